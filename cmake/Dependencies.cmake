@@ -1,0 +1,32 @@
+find_package(Threads REQUIRED)
+find_package(CLI11 2.3 CONFIG REQUIRED)
+find_package(fmt 10 CONFIG REQUIRED)
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
+find_package(ONNX 1.17 CONFIG REQUIRED)
+
+# Defines trtdyno::<name> for a library of which only the headers are used.
+function(trtdyno_find_headers name header)
+  find_path(TRTDYNO_${name}_INCLUDE ${header} REQUIRED ${ARGN})
+  add_library(trtdyno::${name} INTERFACE IMPORTED)
+  target_include_directories(trtdyno::${name} SYSTEM INTERFACE ${TRTDYNO_${name}_INCLUDE})
+endfunction()
+
+trtdyno_find_headers(boost boost/math/distributions/students_t.hpp)
+trtdyno_find_headers(xxhash xxhash.h)
+trtdyno_find_headers(cuda cuda.h PATHS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
+trtdyno_find_headers(nvml nvml.h PATHS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
+trtdyno_find_headers(onnxruntime onnxruntime_c_api.h
+                     PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+
+# libzip's CMake package also asks for the headers of everything that it links.
+trtdyno_find_headers(zip zip.h)
+find_library(TRTDYNO_zip_LIBRARY zip REQUIRED)
+target_link_libraries(trtdyno::zip INTERFACE ${TRTDYNO_zip_LIBRARY})
+
+# The Python entry point is optional: the native program needs no Python.
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+if(Python_FOUND)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  find_package(nanobind CONFIG)
+endif()

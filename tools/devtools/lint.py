@@ -1,0 +1,59 @@
+"""Formatters, linters and the type checker."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from . import provision
+from .build import build
+from .shell import BUILD, ROOT, DevError, call, output_of, say, tool
+
+
+def _cpp_files() -> list[str]:
+    listed = output_of(["git", "ls-files", "-co", "--exclude-standard", "*.cpp", "*.hpp"])
+    return [name for name in listed.splitlines() if (ROOT / name).exists()]
+
+
+def _tidy_one(name: str) -> bool:
+    command = [str(tool("clang-tidy")), "--quiet", "-p", str(BUILD), name]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        print(done.stdout + done.stderr, file=sys.stderr, flush=True)
+    return done.returncode == 0
+
+
+def _tidy(names: list[str]) -> None:
+    database = json.loads((BUILD / "compile_commands.json").read_text())
+    compiled = {entry["file"] for entry in database}
+    sources = [name for name in names if name.endswith(".cpp")]
+    ready = [name for name in sources if str(ROOT / name) in compiled]
+    if skipped := sorted(set(sources) - set(ready)):
+        say(f"clang-tidy skips what this build cannot compile: {', '.join(skipped)}")
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        failed = list(pool.map(_tidy_one, ready)).count(False)
+    if failed:
+        raise DevError(f"clang-tidy found faults in {failed} of {len(ready)} files")
+    say(f"clang-tidy passed {len(ready)} files")
+
+
+def reformat() -> None:
+    provision.python_packages("lint")
+    call([tool("clang-format"), "-i", *_cpp_files()])
+    call([tool("ruff"), "check", "-q", "--select", "I", "--fix", "."])
+    call([tool("ruff"), "format", "-q", "."])
+
+
+def lint(only: list[str]) -> None:
+    """Checks everything; `only` narrows clang-tidy, the slow part, to some files."""
+    provision.python_packages("lint")
+    provision.python_packages("test")
+    build("product")
+    call([tool("clang-format"), "--dry-run", "--Werror", *_cpp_files()])
+    call([tool("ruff"), "format", "--check", "."])
+    call([tool("ruff"), "check", "."])
+    call([tool("mypy")])
+    _tidy(only or _cpp_files())

@@ -1,0 +1,55 @@
+"""Installs what the build needs under `.dev/`, once per change of its lists."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from .shell import ORT_PREFIX, PREFIX, PRIVATE, ROOT, VENV, DevError, call, say, tool
+
+LISTS = ROOT / "tools" / "requirements"
+
+
+def _once(folder: Path, listing: Path, install: Callable[[], None]) -> None:
+    """Calls `install` unless `folder` already holds this version of `listing`."""
+    stamp = folder / f".{listing.name}"
+    wanted = listing.read_text()
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    say(f"installing {listing.relative_to(ROOT)} into {folder.relative_to(ROOT)}")
+    install()
+    stamp.write_text(wanted)
+
+
+def _make_venv() -> None:
+    if tool("pip").exists():
+        return
+    PRIVATE.mkdir(exist_ok=True)
+    try:
+        call([sys.executable, "-m", "venv", VENV], quiet=True)
+    except DevError as error:
+        shutil.rmtree(VENV, ignore_errors=True)
+        raise DevError(
+            "cannot create a virtual environment; on Debian and Ubuntu, install python3-venv"
+        ) from error
+
+
+def python_packages(group: str) -> None:
+    _make_venv()
+    listing = LISTS / f"{group}.txt"
+    install: list[str | Path] = [tool("python"), "-m", "pip", "install", "-q", "-r", listing]
+    _once(VENV, listing, lambda: call(install))
+
+
+def _conda_packages(name: str, prefix: Path, *flags: str) -> None:
+    listing = LISTS / name
+    script = ROOT / "tools" / "conda_install.py"
+    _once(prefix, listing, lambda: call([tool("python"), script, listing, prefix, *flags]))
+
+
+def for_building() -> None:
+    python_packages("build")
+    _conda_packages("libraries.conda", PREFIX)
+    _conda_packages("onnxruntime-headers.conda", ORT_PREFIX, "--no-deps")
