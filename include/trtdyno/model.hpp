@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <iosfwd>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "trtdyno/export.hpp"
+
+namespace trtdyno {
+
+namespace detail {
+struct Access;
+struct ModelData;
+}  // namespace detail
+
+struct SaveOptions {
+  /// A JSON object to put before the plan, as Ultralytics does. Empty writes a plain plan.
+  std::string ultralytics_metadata;
+};
+
+/// An ONNX model or a serialised TensorRT engine (a plan), told apart by content.
+/// Immutable and cheap to copy.
+class TRTDYNO_API Model {
+ public:
+  /// Maps the file, so it must not be rewritten in place while the Model lives.
+  static Model from_file(const std::filesystem::path& path);
+  /// `weights_folder` is where an ONNX model's external weights are, if it has any.
+  static Model from_bytes(std::vector<std::byte> bytes,
+                          const std::filesystem::path& weights_folder = {});
+  static Model from_stream(std::istream& stream, const std::filesystem::path& weights_folder = {});
+
+  bool is_engine() const;
+  /// The ONNX file or the plain plan, without a copy. Valid while any copy of the Model lives.
+  std::span<const std::byte> bytes() const;
+
+  /// Writes an engine atomically and, if its origin is known, a manifest at `path` + ".json".
+  void save(const std::filesystem::path& path, const SaveOptions& options = {}) const;
+  /// Writes an engine to a stream, with no manifest.
+  void write(std::ostream& stream, const SaveOptions& options = {}) const;
+
+ private:
+  friend struct detail::Access;
+  explicit Model(std::shared_ptr<const detail::ModelData> data) : data_(std::move(data)) {}
+  std::shared_ptr<const detail::ModelData> data_;
+};
+
+}  // namespace trtdyno

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trtdyno/tensor.hpp"
+
+namespace nvinfer1 {
+class IBuilderConfig;
+class INetworkDefinition;
+}  // namespace nvinfer1
+
+// How TensorRT turns a model into an engine. Choices given as strings take the words of the
+// matching command-line option, which docs/building.md lists.
+namespace trtdyno {
+
+/// The shapes that an input may take or, for a shape-tensor input, its values.
+struct ShapeRange {
+  Shape min;
+  Shape opt;
+  Shape max;
+};
+
+/// An optimisation profile, by input name. A name may hold one `*`.
+using Profile = std::map<std::string, ShapeRange>;
+
+struct ParseOptions {
+  /// Take every type from the model. Always so on TensorRT 11 and TensorRT-RTX.
+  bool strongly_typed = false;
+  /// "native" or "plugin"; empty leaves it to the parser.
+  std::string instance_norm;
+};
+
+/// Changes to the parsed network. A name may hold one `*`.
+struct NetworkEdits {
+  /// Tensors to add to the outputs; "*" adds every one that can be an output.
+  std::vector<std::string> mark_outputs;
+  /// Tensors to take out of the outputs, after marking.
+  std::vector<std::string> exclude_outputs;
+  std::map<std::string, DType> layer_precisions;
+  std::map<std::string, DType> tensor_types;
+  /// The memory formats allowed for an input or output, such as "hwc8".
+  std::map<std::string, std::vector<std::string>> tensor_formats;
+  /// Tensors whose values an Inferencer can return without their being outputs.
+  std::vector<std::string> debug_tensors;
+  /// Makes a debug tensor of every tensor that survives fusion.
+  bool debug_unfused = false;
+  /// Called on the live network before the edits above. Needs the native driver.
+  std::function<void(nvinfer1::INetworkDefinition&)> on_network;
+};
+
+struct BuilderOptions {
+  /// Empty makes one profile that holds just the shapes from InputOptions.
+  std::vector<Profile> profiles;
+  std::optional<int> optimization_level;
+  /// Limits in bytes, by pool, such as "workspace".
+  std::map<std::string, std::uint64_t> memory_pools;
+  bool tf32 = true;
+  bool sparsity = false;
+  bool direct_io = false;
+  /// Sources to turn on or off; the others keep TensorRT's default.
+  std::map<std::string, bool> tactic_sources;
+  std::map<std::string, bool> preview_features;
+  /// "detailed" (when empty), "names" or "none": what the engine remembers of its layers.
+  std::string profiling_verbosity;
+  bool version_compatible = false;
+  /// Leaves the lean runtime out of a version-compatible engine.
+  bool exclude_lean_runtime = false;
+  /// "ampere-plus" or "same-compute-capability"; empty builds for this GPU model alone.
+  std::string hardware_compatibility;
+  /// TensorRT-RTX's targets, such as "sm89" or "current"; empty means all that it supports.
+  std::vector<std::string> target_gpus;
+  /// Lets layers that the DLA cannot run go to the GPU.
+  bool gpu_fallback = false;
+  /// Called on the live configuration after the options above. Needs the native driver.
+  std::function<void(nvinfer1::IBuilderConfig&)> on_config;
+};
+
+struct Recipe {
+  /// "fp32", "fp16", "bf16", "int8" or "fp8", or several joined by "+".
+  /// Empty keeps the model as it is.
+  std::string precision;
+  /// Allows INT8 with invented ranges: the engine's outputs are then meaningless.
+  bool timing_only = false;
+  ParseOptions parse;
+  NetworkEdits edits;
+  BuilderOptions builder;
+};
+
+}  // namespace trtdyno

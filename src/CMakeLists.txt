@@ -1,0 +1,27 @@
+# What the native drivers' modules also link.
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+add_library(trtdyno_core STATIC ${core_sources})
+target_include_directories(trtdyno_core PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_link_libraries(trtdyno_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+                      ${CMAKE_DL_LIBS} PRIVATE trtdyno::xxhash)
+string(REPLACE "." "_" version_tag ${PROJECT_VERSION})
+target_compile_definitions(trtdyno_core PRIVATE TRTDYNO_VERSION="${PROJECT_VERSION}"
+                           PUBLIC TRTDYNO_CREATE_DRIVER=trtdyno_create_driver_${version_tag})
+
+# Everything else, with its internals visible, for the front ends and the tests.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/(core|backends/tensorrt/native)/[^/]*$")
+add_library(trtdyno_internal STATIC ${sources})
+target_link_libraries(trtdyno_internal PUBLIC trtdyno_core PRIVATE
+                      ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf trtdyno::boost trtdyno::cuda
+                      trtdyno::nvml trtdyno::onnxruntime trtdyno::zip)
+
+# The public library, which exports only what include/ marks.
+file(CONFIGURE OUTPUT library.cpp CONTENT "")
+add_library(trtdyno SHARED ${CMAKE_CURRENT_BINARY_DIR}/library.cpp)
+add_library(trtdyno::trtdyno ALIAS trtdyno)
+target_include_directories(trtdyno PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(trtdyno PUBLIC cxx_std_20)
+target_link_libraries(trtdyno PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,trtdyno_internal>)
+target_link_options(trtdyno PRIVATE LINKER:--no-undefined)
+set_target_properties(trtdyno PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION})

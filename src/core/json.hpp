@@ -1,0 +1,44 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <optional>
+#include <string>
+
+#include "trtdyno/recipe.hpp"
+#include "trtdyno/tensor.hpp"
+
+/// An empty optional is null.
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  template <class Json>
+  static void to_json(Json& json, const std::optional<T>& value) {
+    json = value ? Json(*value) : Json(nullptr);
+  }
+  template <class Json>
+  static void from_json(const Json& json, std::optional<T>& value) {
+    value = json.is_null() ? std::nullopt : std::optional<T>(json.template get<T>());
+  }
+};
+
+namespace trtdyno {
+
+using Json = nlohmann::ordered_json;
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShapeRange, min, opt, max)
+
+inline void to_json(Json& json, DType dtype) { json = to_string(dtype); }
+
+inline void to_json(Json& json, const TensorInfo& info) {
+  json = {{"name", info.name}, {"dtype", info.dtype}, {"shape", info.shape}};
+}
+
+/// Null for empty text.
+inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+/// Bytes that are not UTF-8, which names and paths may hold, become U+FFFD.
+inline std::string dump(const Json& json, int indent = 2) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace trtdyno

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/json.hpp"
+#include "core/text.hpp"
+#include "trtdyno/result.hpp"
+
+namespace trtdyno::result {
+
+/// The version of the document's format. See docs/json.md.
+inline constexpr int kFormat = 1;
+
+/// The one document that every command writes, to which a command may add keys of its own.
+/// Its warnings are `warnings` and those of the results.
+Json make_document(const std::string& command, const std::vector<Result>& results,
+                   const Names& warnings = {});
+
+Json encode(const Result& result);
+
+std::string_view to_string(Status status);
+
+}  // namespace trtdyno::result
