@@ -1,0 +1,129 @@
+#include "data/npy.hpp"
+
+#include <algorithm>
+
+#include "core/dtype.hpp"
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace trtdyno::data {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr std::size_t kAlignment = 64;
+
+struct Header {
+  DType dtype;
+  Shape shape;
+  bool big_endian;
+  bool fortran_order;
+};
+
+[[noreturn]] void reject_damaged(const std::string& label) {
+  reject("{} has a damaged or truncated .npy header; save it again with numpy.save", label);
+}
+
+/// The text after `'key':` in the header's dictionary.
+std::string_view value_of(std::string_view header, std::string_view key, const std::string& label) {
+  const std::size_t colon = header.find(':', header.find(key));
+  if (colon == std::string_view::npos) reject_damaged(label);
+  return trim(header.substr(colon + 1));
+}
+
+Shape parse_shape(std::string_view text, const std::string& label) {
+  const std::size_t end = text.find(')');
+  if (!text.starts_with('(') || end == std::string_view::npos) reject_damaged(label);
+  Shape shape;
+  for (const std::string& part : split(text.substr(1, end - 1), ",")) {
+    if (trim(part).empty()) continue;
+    const auto extent = to_integer(trim(part));
+    if (!extent || *extent < 0) reject_damaged(label);
+    shape.push_back(*extent);
+  }
+  return shape;
+}
+
+Header parse_header(std::string_view text, const std::string& label) {
+  const std::string_view rest = value_of(text, "descr", label);
+  if (rest.size() < 3) reject_damaged(label);
+  const std::string_view code = rest.substr(2, rest.find(rest.front(), 1) - 2);
+  const auto dtype = dtype_from_numpy(code);
+  if (!dtype) {
+    reject("{} holds the NumPy type {}, which is no plain number; save it as float32 or an integer",
+           label, quote(code.substr(0, 16)));
+  }
+  return {*dtype, parse_shape(value_of(text, "shape", label), label), rest[1] == '>',
+          value_of(text, "fortran_order", label).starts_with("True")};
+}
+
+/// Rewrites column-major `data` into `tensor`.
+void transpose_into(Tensor& tensor, ByteView data, std::size_t width) {
+  const Shape& shape = tensor.shape();
+  for (std::size_t source = 0; source < tensor.size(); ++source) {
+    std::size_t rest = source;
+    std::size_t target = 0;
+    for (const std::int64_t signed_extent : shape) {
+      const auto extent = static_cast<std::size_t>(signed_extent);
+      target = target * extent + rest % extent;
+      rest /= extent;
+    }
+    std::ranges::copy(data.subspan(source * width, width), &tensor.bytes()[target * width]);
+  }
+}
+
+DType numpy_type_for(DType dtype) {
+  if (dtype == DType::int4) return DType::int8;
+  return dtype == DType::uint4 ? DType::uint8 : DType::float32;
+}
+
+}  // namespace
+
+bool is_npy(ByteView bytes) { return as_text(bytes).starts_with(kMagic); }
+
+Tensor decode_npy(ByteView bytes, const std::string& label) {
+  if (!is_npy(bytes) || bytes.size() < 12) reject_damaged(label);
+  const bool first_version = bytes[6] == std::byte{1};
+  const std::size_t start = first_version ? 10 : 12;
+  const std::size_t length =
+      first_version ? read_integer<std::uint16_t>(bytes, 8) : read_integer<std::uint32_t>(bytes, 8);
+  if (length > bytes.size() - start) reject_damaged(label);
+  const Header header = parse_header(as_text(bytes.subspan(start, length)), label);
+
+  const ByteView data = bytes.subspan(start + length);
+  if (const std::size_t size = byte_size(header.dtype, header.shape); data.size() != size) {
+    reject("{} has {} bytes of data where {} needs {}; save it again", label, data.size(),
+           format_type(header.dtype, header.shape), size);
+  }
+  Tensor tensor(header.dtype, header.shape, data);
+  const std::size_t width = byte_size(header.dtype, {});
+  if (header.fortran_order) transpose_into(tensor, data, width);
+  for (std::size_t index = 0; header.big_endian && index < tensor.size(); ++index) {
+    std::ranges::reverse(tensor.bytes().subspan(index * width, width));
+  }
+  return tensor;
+}
+
+std::string encode_npy(const Tensor& tensor) {
+  const auto& type = traits(tensor.dtype());
+  if (type.numpy.empty()) return encode_npy(convert(tensor, numpy_type_for(tensor.dtype())));
+  std::string extents;
+  for (const std::int64_t extent : tensor.shape()) extents += fmt::format("{}, ", extent);
+  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
+                                   type.bits == 8 ? '|' : '<', type.numpy, extents);
+  header.append(kAlignment - 1 - (10 + header.size()) % kAlignment, ' ').push_back('\n');
+
+  std::string file(kMagic);
+  file +=
+      {'\1', '\0', static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
+  return file.append(header).append(as_text(tensor.bytes()));
+}
+
+Tensor convert(const Tensor& tensor, DType dtype) {
+  Tensor converted(dtype, tensor.shape());
+  for (std::size_t index = 0; index < tensor.size(); ++index)
+    converted.set(index, tensor.get(index));
+  return converted;
+}
+
+}  // namespace trtdyno::data

@@ -1,0 +1,52 @@
+#include "graph/traversal.hpp"
+
+namespace trtdyno::graph {
+namespace {
+
+using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
+
+template <class Visit>
+void for_each_subgraph(const onnx::NodeProto& node, Visit visit) {
+  for (const auto& attribute : node.attribute()) {
+    if (attribute.has_g()) visit(attribute.g());
+    for (const auto& graph : attribute.graphs()) visit(graph);
+  }
+}
+
+void visit_nodes(const Nodes& nodes, bool nested,
+                 const std::function<void(const onnx::NodeProto&, bool)>& visit) {
+  for (const auto& node : nodes) {
+    visit(node, nested);
+    for_each_subgraph(node, [&](const auto& graph) { visit_nodes(graph.node(), true, visit); });
+  }
+}
+
+}  // namespace
+
+void for_each_node(const onnx::ModelProto& model,
+                   const std::function<void(const onnx::NodeProto&, bool)>& visit) {
+  visit_nodes(model.graph().node(), false, visit);
+  for (const auto& function : model.functions()) visit_nodes(function.node(), true, visit);
+}
+
+void for_each_graph(const onnx::ModelProto& model,
+                    const std::function<void(const onnx::GraphProto&)>& visit) {
+  visit(model.graph());
+  for_each_node(model, [&](const auto& node, bool) { for_each_subgraph(node, visit); });
+}
+
+void for_each_tensor(const onnx::ModelProto& model,
+                     const std::function<void(const onnx::TensorProto&)>& visit) {
+  for_each_graph(model, [&](const auto& graph) {
+    for (const auto& tensor : graph.initializer()) visit(tensor);
+  });
+  for_each_node(model, [&](const auto& node, bool) {
+    for (const auto& attribute : node.attribute()) {
+      if (attribute.has_t()) visit(attribute.t());
+    }
+  });
+}
+
+std::string plain_domain(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
+
+}  // namespace trtdyno::graph

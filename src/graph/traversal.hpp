@@ -1,0 +1,25 @@
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include <functional>
+#include <string>
+
+namespace trtdyno::graph {
+
+/// Visits the main graph and every graph nested in a node or a local function.
+void for_each_graph(const onnx::ModelProto& model,
+                    const std::function<void(const onnx::GraphProto&)>& visit);
+
+/// Visits every node, each before those nested in it. `nested` is false for the main graph's own.
+void for_each_node(const onnx::ModelProto& model,
+                   const std::function<void(const onnx::NodeProto&, bool nested)>& visit);
+
+/// Visits initialisers and the tensors in attributes, such as a Constant's.
+void for_each_tensor(const onnx::ModelProto& model,
+                     const std::function<void(const onnx::TensorProto&)>& visit);
+
+/// ONNX's own domain has two spellings; this gives the empty one.
+std::string plain_domain(const std::string& domain);
+
+}  // namespace trtdyno::graph
