@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+// Free of CUDA's headers, so that other folders may ask about GPUs.
+namespace trtdyno::cuda {
+
+struct Device {
+  int index = 0;
+  std::string name;
+  std::string uuid;        ///< As nvidia-smi shows it: "GPU-…".
+  std::string capability;  ///< Such as "9.0".
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t l2_bytes = 0;
+};
+
+/// The GPUs that CUDA can use; never none. Throws BackendError, with the remedy, otherwise.
+const std::vector<Device>& devices();
+/// The first GPU by default. Rejects an index that is not there.
+const Device& find_device(std::optional<int> index);
+
+/// The newest CUDA release that the driver serves, such as "13.0".
+std::string driver_version();
+std::string driver_path();
+
+/// Makes the device's primary context, which the CUDA runtime also uses, this thread's.
+void make_current(const Device& device);
+
+/// What shows that this machine has an NVIDIA GPU, even one that CUDA cannot use.
+/// `root` stands in for "/" in tests.
+std::optional<std::string> evidence_of_gpu(const std::string& root = "/");
+
+}  // namespace trtdyno::cuda

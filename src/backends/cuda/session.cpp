@@ -1,0 +1,173 @@
+#include <array>
+#include <map>
+
+#include "backends/cuda/executable.hpp"
+#include "backends/cuda/shared_clock.hpp"
+#include "core/fail.hpp"
+
+namespace trtdyno::cuda {
+namespace {
+
+// While one inference runs, the next waits in the stream, so the events time the GPU's work and
+// not the launch. They still never overlap.
+constexpr std::size_t kDepth = 2;
+
+struct Input {
+  PinnedBuffer host;
+  DeviceBuffer device;
+  std::size_t bytes_to_copy = 0;
+};
+
+/// One inference in flight.
+struct Flight {
+  Event start;
+  Event compute_start;
+  Event compute_end;
+  Event end;
+  Nanos submitted{};
+  Nanos enqueued{};
+};
+
+class CudaSession final : public runtime::Session {
+ public:
+  CudaSession(Device device, std::unique_ptr<Executable> executable,
+              runtime::SessionOptions options)
+      : device_(std::move(device)),
+        options_(std::move(options)),
+        executable_(std::move(executable)) {}
+  CudaSession(const CudaSession&) = delete;
+  CudaSession& operator=(const CudaSession&) = delete;
+  ~CudaSession() override { api().stream_synchronize.unchecked(stream().get()); }
+
+  void set_inputs(const TensorMap& tensors) override {
+    make_current(device_);
+    stream().synchronize();
+    submitted_ = collected_ = 0;
+    warm_ = graph_ = false;
+    executable_->set_shapes(tensors);
+    for (const auto& [name, tensor] : tensors) place(name, tensor);
+    executable_->bind_outputs();
+    copy_in();
+  }
+
+  void submit() override {
+    if (submitted_ == collected_) wake();
+    Flight& flight = flights_.at(submitted_ % kDepth);
+    flight.submitted = now();
+    if (options_.copies) {
+      flight.start.record(stream());
+      copy_in();
+    }
+    flight.compute_start.record(stream());
+    executable_->enqueue();
+    flight.compute_end.record(stream());
+    if (options_.copies) {
+      copy_out();
+      flight.end.record(stream());
+    }
+    flight.enqueued = now();
+    ++submitted_;
+  }
+
+  runtime::Timestamps collect() override {
+    const Flight& flight = flights_.at(collected_++ % kDepth);
+    (options_.copies ? flight.end : flight.compute_end).synchronize();
+    runtime::Timestamps times{.submitted = flight.submitted, .enqueued = flight.enqueued};
+    times.start = times.compute_start = anchor_->time_of(flight.compute_start);
+    times.end = times.compute_end =
+        times.compute_start + flight.compute_end.since(flight.compute_start);
+    if (options_.copies) {
+      times.start -= flight.compute_start.since(flight.start);
+      times.end += flight.end.since(flight.compute_end);
+    }
+    if (!std::exchange(warm_, true)) executable_->warmed_up();
+    return times;
+  }
+
+  std::size_t depth() const override { return kDepth; }
+
+  TensorMap outputs() override {
+    make_current(device_);
+    copy_out();
+    stream().synchronize();
+    TensorMap tensors = executable_->debug_tensors();
+    for (const auto& [info, placement, address] : executable_->outputs()) {
+      const void* const memory = placement.on_host ? address : host_outputs_[info.name].get();
+      tensors.insert_or_assign(info.name, placement.layout.unpack(info.dtype, info.shape, memory));
+    }
+    return tensors;
+  }
+
+  bool uses_cuda_graph() const override { return graph_; }
+  std::vector<runtime::LayerSamples> layer_times() override { return executable_->layer_times(); }
+
+ private:
+  const Stream& stream() const { return executable_->stream(); }
+
+  void place(const std::string& name, const Tensor& tensor) {
+    const Placement placement = executable_->placement(name);
+    const std::size_t size = placement.layout.byte_size(tensor.dtype(), tensor.shape());
+    Input& input = inputs_[name];
+    void* const address = placement.on_host ? input.host.reserve(size) : input.device.reserve(size);
+    placement.layout.pack(tensor, input.host.reserve(size));
+    input.bytes_to_copy = placement.on_host ? 0 : size;
+    executable_->bind_input({name, tensor.dtype(), tensor.shape()}, address);
+  }
+
+  /// What is due when nothing is in flight.
+  void wake() {
+    make_current(device_);
+    anchor_ = ClockAnchor::recent(device_);
+    if (submitted_ == 0 && options_.cuda_graph.value_or(true)) capture();
+  }
+
+  void capture() {
+    // A runtime's first inference allocates and compiles, which no capture may do.
+    executable_->enqueue();
+    stream().synchronize();
+    const std::optional<std::string> obstacle = executable_->capture_graph();
+    graph_ = !obstacle;
+    if (!obstacle) return;
+    if (options_.cuda_graph) reject("--cuda-graph: {}; leave the option out", *obstacle);
+    options_.reporter.note(fmt::format("running without a CUDA graph: {}", *obstacle));
+  }
+
+  void copy_in() {
+    for (const auto& [name, input] : inputs_) {
+      if (input.bytes_to_copy == 0) continue;
+      api().copy_to_device(input.device.get(), input.host.get(), input.bytes_to_copy,
+                           stream().get());
+    }
+  }
+
+  void copy_out() {
+    for (const auto& [info, placement, address] : executable_->outputs()) {
+      const std::size_t size = placement.layout.byte_size(info.dtype, info.shape);
+      if (placement.on_host || size == 0) continue;
+      api().copy_to_host(host_outputs_[info.name].reserve(size), address, size, stream().get());
+    }
+  }
+
+  Device device_;
+  runtime::SessionOptions options_;
+  std::map<std::string, Input> inputs_;
+  std::map<std::string, PinnedBuffer> host_outputs_;
+  std::unique_ptr<Executable> executable_;
+  std::array<Flight, kDepth> flights_;
+  std::shared_ptr<const ClockAnchor> anchor_;
+  std::size_t submitted_ = 0;
+  std::size_t collected_ = 0;
+  bool warm_ = false;
+  bool graph_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<runtime::Session> open_session(const Device& device,
+                                               std::unique_ptr<Executable> executable,
+                                               const runtime::SessionOptions& options) {
+  make_current(device);
+  return std::make_unique<CudaSession>(device, std::move(executable), options);
+}
+
+}  // namespace trtdyno::cuda

@@ -1,0 +1,140 @@
+#include <cstdlib>
+
+#include "backends/onnxruntime/engines.hpp"
+#include "core/descriptor.hpp"
+#include "core/dtype.hpp"
+#include "core/fail.hpp"
+
+namespace trtdyno::ort {
+namespace {
+
+/// A private folder, removed with all that it holds.
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    const std::string root = environment("TMPDIR");
+    std::string name = (root.empty() ? "/tmp" : root) + "/trtdyno-XXXXXX";
+    if (::mkdtemp(name.data()) == nullptr)
+      fail("cannot make a temporary folder ({}); set TMPDIR", last_system_error());
+    path_ = name;
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+class CpuSession final : public runtime::Session {
+ public:
+  CpuSession(std::shared_ptr<const Source> source, std::shared_ptr<OrtSession> shared,
+             const runtime::SessionOptions& options)
+      : source_(std::move(source)),
+        ort_(source_->library()),
+        subscription_(ort_.log().subscribe(options.reporter)),
+        session_(std::move(shared)) {
+    for (const Port& output : source_->model().signature.outputs)
+      output_names_.push_back(output.name.c_str());
+    if (!options.profile_layers) return;
+    const auto profiled = source_->session_options();
+    ort_.check(
+        ort_->EnableProfiling(profiled.get(), (scratch_.emplace().path() / "profile").c_str()));
+    session_ = source_->create_session(profiled.get());
+  }
+
+  void set_inputs(const TensorMap& tensors) override {
+    inputs_.clear();
+    input_names_.clear();
+    input_values_.clear();
+    tensors_ = tensors;
+    for (auto& [name, tensor] : tensors_) {
+      inputs_.push_back(
+          ort_.wrap({name, tensor.dtype(), tensor.shape()}, tensor.bytes().data(), memory_.get()));
+      input_names_.push_back(name.c_str());
+      input_values_.push_back(inputs_.back().get());
+    }
+  }
+
+  void submit() override {
+    outputs_.clear();
+    std::vector<OrtValue*> values(output_names_.size());
+    const Nanos start = now();
+    OrtStatus* const status =
+        ort_->Run(session_.get(), run_options_.get(), input_names_.data(), input_values_.data(),
+                  input_values_.size(), output_names_.data(), values.size(), values.data());
+    const Nanos end = now();
+    for (OrtValue* value : values) outputs_.emplace_back(value, ort_->ReleaseValue);
+    ort_.check(status, "cannot run the model on these inputs; check their shapes and values");
+    last_ = {start, end, start, start, end, end};
+  }
+
+  runtime::Timestamps collect() override { return last_; }
+
+  TensorMap outputs() override {
+    TensorMap tensors;
+    for (std::size_t index = 0; index < outputs_.size(); ++index) {
+      const auto [name, dtype, shape] = ort_.describe(output_names_[index], outputs_[index].get());
+      const auto* const data =
+          static_cast<const std::byte*>(ort_.address_of(outputs_[index].get()));
+      tensors.emplace(name, Tensor(dtype, shape, {data, byte_size(dtype, shape)}));
+    }
+    return tensors;
+  }
+
+  std::vector<runtime::LayerSamples> layer_times() override {
+    OrtAllocator* allocator = nullptr;
+    ort_.check(ort_->GetAllocatorWithDefaultOptions(&allocator));
+    char* name = nullptr;
+    ort_.check(ort_->SessionEndProfiling(session_.get(), allocator, &name));
+    const fs::path file = name;
+    allocator->Free(allocator, name);
+    return read_profile(map_file(file).text(), source_->model().node_names);
+  }
+
+ private:
+  std::shared_ptr<const Source> source_;
+  Library& ort_;
+  runtime::BackendLog::Subscription subscription_;
+  std::optional<ScratchFolder> scratch_;
+  std::shared_ptr<OrtSession> session_;
+  Handle<OrtRunOptions> run_options_ = source_->run_options();
+  Handle<OrtMemoryInfo> memory_ = ort_.make(ort_->ReleaseMemoryInfo, ort_->CreateCpuMemoryInfo,
+                                            OrtArenaAllocator, OrtMemTypeDefault);
+  TensorMap tensors_;
+  std::vector<Handle<OrtValue>> inputs_;
+  std::vector<Handle<OrtValue>> outputs_;
+  std::vector<const char*> input_names_;
+  std::vector<const OrtValue*> input_values_;
+  std::vector<const char*> output_names_;
+  runtime::Timestamps last_;
+};
+
+class CpuEngine final : public runtime::Engine {
+ public:
+  explicit CpuEngine(Source source)
+      : source_(std::make_shared<const Source>(std::move(source))),
+        session_(source_->create_session(source_->session_options().get())) {}
+
+  const Signature& signature() const override { return source_->model().signature; }
+
+  std::unique_ptr<runtime::Session> open(const runtime::SessionOptions& options) const override {
+    return std::make_unique<CpuSession>(source_, session_, options);
+  }
+
+ private:
+  std::shared_ptr<const Source> source_;
+  std::shared_ptr<OrtSession> session_;
+};
+
+}  // namespace
+
+std::shared_ptr<const runtime::Engine> load_on_cpu(Source source) {
+  return std::make_shared<CpuEngine>(std::move(source));
+}
+
+}  // namespace trtdyno::ort

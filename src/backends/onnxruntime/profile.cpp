@@ -1,0 +1,35 @@
+#include <map>
+#include <set>
+
+#include "backends/onnxruntime/engines.hpp"
+#include "core/fail.hpp"
+#include "core/json.hpp"
+
+namespace trtdyno::ort {
+
+std::vector<runtime::LayerSamples> read_profile(std::string_view json, const Names& onnx_nodes) {
+  constexpr std::string_view kSuffix = "_kernel_time";
+  const Json events = Json::parse(json, nullptr, false);
+  if (!events.is_array())
+    fail("ONNX Runtime's profile is cut short; free space in the temporary folder");
+  const std::set<std::string> nodes(onnx_nodes.begin(), onnx_nodes.end());
+  std::vector<runtime::LayerSamples> layers;
+  std::map<std::string, std::size_t> positions;
+  std::size_t run = 0;
+  for (const Json& event : events) {
+    std::string name = event.value("name", "");
+    if (name == "model_run") ++run;
+    if (!name.ends_with(kSuffix)) continue;
+    name.resize(name.size() - kSuffix.size());
+    const auto [position, fresh] = positions.emplace(name, layers.size());
+    if (fresh) layers.push_back({name, nodes.contains(name) ? Names{name} : Names{}, {}});
+    // A node in a loop runs many times in one inference.
+    std::vector<double>& ms = layers[position->second].ms;
+    ms.resize(run + 1);
+    ms[run] += event.value("dur", 0.0) / 1000;
+  }
+  for (auto& layer : layers) layer.ms.resize(run);
+  return layers;
+}
+
+}  // namespace trtdyno::ort

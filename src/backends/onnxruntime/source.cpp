@@ -1,0 +1,84 @@
+#include "backends/onnxruntime/source.hpp"
+
+#include "core/fail.hpp"
+
+namespace trtdyno::ort {
+namespace {
+
+const graph::OnnxModel& onnx_of(const runtime::ModelData& model) {
+  if (!model.onnx) {
+    reject(
+        "{} is a TensorRT engine, which ONNX Runtime cannot run; give its ONNX model, or use "
+        "--backend tensorrt or tensorrt-rtx",
+        model.label());
+  }
+  return *model.onnx;
+}
+
+/// The operators that neither ONNX nor ONNX Runtime defines.
+Names unknown_operators(const graph::OnnxModel& model) {
+  Names unknown;
+  for (const auto& [id, use] : model.operators) {
+    const bool built_in =
+        id.domain.starts_with("com.microsoft") || id.domain.starts_with("com.ms.");
+    if (!built_in && !graph::is_standard_operator(id))
+      unknown.push_back(graph::describe_use(id, use));
+  }
+  return unknown;
+}
+
+}  // namespace
+
+Source::Source(Library& library, const runtime::ModelData& model, int threads)
+    : library_(&library),
+      model_(onnx_of(model)),
+      bytes_(graph::runnable_bytes(model_)),
+      threads_(threads) {
+  // Given a path, every release finds the external weights, and maps rather than copies them.
+  const bool unchanged = bytes_.view().data() == model.bytes.view().data();
+  if (unchanged && !model_.weight_files.empty()) path_ = model.path;
+}
+
+Handle<OrtSessionOptions> Source::session_options() const {
+  const Library& ort = *library_;
+  auto options = ort.make(ort->ReleaseSessionOptions, ort->CreateSessionOptions);
+  ort.check(ort->SetIntraOpNumThreads(options.get(), threads_));
+  ort.check(ort->SetSessionLogSeverityLevel(options.get(), ORT_LOGGING_LEVEL_INFO));
+  return options;
+}
+
+OrtStatus* Source::try_create(OrtSessionOptions* options, OrtSession** session) const {
+  const Library& ort = *library_;
+  if (!path_.empty()) return ort->CreateSession(ort.environment(), path_.c_str(), options, session);
+  if (!model_.weight_files.empty()) {
+    ort.check(ort->AddSessionConfigEntry(
+        options, "session.model_external_initializers_file_folder_path", model_.folder.c_str()));
+  }
+  return ort->CreateSessionFromArray(ort.environment(), bytes_.view().data(), bytes_.size(),
+                                     options, session);
+}
+
+Handle<OrtSession> Source::create_session(OrtSessionOptions* options) const {
+  const Library& ort = *library_;
+  OrtSession* session = nullptr;
+  try {
+    ort.check(try_create(options, &session), "cannot load the model");
+  } catch (const InputError& error) {
+    const Names unknown = unknown_operators(model_);
+    if (unknown.empty()) throw;
+    reject(
+        "the model uses operators that ONNX does not define: {}. Export it with standard "
+        "operators, or use --backend tensorrt with --plugin.\n  {}",
+        join(unknown), error.what());
+  }
+  return {session, ort->ReleaseSession};
+}
+
+Handle<OrtRunOptions> Source::run_options() const {
+  const Library& ort = *library_;
+  auto options = ort.make(ort->ReleaseRunOptions, ort->CreateRunOptions);
+  ort.check(ort->RunOptionsSetRunLogSeverityLevel(options.get(), ORT_LOGGING_LEVEL_WARNING));
+  return options;
+}
+
+}  // namespace trtdyno::ort

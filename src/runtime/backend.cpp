@@ -1,0 +1,40 @@
+#include "runtime/backend.hpp"
+
+#include "core/fail.hpp"
+#include "runtime/recipe_options.hpp"
+
+namespace trtdyno::runtime {
+namespace {
+
+[[noreturn]] void reject_planless() {
+  reject("ONNX Runtime has no engine files; use --backend tensorrt or tensorrt-rtx");
+}
+
+}  // namespace
+
+Bytes Engine::serialize() const { reject_planless(); }
+
+EngineDetails Engine::details() const { reject_planless(); }
+
+void Backend::check(const Recipe& recipe, const graph::OnnxModel* /*model*/) const {
+  auto options = options_of(recipe);
+  if (recipe.precision == "fp32") options.erase("precision");
+  if (options.empty()) return;
+  reject(
+      "{} cannot honour {}, which TensorRT's builder takes; leave that out, or use --backend "
+      "tensorrt",
+      identity().name, spell_options(options));
+}
+
+std::string Backend::fingerprint(const Recipe& /*recipe*/) const { reject_planless(); }
+
+std::unique_ptr<Network> Backend::create_network(const graph::OnnxModel* /*model*/,
+                                                 const Recipe& /*recipe*/) {
+  reject_planless();
+}
+
+std::shared_ptr<const Engine> Backend::adopt(nvinfer1::ICudaEngine& /*engine*/) {
+  reject_planless();
+}
+
+}  // namespace trtdyno::runtime

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "graph/layer_graph.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/model_data.hpp"
+#include "trtdyno/recipe.hpp"
+#include "trtdyno/result.hpp"
+
+namespace nvinfer1 {
+class ICudaEngine;
+}
+
+namespace trtdyno::runtime {
+
+/// A parsed model on its way to becoming a plan.
+class Network {
+ public:
+  virtual ~Network() = default;
+
+  virtual void edit(const NetworkEdits& edits) = 0;
+  /// The inputs and outputs as the parser sees them, shape tensors marked.
+  virtual Signature signature() const = 0;
+  virtual graph::LayerGraph layers() const = 0;
+  /// `options.profiles` are complete: they have a range for every input that needs one.
+  virtual Bytes build(const BuilderOptions& options) = 0;
+};
+
+struct Capabilities {
+  bool gpu = false;
+  /// It turns ONNX into a plan, which is what it loads. Otherwise it loads ONNX itself.
+  bool builds_plans = false;
+  bool profiles_layers = false;
+};
+
+/// What else a backend knows when it loads a plan.
+struct LoadHints {
+  /// The plan was built at this user's request, so its host code is their own.
+  bool trusted = false;
+  Names onnx_nodes;
+};
+
+/// One runtime on one device, opened with the options of one operation.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual BackendIdentity identity() const = 0;
+  virtual Capabilities capabilities() const = 0;
+  /// Rejects, before any slow work, a recipe that it cannot honour. `model` is null for an empty
+  /// network.
+  virtual void check(const Recipe& recipe, const graph::OnnxModel* model) const;
+  virtual std::shared_ptr<const Engine> load(const ModelData& model, const LoadHints& hints) = 0;
+
+  // The rest is for backends that build plans.
+
+  /// All that a plan depends on besides its model and recipe: versions, the GPU, plugins.
+  virtual std::string fingerprint(const Recipe& recipe) const;
+  /// Parses `model`, or starts an empty network if it is null. Applies no edits.
+  virtual std::unique_ptr<Network> create_network(const graph::OnnxModel* model,
+                                                  const Recipe& recipe);
+  virtual std::shared_ptr<const Engine> adopt(nvinfer1::ICudaEngine& engine);
+};
+
+}  // namespace trtdyno::runtime

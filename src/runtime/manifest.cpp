@@ -1,0 +1,104 @@
+#include "runtime/manifest.hpp"
+
+#include "core/atomic_file.hpp"
+#include "core/fail.hpp"
+#include "core/json.hpp"
+#include "core/system.hpp"
+
+namespace trtdyno::runtime {
+namespace {
+
+constexpr int kFormat = 1;
+constexpr const char* kKind = "trtdyno-manifest";
+
+std::string text_of(const Json& json) { return json.is_null() ? "" : json.get<std::string>(); }
+
+Json encode_input(const Port& input) {
+  return {{"name", input.name},
+          {"dim_names", input.dim_names},
+          {"index_limit", input.use.index_limit},
+          {"positive", input.use.positive},
+          {"sets_shapes", input.use.sets_shapes}};
+}
+
+Port decode_input(const Json& json) {
+  Port input{.name = json.at("name"), .dim_names = json.at("dim_names")};
+  json.at("index_limit").get_to(input.use.index_limit);
+  json.at("positive").get_to(input.use.positive);
+  json.at("sets_shapes").get_to(input.use.sets_shapes);
+  return input;
+}
+
+Manifest decode(const Json& json) {
+  if (json.at("kind") != kKind) reject("it is not a manifest");
+  if (json.at("format").get<int>() > kFormat) reject("it was written by a later trtdyno");
+  const Json& backend = json.at("backend");
+  const Json& precision = json.at("precision");
+  Manifest manifest{
+      .plan_hash = json.at("plan").at("hash"),
+      .plan_bytes = json.at("plan").at("bytes"),
+      .created = json.at("created"),
+      .source = {text_of(json.at("source").at("path")), text_of(json.at("source").at("hash"))},
+      .backend = {.name = backend.at("name"),
+                  .version = backend.at("version"),
+                  .device = text_of(json.at("gpu"))},
+      .precision = {text_of(precision.at("requested")), text_of(precision.at("method")),
+                    precision.at("timing_only")},
+      .options = json.at("options"),
+      .plugins = json.at("plugins")};
+  for (const Json& input : json.at("inputs")) manifest.inputs.push_back(decode_input(input));
+  return manifest;
+}
+
+}  // namespace
+
+std::string encode_manifest(const Manifest& manifest) {
+  Json inputs = Json::array();
+  for (const Port& input : manifest.inputs) inputs.push_back(encode_input(input));
+  const Precision& precision = manifest.precision;
+  return dump({
+      {"format", kFormat},
+      {"kind", kKind},
+      {"trtdyno", trtdyno_version()},
+      {"created", manifest.created},
+      {"plan", {{"hash", manifest.plan_hash}, {"bytes", manifest.plan_bytes}}},
+      {"source",
+       {{"path", text_or_null(manifest.source.path)},
+        {"hash", text_or_null(manifest.source.hash)}}},
+      {"backend", {{"name", manifest.backend.name}, {"version", manifest.backend.version}}},
+      {"gpu", text_or_null(manifest.backend.device)},
+      {"precision",
+       {{"requested", text_or_null(precision.requested)},
+        {"method", text_or_null(precision.method)},
+        {"timing_only", precision.timing_only}}},
+      {"options", manifest.options},
+      {"plugins", manifest.plugins},
+      {"inputs", inputs},
+  });
+}
+
+Manifest decode_manifest(std::string_view text) {
+  try {
+    return decode(Json::parse(text));
+  } catch (const Json::exception&) {
+    reject("it is not a whole manifest");
+  }
+}
+
+fs::path manifest_path(const fs::path& engine) { return engine.string() + ".json"; }
+
+void require_saveable(const fs::path& engine) {
+  require_writable(engine);
+  std::error_code ignored;
+  if (fs::is_other(engine, ignored)) return;
+  const fs::path manifest = manifest_path(engine);
+  require_writable(manifest);
+  if (path_exists(manifest) && !contains(read_file(manifest).text(), kKind)) {
+    reject(
+        "the engine's manifest would replace {}, which is another file; move it, or name the "
+        "engine otherwise",
+        quote(manifest.string()));
+  }
+}
+
+}  // namespace trtdyno::runtime

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/files.hpp"
+#include "core/signature.hpp"
+#include "runtime/recipe_options.hpp"
+#include "trtdyno/result.hpp"
+
+namespace trtdyno::runtime {
+
+/// Where a plan came from, and what the plan itself does not remember. See docs/formats.md.
+struct Manifest {
+  std::string plan_hash;
+  std::uint64_t plan_bytes = 0;
+  std::string created;
+  ModelIdentity source;
+  BackendIdentity backend;
+  Precision precision;
+  OptionValues options;
+  Names plugins;
+  /// Only their names, dimension names and uses.
+  std::vector<Port> inputs;
+};
+
+std::string encode_manifest(const Manifest& manifest);
+/// Rejects text that is no manifest, or one of a later format.
+Manifest decode_manifest(std::string_view text);
+
+/// `model.engine` has `model.engine.json`.
+fs::path manifest_path(const fs::path& engine);
+/// Rejects a path where saving an engine would fail, or would replace a file that is no manifest.
+void require_saveable(const fs::path& engine);
+
+}  // namespace trtdyno::runtime

@@ -1,0 +1,128 @@
+#include <istream>
+#include <ostream>
+#include <sstream>
+
+#include "core/atomic_file.hpp"
+#include "core/fail.hpp"
+#include "core/hash.hpp"
+#include "core/json.hpp"
+#include "runtime/model_data.hpp"
+
+namespace trtdyno {
+namespace {
+
+using detail::ModelData;
+
+[[noreturn]] void reject_truncated(const ModelData& model, std::uint64_t wanted) {
+  reject("{} is a truncated engine: it has {} bytes of {}; copy or build it again", model.label(),
+         model.bytes.size(), wanted);
+}
+
+void attach_manifest(ModelData& model) {
+  const fs::path path = runtime::manifest_path(model.path);
+  if (model.path.empty() || !path_exists(path)) return;
+  try {
+    runtime::Manifest manifest = runtime::decode_manifest(read_file(path).text());
+    if (manifest.plan_hash != model.identity().hash) {
+      reject("it describes other bytes, so the engine was replaced or is {}",
+             model.bytes.size() < manifest.plan_bytes ? "truncated" : "damaged");
+    }
+    model.manifest = std::move(manifest);
+  } catch (const InputError& error) {
+    model.manifest_problem = fmt::format("ignoring {}: {}", quote(path.string()), error.what());
+  }
+}
+
+Model recognise(Bytes bytes, const fs::path& path, const fs::path& weights_folder) {
+  auto model = std::make_shared<ModelData>();
+  model->path = path;
+  if (bytes.empty()) reject("{} is empty; copy or export it again", model->label());
+  if (const auto metadata = runtime::ultralytics_prefix(bytes.view())) {
+    model->ultralytics_metadata = *metadata;
+    // A copy, since TensorRT expects a plan to be aligned.
+    bytes = Bytes::own(std::string(bytes.from(sizeof(std::uint32_t) + metadata->size()).text()));
+  }
+  model->bytes = bytes;
+  if (const auto header = runtime::read_plan_header(bytes.view())) {
+    if (bytes.size() < header->least_size) reject_truncated(*model, header->least_size);
+    model->plan = header;
+    attach_manifest(*model);
+  } else {
+    model->onnx = graph::read_onnx(bytes, weights_folder, model->label());
+  }
+  return detail::Access::wrap<Model>(model);
+}
+
+/// What goes before the plan.
+std::string prefix_for(const ModelData& model, const SaveOptions& options) {
+  if (!model.plan) reject("{} is an ONNX model; only an engine can be saved", model.label());
+  if (options.ultralytics_metadata.empty()) return "";
+  const Json metadata = Json::parse(options.ultralytics_metadata, nullptr, false);
+  if (!metadata.is_object()) reject("the Ultralytics metadata must be a JSON object");
+  return runtime::make_ultralytics_prefix(metadata.dump(-1, ' ', true));
+}
+
+}  // namespace
+
+std::string ModelData::label() const { return path.empty() ? "the model" : quote(path.string()); }
+
+ModelIdentity ModelData::identity() const {
+  std::call_once(hashed_, [&] {
+    std::vector<Bytes> files{bytes};
+    if (onnx) std::ranges::transform(onnx->weight_files, std::back_inserter(files), map_file);
+    std::vector<ByteView> parts(files.size());
+    std::ranges::transform(files, parts.begin(), &Bytes::view);
+    hash_ = content_hash(parts);
+  });
+  return {path.string(), hash_};
+}
+
+Model runtime::model_of_plan(Bytes plan, std::optional<Manifest> manifest) {
+  auto model = std::make_shared<ModelData>();
+  model->plan = read_plan_header(plan.view()).value_or(PlanHeader{});
+  model->bytes = std::move(plan);
+  model->manifest = std::move(manifest);
+  return detail::Access::wrap<Model>(model);
+}
+
+Model Model::from_file(const fs::path& path) {
+  if (is_folder(path))
+    reject("{} is a folder; name an ONNX file or an engine", quote(path.string()));
+  // Links are not resolved: Hugging Face's cache links a model and its weights to other folders.
+  return recognise(map_file(path), path, fs::absolute(path).parent_path());
+}
+
+Model Model::from_bytes(std::vector<std::byte> bytes, const fs::path& weights_folder) {
+  return recognise(Bytes::own(std::move(bytes)), {}, weights_folder);
+}
+
+Model Model::from_stream(std::istream& stream, const fs::path& weights_folder) {
+  if (!stream) reject("the model's stream cannot be read");
+  std::ostringstream content;
+  content << stream.rdbuf();
+  return recognise(Bytes::own(std::move(content).str()), {}, weights_folder);
+}
+
+bool Model::is_engine() const { return data_->plan.has_value(); }
+
+std::span<const std::byte> Model::bytes() const { return data_->bytes.view(); }
+
+void Model::save(const fs::path& path, const SaveOptions& options) const {
+  const std::string prefix = prefix_for(*data_, options);
+  runtime::require_saveable(path);
+  write_atomically(path, {as_bytes(prefix), bytes()});
+  std::error_code ignored;
+  if (fs::is_other(path, ignored)) return;
+  if (const auto& manifest = data_->manifest) {
+    write_atomically(runtime::manifest_path(path), runtime::encode_manifest(*manifest));
+  } else {
+    fs::remove(runtime::manifest_path(path), ignored);
+  }
+}
+
+void Model::write(std::ostream& stream, const SaveOptions& options) const {
+  stream << prefix_for(*data_, options) << data_->bytes.text() << std::flush;
+  if (!stream) reject("the engine could not be written to its stream");
+}
+
+}  // namespace trtdyno

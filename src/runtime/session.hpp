@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/clock.hpp"
+#include "core/reporter.hpp"
+#include "trtdyno/tensor.hpp"
+
+namespace trtdyno::runtime {
+
+struct SessionOptions {
+  /// Copies the inputs in and the outputs out with every inference.
+  bool copies = false;
+  /// Unset: where capture works. True: a failed capture is an error.
+  std::optional<bool> cuda_graph = false;
+  /// Records what layer_times() returns, which slows the inferences.
+  bool profile_layers = false;
+  /// Adds the engine's debug tensors to outputs().
+  bool debug_tensors = false;
+  Reporter reporter;
+};
+
+/// One inference, on the clock of now(). Without copies, `start` and `end` are those of compute.
+struct Timestamps {
+  Nanos submitted{};  ///< The host began to enqueue it.
+  Nanos enqueued{};   ///< The host had enqueued it.
+  Nanos start{};
+  Nanos compute_start{};
+  Nanos compute_end{};
+  Nanos end{};
+};
+
+/// One layer's times in milliseconds, an entry for each inference.
+struct LayerSamples {
+  std::string name;
+  Names onnx_nodes;
+  std::vector<double> ms;
+};
+
+/// An engine's buffers, shapes and stream. Its inferences run one after another, in order.
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  /// Takes every input, in the engine's types. Nothing may be in flight.
+  virtual void set_inputs(const TensorMap& inputs) = 0;
+
+  /// Starts an inference. On a GPU it does not wait, except that the first one after set_inputs()
+  /// may initialise the engine and capture a graph, and so says nothing of steady speed.
+  virtual void submit() = 0;
+  /// Waits for the oldest inference in flight.
+  virtual Timestamps collect() = 0;
+  /// How many inferences may be in flight. Above 1, the host's launch time is hidden.
+  virtual std::size_t depth() const { return 1; }
+
+  /// The results of the last inference. Nothing may be in flight.
+  virtual TensorMap outputs() = 0;
+  /// Whether the last inference was the replay of a CUDA graph.
+  virtual bool uses_cuda_graph() const { return false; }
+  /// In the order of running, over all inferences so far. It ends the profiling.
+  virtual std::vector<LayerSamples> layer_times() = 0;
+};
+
+}  // namespace trtdyno::runtime
