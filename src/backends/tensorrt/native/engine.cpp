@@ -1,0 +1,76 @@
+#include "backends/tensorrt/native/parts.hpp"
+#include "core/dtype.hpp"
+
+namespace trtdyno::tensorrt::native {
+namespace {
+
+ShapeRange range_of(const nv::ICudaEngine& engine, const EngineTensor& input, int profile) {
+  const auto get = [&](nv::OptProfileSelector which) {
+    const char* const name = input.name.c_str();
+    return input.shape_tensor
+               ? shape_values(engine, name, profile, which, element_count(input.shape))
+               : shape_of(engine.getProfileShape(name, profile, which));
+  };
+  using enum nv::OptProfileSelector;
+  return {get(kMIN), get(kOPT), get(kMAX)};
+}
+
+EngineTensor describe_tensor(const nv::ICudaEngine& engine, const char* name, int profile) {
+  EngineTensor tensor{
+      .name = name,
+      .dtype = name_of(kDataTypes, engine.getTensorDataType(name)),
+      .shape = shape_of(engine.getTensorShape(name)),
+      .input = engine.getTensorIOMode(name) == nv::TensorIOMode::kINPUT,
+      .on_host = engine.getTensorLocation(name) == nv::TensorLocation::kHOST,
+      .shape_tensor = engine.isShapeInferenceIO(name),
+      .format = name_of(kTensorFormats, TRTDYNO_EITHER(engine, getTensorFormat(name, profile),
+                                                       getTensorFormat(name))),
+      .vector_axis = TRTDYNO_EITHER(engine, getTensorVectorizedDim(name, profile),
+                                    getTensorVectorizedDim(name))};
+  if (tensor.vector_axis >= 0) {
+    tensor.lanes = TRTDYNO_EITHER(engine, getTensorComponentsPerElement(name, profile),
+                                  getTensorComponentsPerElement(name));
+  }
+  const bool ranged = tensor.input && (tensor.shape_tensor || holds(tensor.shape, -1));
+  for (int index = 0; ranged && index < engine.getNbOptimizationProfiles(); ++index) {
+    tensor.ranges.push_back(range_of(engine, tensor, index));
+  }
+  return tensor;
+}
+
+class NativeEngine final : public LoadedEngine {
+ public:
+  explicit NativeEngine(std::shared_ptr<nv::ICudaEngine> engine) : engine_(std::move(engine)) {}
+
+  EngineDescription describe(int profile) override {
+    EngineDescription description{.profiles = engine_->getNbOptimizationProfiles(),
+                                  .activation_bytes = static_cast<std::uint64_t>(TRTDYNO_EITHER(
+                                      *engine_, getDeviceMemorySizeV2(), getDeviceMemorySize()))};
+    for (std::int32_t index = 0; index < engine_->getNbIOTensors(); ++index) {
+      description.tensors.push_back(
+          describe_tensor(*engine_, engine_->getIOTensorName(index), profile));
+    }
+    return description;
+  }
+
+  std::string layer_json() override {
+    const std::unique_ptr<nv::IEngineInspector> inspector(engine_->createEngineInspector());
+    const char* const json =
+        inspector ? inspector->getEngineInformation(nv::LayerInformationFormat::kJSON) : nullptr;
+    return json != nullptr ? json : "{}";
+  }
+
+  std::optional<Bytes> serialize() override { return bytes_of(engine_->serialize()); }
+  std::unique_ptr<Context> create_context() override { return make_context(*engine_); }
+
+ private:
+  std::shared_ptr<nv::ICudaEngine> engine_;
+};
+
+}  // namespace
+
+std::unique_ptr<LoadedEngine> make_loaded_engine(std::shared_ptr<nv::ICudaEngine> engine) {
+  return std::make_unique<NativeEngine>(std::move(engine));
+}
+
+}  // namespace trtdyno::tensorrt::native

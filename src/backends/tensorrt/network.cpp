@@ -1,0 +1,162 @@
+#include "backends/tensorrt/network.hpp"
+
+#include "backends/tensorrt/edits.hpp"
+#include "backends/tensorrt/failures.hpp"
+#include "backends/tensorrt/settings.hpp"
+#include "backends/tensorrt/vocabulary.hpp"
+#include "core/fail.hpp"
+#include "runtime/cache_file.hpp"
+
+namespace trtdyno::tensorrt {
+namespace {
+
+TensorInfo info_of(const NetworkTensor& tensor) {
+  return {tensor.name, dtype_of(tensor.dtype), tensor.shape};
+}
+
+Port port_of(const NetworkTensor& tensor) {
+  return {.name = tensor.name,
+          .dtype = dtype_of(tensor.dtype),
+          .shape = tensor.shape,
+          .use = {.sets_shapes = tensor.shape_tensor}};
+}
+
+class TrtNetwork final : public runtime::Network {
+ public:
+  TrtNetwork(Workbench bench, const graph::OnnxModel* model, const Recipe& recipe)
+      : bench_(std::move(bench)), trt_(*bench_.trt), typing_(choose_typing(trt_, recipe, model)) {
+    const auto entered = bench_.enter();
+    bench_.reporter.progress({.stage = "parsing", .cancellable = false});
+    builder_ = trt_.driver->create_builder(network_flags(trt_, typing_));
+    if (!builder_)
+      explain_run_failure(trt_.release, "to start its builder", trt_.log.take_errors());
+    if (model == nullptr) return;
+    const Names errors = builder_->parse(graph::runnable_bytes(*model),
+                                         model->folder / "model.onnx", parser_flags(trt_, recipe));
+    if (!errors.empty()) explain_parse_failure(trt_, *builder_, *model, errors);
+  }
+
+  void edit(const NetworkEdits& edits) override {
+    const auto entered = bench_.enter();
+    check_edits(trt_, edits, typing_);
+    if (edits.on_network) edits.on_network(*builder_->live_network());
+    if (has_declared_edits(edits)) apply(plan_edits(trt_, edits, layers()));
+    constrained_ |= !edits.layer_precisions.empty() || !edits.tensor_types.empty();
+  }
+
+  Signature signature() const override {
+    const NetworkPorts ports = builder_->ports();
+    Signature signature;
+    std::ranges::transform(ports.inputs, std::back_inserter(signature.inputs), port_of);
+    std::ranges::transform(ports.outputs, std::back_inserter(signature.outputs), port_of);
+    return signature;
+  }
+
+  graph::LayerGraph layers() const override {
+    const NetworkPorts ports = builder_->ports();
+    graph::LayerGraph network{.outputs = names_of(ports.outputs)};
+    std::ranges::transform(ports.inputs, std::back_inserter(network.inputs), info_of);
+    for (const NetworkLayer& layer : builder_->layers()) {
+      network.layers.push_back({layer.name, layer.type, layer.inputs, {}});
+      std::ranges::transform(layer.outputs, std::back_inserter(network.layers.back().outputs),
+                             info_of);
+    }
+    return network;
+  }
+
+  Bytes build(const BuilderOptions& options) override {
+    const auto entered = bench_.enter();
+    if (typing_.dummy_ranges) apply(dummy_ranges(layers()));
+    std::optional<runtime::CacheFile> cache;
+    if (!bench_.cache.timing_cache.empty())
+      cache.emplace(bench_.cache.timing_cache, "timing cache", bench_.reporter);
+
+    const bool cached = configure(options, cache ? &*cache : nullptr);
+    std::optional<Bytes> plan = run_builder();
+    if (!plan && cached) {
+      // A cache that TensorRT took at first can still abort the build.
+      trt_.log.take_errors();
+      configure(options, nullptr);
+      plan = run_builder();
+      if (plan) cache->give_up("the build failed with it, and passed without");
+    }
+    if (!plan) explain_build_failure(trt_.release, trt_.log.take_errors());
+    if (cache) cache->save([&](const Bytes& other) { return builder_->merge_timing_cache(other); });
+    return *plan;
+  }
+
+ private:
+  void apply(const std::vector<Edit>& edits) {
+    const auto refused = builder_->edit(edits);
+    const std::string errors = trt_.log.take_errors();
+    if (!refused && errors.empty()) return;
+    reject("{} refused an edit{}{}", trt_.release.title(),
+           refused ? " of " + quote(edits.at(*refused).target) : "", errors);
+  }
+
+  std::vector<ProfileEntry> entries_of(const Profile& profile) const {
+    std::vector<ProfileEntry> entries;
+    for (const NetworkTensor& input : builder_->ports().inputs) {
+      const auto found = profile.find(input.name);
+      if (found != profile.end() && (input.shape_tensor || holds(input.shape, -1))) {
+        entries.push_back({input.name, input.shape_tensor, found->second});
+      }
+    }
+    return entries;
+  }
+
+  /// Returns whether the timing cache's earlier entries are in use.
+  bool configure(const BuilderOptions& options, runtime::CacheFile* cache) {
+    BuilderSettings settings = builder_settings(trt_, options, typing_, bench_.backend.dla_core);
+    if (constrained_) settings.flags["OBEY_PRECISION_CONSTRAINTS"] = true;
+    for (const Profile& profile : options.profiles) {
+      if (auto entries = entries_of(profile); !entries.empty())
+        settings.profiles.push_back(std::move(entries));
+    }
+    trt_.log.take_errors();
+    const std::string refused = builder_->configure(settings);
+    // Most setters return nothing, and only log that they ignored a value.
+    if (const std::string errors = trt_.log.take_errors(); !refused.empty() || !errors.empty()) {
+      reject("{} refused {}{}", trt_.release.title(),
+             refused.empty() ? "a builder option" : refused, errors);
+    }
+    const bool cached = cache != nullptr && cache->load([&](const Bytes& bytes) {
+      return builder_->use_timing_cache(bytes);
+    });
+    if (cache != nullptr && !cached) builder_->use_timing_cache({});
+    trt_.log.take_errors();
+    if (options.on_config) options.on_config(*builder_->live_config());
+    return cached;
+  }
+
+  std::optional<Bytes> run_builder() {
+    const Reporter& reporter = bench_.reporter;
+    reporter.throw_if_cancelled();
+    reporter.progress({.stage = "building", .cancellable = trt_.offer.progress});
+    std::optional<Bytes> plan = builder_->build([&](const std::string& phase, int step, int steps) {
+      reporter.progress({.stage = "building",
+                         .detail = phase,
+                         .fraction = static_cast<double>(step + 1) / std::max(steps, 1)});
+      return !reporter.cancelled();
+    });
+    reporter.progress({.stage = "building", .fraction = 1});
+    reporter.throw_if_cancelled();
+    return plan;
+  }
+
+  Workbench bench_;
+  Installation& trt_;
+  Typing typing_;
+  bool constrained_ = false;
+  std::unique_ptr<Builder> builder_;
+};
+
+}  // namespace
+
+std::unique_ptr<runtime::Network> create_network(const Workbench& bench,
+                                                 const graph::OnnxModel* model,
+                                                 const Recipe& recipe) {
+  return std::make_unique<TrtNetwork>(bench, model, recipe);
+}
+
+}  // namespace trtdyno::tensorrt

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "backends/tensorrt/installation.hpp"
+#include "backends/tensorrt/precision.hpp"
+#include "trtdyno/recipe.hpp"
+
+// From a recipe to what a driver is told. Each rejects what the release does not offer.
+namespace trtdyno::tensorrt {
+
+Names network_flags(const Installation& trt, const Typing& typing);
+
+std::map<std::string, bool> parser_flags(const Installation& trt, const Recipe& recipe);
+
+/// All but the profiles.
+BuilderSettings builder_settings(const Installation& trt, const BuilderOptions& options,
+                                 const Typing& typing, std::optional<int> dla_core);
+
+}  // namespace trtdyno::tensorrt

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "backends/cuda/device.hpp"
+#include "backends/tensorrt/installation.hpp"
+#include "core/reporter.hpp"
+#include "trtdyno/options.hpp"
+
+namespace trtdyno::tensorrt {
+
+/// What the networks, engines and sessions of one opened backend have in common.
+struct Workbench {
+  Installation* trt;
+  /// Null where TensorRT-RTX builds on a machine with no GPU.
+  const cuda::Device* device;
+  BackendOptions backend;
+  LoadOptions load;
+  CacheOptions cache;
+  Reporter reporter;
+
+  /// Makes the device current and the log the reporter's, for as long as the result lives.
+  [[nodiscard]] runtime::BackendLog::Subscription enter() const {
+    if (device != nullptr) cuda::make_current(*device);
+    return trt->log.subscribe(reporter);
+  }
+};
+
+}  // namespace trtdyno::tensorrt
