@@ -1,0 +1,92 @@
+#include "measure/latency.hpp"
+
+#include <fmt/format.h>
+
+#include "core/units.hpp"
+#include "measure/sampler.hpp"
+#include "stats/stopping.hpp"
+
+namespace trtdyno::measure {
+namespace {
+
+// Above this share of the compute time, the GPU waits for the host between kernels.
+constexpr double kLaunchBound = 0.8;
+
+void warn_if_unconverged(stats::Series latency, const MeasureOptions& options,
+                         const Reporter& reporter) {
+  const stats::MedianEstimate estimate = stats::estimate_median(latency);
+  const std::string longer =
+      is_fixed(options.length)
+          ? "measure for longer, or leave out --iterations and --duration"
+          : fmt::format("raise --max-time from {:g}s", time_cap(options).count());
+  const std::string reach =
+      fmt::format("the median is known to ±{}%, not ±{:g}%",
+                  format_number(100 * estimate.relative_error(), 2), 100 * options.target_error);
+  if (!estimate.interval) {
+    reporter.warn(fmt::format(
+        "{} too few for an interval; {}",
+        latency.size() == 1 ? "1 run is" : plural(latency.size(), "run") + " are", longer));
+  } else if (stats::limited_by_timer(estimate, options.target_error)) {
+    reporter.warn(
+        fmt::format("{}, because the timer's step is {} ms; a larger batch gives a finer figure",
+                    reach, format_number(estimate.tick, 2)));
+  } else if (estimate.drifting) {
+    reporter.warn(
+        fmt::format("unstable run: the timings drift, so {}. Likely causes are other programs, "
+                    "heat and changing clocks; {}",
+                    reach, longer));
+  } else {
+    reporter.warn(fmt::format("noisy run: {}; close other programs, or {}", reach, longer));
+  }
+}
+
+void warn_if_launch_bound(const Result& result, const MeasureOptions& options,
+                          const Reporter& reporter) {
+  if (!result.mode || result.mode->cuda_graph) return;
+  if (result.phases_ms.at("enqueue").median < kLaunchBound * result.phases_ms.at("compute").median)
+    return;
+  reporter.warn(fmt::format(
+      "enqueueing takes about as long as computing, so the latency depends on this CPU{}",
+      options.cuda_graph == false ? "; try without --no-cuda-graph" : ""));
+}
+
+}  // namespace
+
+void summarise(Samples samples, const MeasureOptions& options, bool gpu, const Reporter& reporter,
+               Result& result) {
+  const double per_second = static_cast<double>(samples.size()) / (to_ms(samples.span) / 1000);
+  result.throughput = {per_second, per_second * static_cast<double>(result.batch.value_or(1))};
+  const auto add_phase = [&](const char* name, std::vector<double>& values) {
+    result.phases_ms[name] = stats::describe(std::move(values), options.target_error);
+  };
+  add_phase("compute", samples.compute);
+  if (options.copies) {
+    add_phase("copy_in", samples.copy_in);
+    add_phase("copy_out", samples.copy_out);
+  }
+  if (gpu) {
+    add_phase("enqueue", samples.enqueue);
+    warn_if_launch_bound(result, options, reporter);
+  }
+  const Distribution& latency =
+      result.latency_ms.emplace(stats::describe(std::move(samples.latency), options.target_error));
+  if (!latency.converged && result.status == Status::ok)
+    warn_if_unconverged(latency.samples, options, reporter);
+}
+
+void measure_latency(Schedule& schedule, const MeasureOptions& options, bool gpu,
+                     const Reporter& reporter, Result& result) {
+  Sampler sampler(schedule, options, reporter);
+  Nanos start = now();
+  result.warmup_count = sampler.warm_up().size();
+  result.wall_ms.warmup = ms_since(start);
+
+  start = now();
+  Samples samples = reporter.cancelled() ? Samples() : sampler.measure();
+  if (reporter.cancelled()) result.status = Status::interrupted;
+  if (samples.size() == 0) return;
+  result.wall_ms.measure = ms_since(start);
+  summarise(std::move(samples), options, gpu, reporter, result);
+}
+
+}  // namespace trtdyno::measure

@@ -1,0 +1,137 @@
+#include "measure/sampler.hpp"
+
+#include "core/fail.hpp"
+#include "core/units.hpp"
+#include "stats/stopping.hpp"
+
+namespace trtdyno::measure {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Seconds kDefaultCap = 10s;
+constexpr Seconds kLongest = 24h * 7;
+// Shorter than these, a fast model's samples would all come from one state of the GPU's clocks.
+constexpr Nanos kShortestWarmup = 50ms;
+constexpr Nanos kShortestMeasurement = 150ms;
+constexpr int kWarmupShareOfCap = 4;
+constexpr Nanos kProgressPeriod = 100ms;
+
+void check_time(std::string_view option, const std::optional<Seconds>& time, bool may_be_zero) {
+  if (time && !((*time > 0s || (may_be_zero && *time == 0s)) && *time <= kLongest)) {
+    reject("{}: expected a time above zero and up to a week, got {} s", option, time->count());
+  }
+}
+
+void check_count(std::string_view option, const std::optional<std::size_t>& count,
+                 std::size_t least) {
+  if (count && (*count < least || *count > kMostSamples)) {
+    reject("{}: expected a count from {} to {}, got {}", option, least, kMostSamples, *count);
+  }
+}
+
+}  // namespace
+
+void check_options(const MeasureOptions& options) {
+  check_count("--warmup", options.warmup.iterations, 0);
+  check_time("--warmup", options.warmup.time, true);
+  check_count("--iterations", options.length.iterations, 1);
+  check_time("--duration", options.length.time, false);
+  check_time("--max-time", options.max_time, false);
+  if (!(options.target_error > 0 && options.target_error < 1)) {
+    reject("--target-error: expected a share between 0% and 100%, got {}%",
+           options.target_error * 100);
+  }
+  if (options.max_time && is_fixed(options.length)) {
+    reject(
+        "--max-time caps a run that stops by itself, and --iterations or --duration fixes its "
+        "length; keep one");
+  }
+}
+
+Seconds time_cap(const MeasureOptions& options) { return options.max_time.value_or(kDefaultCap); }
+
+Sampler::Sampler(Schedule& schedule, const MeasureOptions& options, Reporter reporter, Clock clock)
+    : schedule_(schedule),
+      options_(options),
+      reporter_(std::move(reporter)),
+      clock_(std::move(clock)),
+      budget_(to_nanos(time_cap(options))) {}
+
+void Sampler::extend(Samples& samples, const Goal& goal, const Progress& progress) {
+  const Nanos start = clock_();
+  std::size_t issued = samples.size();
+  const auto more = [&] {
+    const Nanos time = clock_();
+    if (time - reported_ >= kProgressPeriod) {
+      reported_ = time;
+      Progress shown = progress;
+      shown.detail = plural(issued, "run") + progress.detail;
+      if (goal.deadline == Nanos::max()) {
+        shown.fraction =
+            std::min(static_cast<double>(issued + 1) / static_cast<double>(goal.count + 1),
+                     goal.until > start ? to_ms(time - start) / to_ms(goal.until - start) : 1.0);
+      }
+      reporter_.progress(shown);
+    }
+    const bool wanted =
+        (issued < goal.count || time < goal.until) && (time < goal.deadline || issued == 0);
+    return wanted && issued++ < kMostSamples && !reporter_.cancelled();
+  };
+  schedule_.run(more, samples);
+}
+
+bool Sampler::may_go_on(const Samples& samples, Nanos deadline) const {
+  return clock_() < deadline && samples.size() < kMostSamples && !reporter_.cancelled();
+}
+
+Samples Sampler::run_fixed(const RunLength& length, const char* stage) {
+  Samples samples;
+  const Goal goal{length.iterations.value_or(length.time > 0s ? 1 : 0),
+                  clock_() + to_nanos(length.time.value_or(0s))};
+  if (goal.count > 0 || length.time > 0s) extend(samples, goal, {stage});
+  if (samples.size() == kMostSamples && clock_() < goal.until) {
+    reporter_.warn(
+        fmt::format("stopped {} early, at the limit of {} timings", stage, kMostSamples));
+  }
+  return samples;
+}
+
+Samples Sampler::warm_up() {
+  if (is_fixed(options_.warmup)) return run_fixed(options_.warmup, "warming up");
+  const Nanos start = clock_();
+  Goal goal{stats::kFewestWarmupSamples, start + kShortestWarmup,
+            start + budget_ / kWarmupShareOfCap};
+  Samples samples;
+  bool steady = false;
+  do {
+    extend(samples, goal, {"warming up"});
+    steady = stats::is_steady(samples.compute, options_.target_error);
+    goal.count = samples.size() + samples.size() / 2;
+  } while (!steady && may_go_on(samples, goal.deadline));
+  if (!steady && samples.size() >= stats::kFewestWarmupSamples && !reporter_.cancelled()) {
+    reporter_.warn(
+        "the timings were still changing when the warm-up's time ran out; give a longer --warmup");
+  }
+  budget_ -= clock_() - start;
+  return samples;
+}
+
+Samples Sampler::measure() {
+  if (is_fixed(options_.length)) return run_fixed(options_.length, "measuring");
+  const Nanos start = clock_();
+  Goal goal{stats::next_look(0), start + kShortestMeasurement, start + budget_};
+  Samples samples;
+  Progress progress{"measuring"};
+  while (true) {
+    extend(samples, goal, progress);
+    if (!may_go_on(samples, goal.deadline)) return samples;
+    const stats::MedianEstimate estimate = stats::estimate_median(samples.latency);
+    if (stats::may_stop(estimate, options_.target_error)) return samples;
+    progress.detail = fmt::format(", median {} ms ±{:.2f}%", format_number(estimate.median),
+                                  100 * estimate.relative_error());
+    goal.count = stats::next_look(samples.size());
+  }
+}
+
+}  // namespace trtdyno::measure

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "core/clock.hpp"
+#include "runtime/session.hpp"
+
+namespace trtdyno::measure {
+
+/// The timings of a series of inferences, in milliseconds.
+struct Samples {
+  std::vector<double> latency;
+  std::vector<double> enqueue;
+  std::vector<double> copy_in;
+  std::vector<double> compute;
+  std::vector<double> copy_out;
+  /// The time over which they ran, gaps between them included, but not pauses for statistics.
+  Nanos span{};
+
+  std::size_t size() const { return latency.size(); }
+
+  /// The latency counts from `arrival`.
+  void add(const runtime::Timestamps& times, Nanos arrival) {
+    latency.push_back(to_ms(times.end - arrival));
+    enqueue.push_back(to_ms(times.enqueued - times.submitted));
+    copy_in.push_back(to_ms(times.compute_start - times.start));
+    compute.push_back(to_ms(times.compute_end - times.compute_start));
+    copy_out.push_back(to_ms(times.end - times.compute_end));
+  }
+};
+
+}  // namespace trtdyno::measure

@@ -1,0 +1,104 @@
+#include "prepare/build_plan.hpp"
+
+#include "backends/selection.hpp"
+#include "core/fail.hpp"
+#include "core/hash.hpp"
+#include "core/json.hpp"
+#include "core/system.hpp"
+#include "prepare/engine_cache.hpp"
+#include "prepare/workpiece.hpp"
+
+namespace trtdyno::prepare {
+namespace {
+
+std::string cache_key(const runtime::Backend& backend, const Model& model, Recipe recipe,
+                      const std::vector<Profile>& profiles) {
+  recipe.builder.profiles = profiles;
+  const Json parts{trtdyno_version(), runtime::data_of(model).identity().hash,
+                   runtime::options_of(recipe), backend.fingerprint(recipe)};
+  return content_hash({std::as_bytes(std::span<const std::uint8_t>(Json::to_cbor(parts)))});
+}
+
+/// The same engine, with a manifest that names the file that was asked for this time.
+Model relabel(const Model& cached, const Model& source) {
+  const runtime::ModelData& data = runtime::data_of(cached);
+  std::optional<runtime::Manifest> manifest = data.manifest;
+  if (manifest) manifest->source = runtime::data_of(source).identity();
+  return runtime::model_of_plan(data.bytes, std::move(manifest));
+}
+
+bool same_profiles(const std::vector<Profile>& a, const std::vector<Profile>& b) {
+  return Json(a) == Json(b);
+}
+
+void check_only_building(const Options& options) {
+  const auto refuse = [](bool given, std::string_view option) {
+    if (given) reject("{} applies to running an engine, not to building one; leave it out", option);
+  };
+  refuse(options.load.profile != 0, "--use-profile");
+  refuse(options.load.allow_host_code, "--allow-host-code");
+  refuse(!options.load.lean_runtime.empty(), "--lean-runtime");
+  refuse(!options.cache.runtime_cache.empty(), "--runtime-cache");
+}
+
+const graph::OnnxModel& source_of(const Model& model) {
+  const runtime::ModelData& data = runtime::data_of(model);
+  if (!data.onnx) reject("{} is already an engine; give the ONNX model", data.label());
+  return *data.onnx;
+}
+
+}  // namespace
+
+void warn_if_timing_only(const Precision& precision, const Reporter& reporter) {
+  if (precision.timing_only)
+    reporter.warn(
+        "this is a timing-only engine: its INT8 ranges are invented, so its outputs are "
+        "meaningless");
+}
+
+BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Model& model,
+                     const Options& options, const data::InputPlan& inputs,
+                     const Reporter& reporter) {
+  const Nanos start = now();
+  const EngineCache cache = EngineCache::standard();
+  const bool cacheable = options.cache.engines && !runtime::has_callbacks(options.recipe);
+  // Who names a new timing cache expects to find it filled afterwards, and only a build does that.
+  const fs::path& timing_cache = options.cache.timing_cache;
+  const bool looks_up =
+      cacheable && !options.cache.fresh && (timing_cache.empty() || path_exists(timing_cache));
+  const std::string key =
+      cacheable ? cache_key(*backend, model, options.recipe, inputs.profiles()) : "";
+  if (const auto cached = looks_up ? cache.find(key) : std::nullopt) {
+    reporter.note("the engine comes from the cache (--fresh builds it again)");
+    return {relabel(*cached, model), "hit", ms_since(start)};
+  }
+
+  Workpiece workpiece(backend, model, options, reporter);
+  const Model plan = workpiece.build();
+  const double ms = ms_since(start);
+  // The parser may have found a shape tensor, whose values the key then lacks.
+  const bool keyed = cacheable && same_profiles(workpiece.profiles(), inputs.profiles());
+  if (keyed) cache.store(key, plan, reporter);
+  return {plan, keyed && looks_up ? "miss" : "bypassed", ms};
+}
+
+std::shared_ptr<runtime::Backend> open_builder(const Model* model, const Options& options,
+                                               const Reporter& reporter) {
+  const graph::OnnxModel* const onnx = model != nullptr ? &source_of(*model) : nullptr;
+  check_only_building(options);
+  check_recipe(options, onnx);
+  auto backend = backends::open_backend(options, backends::Purpose::build, nullptr, reporter);
+  backend->check(options.recipe, onnx);
+  return backend;
+}
+
+BuiltPlan build_only(const Model& model, const Options& options, const Reporter& reporter) {
+  check_only_building(options);
+  const data::InputPlan inputs = plan_inputs(source_of(model).signature, options, reporter);
+  BuiltPlan built =
+      build_plan(open_builder(&model, options, reporter), model, options, inputs, reporter);
+  warn_if_timing_only({.timing_only = options.recipe.timing_only}, reporter);
+  return built;
+}
+
+}  // namespace trtdyno::prepare

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "data/input_plan.hpp"
+#include "runtime/backend.hpp"
+#include "trtdyno/options.hpp"
+
+namespace trtdyno::prepare {
+
+struct BuiltPlan {
+  Model plan;
+  std::string cache;  ///< "hit", "miss" or "bypassed".
+  double ms = 0;
+};
+
+/// Takes the plan for an ONNX model from the engine cache, or builds and stores it.
+BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Model& model,
+                     const Options& options, const data::InputPlan& inputs,
+                     const Reporter& reporter);
+
+/// The whole of `trtdyno build` but for the saving.
+BuiltPlan build_only(const Model& model, const Options& options, const Reporter& reporter);
+
+/// Opens a backend that will only build `model`, which is null for an empty network.
+std::shared_ptr<runtime::Backend> open_builder(const Model* model, const Options& options,
+                                               const Reporter& reporter);
+
+void warn_if_timing_only(const Precision& precision, const Reporter& reporter);
+
+}  // namespace trtdyno::prepare

@@ -1,0 +1,134 @@
+#include "prepare/engine_cache.hpp"
+
+#include "core/atomic_file.hpp"
+#include "core/fail.hpp"
+#include "core/hash.hpp"
+#include "core/units.hpp"
+
+namespace trtdyno::prepare {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::uint64_t kDefaultLimit = std::uint64_t{10} << 30U;
+constexpr std::size_t kKeyLength = 32;
+constexpr std::size_t kLengthSize = sizeof(std::uint32_t);
+constexpr std::size_t kPlanAlignment = 256;
+// No live writer takes this long over one file.
+constexpr auto kAbandonedAfter = 1h;
+
+struct Stored {
+  runtime::Manifest manifest;
+  Bytes plan;
+};
+
+std::optional<Stored> read_entry(const fs::path& path) {
+  try {
+    const Bytes file = map_file(path);
+    if (file.size() < kLengthSize) return std::nullopt;
+    const std::size_t length = read_integer<std::uint32_t>(file.view(), 0);
+    if (length > file.size() - kLengthSize) return std::nullopt;
+    return Stored{runtime::decode_manifest(file.text().substr(kLengthSize, length)),
+                  file.from(kLengthSize + length)};
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+fs::path cache_home() {
+  const std::string xdg = environment("XDG_CACHE_HOME");
+  if (xdg.starts_with('/')) return xdg;
+  const std::string home = environment("HOME");
+  return home.empty() ? fs::path() : fs::path(home) / ".cache";
+}
+
+void remove_abandoned_drafts(const fs::path& folder) {
+  for (const fs::path& file : list_folder(folder)) {
+    std::error_code error;
+    const auto written = fs::last_write_time(file, error);
+    const bool old = !error && fs::file_time_type::clock::now() - written > kAbandonedAfter;
+    if (old && file.string().ends_with(kUnfinishedSuffix)) fs::remove(file, error);
+  }
+}
+
+}  // namespace
+
+EngineCache EngineCache::standard() {
+  const fs::path home = cache_home();
+  const std::string limit = environment("TRTDYNO_CACHE_LIMIT");
+  return {home.empty() ? home : home / "trtdyno" / "engines",
+          limit.empty() ? kDefaultLimit : parse_bytes("TRTDYNO_CACHE_LIMIT", limit)};
+}
+
+std::optional<Model> EngineCache::find(const std::string& key) const {
+  if (folder_.empty()) return std::nullopt;
+  std::optional<Stored> stored = read_entry(path_of(key));
+  if (!stored || stored->manifest.plan_hash != content_hash({stored->plan.view()}))
+    return std::nullopt;
+  std::error_code ignored;
+  fs::last_write_time(path_of(key), fs::file_time_type::clock::now(), ignored);
+  return runtime::model_of_plan(stored->plan, std::move(stored->manifest));
+}
+
+void EngineCache::store(const std::string& key, const Model& plan, const Reporter& reporter) const {
+  const runtime::ModelData& data = runtime::data_of(plan);
+  std::string manifest = runtime::encode_manifest(data.manifest.value_or(runtime::Manifest{}));
+  manifest.append(kPlanAlignment - (kLengthSize + manifest.size()) % kPlanAlignment, ' ');
+  const std::string prefix = runtime::make_ultralytics_prefix(manifest);
+  try {
+    if (folder_.empty()) reject("neither XDG_CACHE_HOME nor HOME is set");
+    if (prefix.size() + data.bytes.size() > limit_) {
+      reject("it is larger than the cache's limit of {}; raise TRTDYNO_CACHE_LIMIT",
+             format_bytes(limit_));
+    }
+    std::error_code error;
+    fs::create_directories(folder_, error);
+    if (error)
+      reject("cannot create {}: {}; set XDG_CACHE_HOME", quote(folder_.string()), error.message());
+    write_atomically(path_of(key), {as_bytes(prefix), data.bytes.view()});
+    prune(limit_);
+  } catch (const InputError& error) {
+    reporter.warn(fmt::format("the engine was not cached: {}", error.what()));
+  }
+}
+
+std::vector<EngineCache::Entry> EngineCache::scan() const {
+  std::vector<Entry> entries;
+  for (const fs::path& file : list_folder(folder_)) {
+    if (file.extension() != ".engine" || file.stem().string().size() != kKeyLength) continue;
+    std::error_code size_error;
+    std::error_code time_error;
+    Entry entry{file.stem(), fs::file_size(file, size_error),
+                fs::last_write_time(file, time_error)};
+    // Another process may have removed it meanwhile.
+    if (!size_error && !time_error) entries.push_back(std::move(entry));
+  }
+  std::ranges::sort(entries, std::greater(), &Entry::last_used);
+  return entries;
+}
+
+std::vector<EngineCache::Entry> EngineCache::list() const {
+  std::vector<Entry> entries = scan();
+  for (Entry& entry : entries) {
+    if (auto stored = read_entry(path_of(entry.key))) entry.manifest = std::move(stored->manifest);
+  }
+  return entries;
+}
+
+std::vector<EngineCache::Entry> EngineCache::prune(std::uint64_t limit) const {
+  remove_abandoned_drafts(folder_);
+  std::vector<Entry> removed;
+  std::uint64_t total = 0;
+  for (Entry& entry : scan()) {
+    total += entry.bytes;
+    if (total <= limit && limit > 0) continue;
+    std::error_code error;
+    if (fs::remove(path_of(entry.key), error))
+      removed.push_back(std::move(entry));
+    else if (error)
+      reject("cannot remove {}: {}", quote(path_of(entry.key).string()), error.message());
+  }
+  return removed;
+}
+
+}  // namespace trtdyno::prepare

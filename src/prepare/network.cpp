@@ -1,0 +1,51 @@
+#include "core/atomic_file.hpp"
+#include "prepare/build_plan.hpp"
+#include "prepare/workpiece.hpp"
+#include "trtdyno/build.hpp"
+
+namespace trtdyno {
+
+struct detail::NetworkData : prepare::Workpiece {
+  using Workpiece::Workpiece;
+};
+
+Model build(const Model& model, const Options& options) {
+  return prepare::build_only(model, options, Reporter(options.observer)).plan;
+}
+
+Network Network::parse(const Model& model, const Options& options) {
+  const Reporter reporter(options.observer);
+  return Network(std::make_unique<detail::NetworkData>(
+      prepare::open_builder(&model, options, reporter), model, options, reporter));
+}
+
+Network Network::empty(const Options& options) {
+  const Reporter reporter(options.observer);
+  return Network(std::make_unique<detail::NetworkData>(
+      prepare::open_builder(nullptr, options, reporter), std::nullopt, options, reporter));
+}
+
+Network::Network(std::unique_ptr<detail::NetworkData> data) : data_(std::move(data)) {}
+Network::Network(Network&&) noexcept = default;
+Network& Network::operator=(Network&&) noexcept = default;
+Network::~Network() = default;
+
+Network& Network::edit(const NetworkEdits& edits) {
+  data_->edit(edits);
+  return *this;
+}
+
+Network& Network::configure(const BuilderOptions& options) {
+  data_->configure(options);
+  return *this;
+}
+
+Model Network::build() { return data_->build(); }
+
+std::string Network::to_text() const { return graph::to_text(data_->layers()); }
+
+void Network::export_graph(const std::filesystem::path& path) const {
+  write_atomically(path, graph::to_onnx(data_->layers()));
+}
+
+}  // namespace trtdyno

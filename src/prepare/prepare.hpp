@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "data/input_plan.hpp"
+#include "runtime/backend.hpp"
+#include "trtdyno/engine.hpp"
+#include "trtdyno/result.hpp"
+
+namespace trtdyno::detail {
+
+/// What stands behind an Engine.
+struct EngineData {
+  std::shared_ptr<runtime::Backend> backend;
+  std::shared_ptr<const runtime::Engine> engine;
+  /// The engine's own, with the dimension names and uses that its model or manifest tell.
+  Signature signature;
+  std::optional<runtime::Manifest> manifest;
+  /// The parts of a result that loading settles: the model, the backend, the recipe, some times.
+  Result origin;
+  Reporter reporter;
+};
+
+}  // namespace trtdyno::detail
+
+namespace trtdyno::prepare {
+
+using detail::EngineData;
+
+inline const EngineData& data_of(const Engine& engine) { return detail::Access::data(engine); }
+
+/// What a caller will do with the engine, so that what would fail then can fail before the build.
+struct Intent {
+  /// It will run on the options' inputs.
+  bool runs_inputs = false;
+  std::function<void(const runtime::Backend&)> check_backend;
+  std::function<void(const data::InputPlan&)> check_inputs;
+};
+
+struct Prepared {
+  Engine engine;
+  /// Always there if Intent::runs_inputs.
+  std::optional<data::InputPlan> inputs;
+
+  /// One iteration's tensors, as the engine takes them.
+  TensorMap make_inputs(std::size_t iteration = 0) const;
+};
+
+/// From a model and options to a loaded engine: checks, a backend, a cached build, the load.
+Prepared prepare(const Model& model, const Options& options, const Intent& intent,
+                 const Reporter& reporter);
+
+/// Plans inputs for an engine that is already loaded.
+Prepared with_inputs(const Engine& engine, const InputOptions& inputs, const Reporter& reporter);
+
+/// Rejects build options, for the engine that `label` names.
+void require_no_recipe(const Options& options, const std::string& label);
+
+/// A result's name for a model: its file's name.
+std::string name_for(const fs::path& path);
+
+}  // namespace trtdyno::prepare

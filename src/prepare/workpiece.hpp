@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "data/input_plan.hpp"
+#include "runtime/backend.hpp"
+#include "trtdyno/options.hpp"
+
+namespace trtdyno::prepare {
+
+/// Rejects a recipe that no backend could honour for `model`, which may be null.
+void check_recipe(const Options& options, const graph::OnnxModel* model);
+
+/// `other`'s inputs as the model describes them, with the shape tensors that `other` found.
+Signature reconcile(const Signature& model, const Signature& other);
+
+data::InputPlan plan_inputs(const Signature& signature, const Options& options,
+                            const Reporter& reporter);
+
+/// A network between parsing and building, with what its manifest will say.
+class Workpiece {
+ public:
+  /// Parses `source`, or starts empty, and applies the recipe's edits.
+  Workpiece(std::shared_ptr<runtime::Backend> backend, std::optional<Model> source, Options options,
+            Reporter reporter);
+
+  void edit(const NetworkEdits& edits);
+  void configure(const BuilderOptions& options);
+  /// A plan with its manifest.
+  Model build();
+
+  graph::LayerGraph layers() const { return network_->layers(); }
+  /// The profiles of the last build.
+  const std::vector<Profile>& profiles() const { return profiles_; }
+
+ private:
+  const graph::OnnxModel* onnx() const;
+  runtime::Manifest manifest_for(const Bytes& plan, const Signature& signature) const;
+
+  std::shared_ptr<runtime::Backend> backend_;
+  std::optional<Model> source_;
+  Options options_;
+  Reporter reporter_;
+  std::unique_ptr<runtime::Network> network_;
+  runtime::OptionValues later_edits_;
+  std::vector<Profile> profiles_;
+};
+
+}  // namespace trtdyno::prepare

@@ -1,0 +1,162 @@
+#include "report/result_text.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/units.hpp"
+#include "report/histogram.hpp"
+#include "report/table.hpp"
+#include "runtime/recipe_options.hpp"
+
+namespace trtdyno {
+namespace report {
+namespace {
+
+// MLPerf's least counts for a percentile that can be relied on.
+constexpr std::size_t kRunsForP90 = 64;
+constexpr std::size_t kRunsForP99 = 662;
+constexpr std::size_t kLayersShown = 25;
+constexpr std::size_t kNameWidth = 56;
+
+std::string describe_set_up(const Result& result) {
+  Names parts;
+  const auto add = [&](std::string_view label, const std::optional<double>& ms,
+                       const std::string& after = "") {
+    if (ms) parts.push_back(fmt::format("{} {}{}", label, format_wall_time(*ms), after));
+  };
+  add("build", result.wall_ms.build, result.engine_cache == "hit" ? " (cached)" : "");
+  add("load", result.wall_ms.load);
+  add("warm-up", result.wall_ms.warmup,
+      fmt::format(" ({})", plural(result.warmup_count.value_or(0), "run")));
+  add("measuring", result.wall_ms.measure,
+      fmt::format(" ({})", plural(result.latency_ms ? result.latency_ms->count : 0, "run")));
+  return join(parts);
+}
+
+std::string describe_median(const Distribution& latency) {
+  const std::string median = fmt::format("{} ms median", format_number(latency.median));
+  if (!latency.median_interval) return median + ", too few runs for an interval";
+  const Interval& interval = *latency.median_interval;
+  const double reach =
+      std::max(latency.median - interval.lo, interval.hi - latency.median) / latency.median;
+  return fmt::format("{}, 95% interval {} (±{}%{})", median, format_interval(interval),
+                     format_number(100 * reach, 2), latency.converged ? "" : ", not converged");
+}
+
+std::string summary(const Result& result) {
+  Table table;
+  if (result.status == Status::interrupted) table.add({"status", "interrupted"});
+  if (result.status == Status::failed) table.add({"failed", result.error});
+  if (result.latency_ms) table.add({"latency", describe_median(*result.latency_ms)});
+  if (const auto& rate = result.throughput) {
+    table.add(
+        {"throughput", fmt::format("{} inferences/s, {} samples/s at batch {}",
+                                   format_number(rate->inferences_per_s),
+                                   format_number(rate->samples_per_s), result.batch.value_or(1))});
+  }
+  if (result.mode) table.add({"mode", describe_mode(result)});
+  if (!result.recipe.empty()) table.add({"built with", runtime::spell_options(result.recipe)});
+  if (result.precision.timing_only)
+    table.add({"timing only", "the INT8 ranges are invented, so the outputs are meaningless"});
+  for (const TensorInfo& input : result.inputs) {
+    table.add({&input == result.inputs.data() ? "inputs" : "",
+               fmt::format("{}: {}", input.name, format_type(input.dtype, input.shape))});
+  }
+  if (const std::string set_up = describe_set_up(result); !set_up.empty())
+    table.add({"time", set_up});
+  return table.to_text();
+}
+
+std::string statistics(const Distribution& latency,
+                       const std::map<std::string, Distribution>& phases) {
+  Table table("lrrrrrrrr");
+  table.add({"ms", "min", "mean", "median", "p90", "p95", "p99", "max", "stddev"});
+  const auto add = [&](const char* label, const Distribution& times) {
+    Names row{label};
+    for (const double value :
+         {times.min, times.mean, times.median, times.p90, times.p95, times.p99, times.max}) {
+      row.push_back(format_number(value));
+    }
+    row.push_back(times.stddev ? format_number(*times.stddev, 2) : "");
+    table.add(std::move(row));
+  };
+  add("latency", latency);
+  for (const auto& [key, label] : {std::pair{"copy_in", "copy in"},
+                                   {"compute", "compute"},
+                                   {"copy_out", "copy out"},
+                                   {"enqueue", "enqueue"}}) {
+    const auto phase = phases.find(key);
+    if (phase != phases.end() && phase->second.samples != latency.samples)
+      add(label, phase->second);
+  }
+  if (latency.count >= kRunsForP99) return table.to_text();
+  return table.to_text() +
+         fmt::format("  {} rough with so few runs; --iterations {} settles p99.\n",
+                     latency.count < kRunsForP90 ? "The percentiles are" : "p99 is", kRunsForP99);
+}
+
+std::string layer_table(std::vector<LayerTime> layers) {
+  std::ranges::stable_sort(layers, std::greater(), &LayerTime::mean_ms);
+  Table table("rrll");
+  table.add({"median ms", "share", "layer", "ONNX nodes"});
+  for (const LayerTime& layer : layers | std::views::take(kLayersShown)) {
+    const bool same = layer.onnx_nodes == Names{layer.name};
+    table.add({format_number(layer.median_ms, 3), fmt::format("{:.1f}%", 100 * layer.share),
+               shorten(layer.name, kNameWidth),
+               same ? "the same" : shorten(join(layer.onnx_nodes), kNameWidth)});
+  }
+  const std::string rest =
+      layers.size() > kLayersShown ? fmt::format("; --json has all {} layers", layers.size()) : "";
+  return fmt::format("{}  From a separate, slower pass{}.\n", table.to_text(), rest);
+}
+
+}  // namespace
+
+std::string describe_backend(const BackendIdentity& backend) {
+  Names details;
+  if (!backend.device.empty()) details.push_back(backend.device);
+  if (backend.threads && backend.name == "ort-cpu")
+    details.push_back(plural(static_cast<std::size_t>(*backend.threads), "thread"));
+  if (backend.driver == "python") details.emplace_back("Python driver");
+  return fmt::format("{} {}{}", backend.name, backend.version,
+                     details.empty() ? "" : " (" + join(details) + ")");
+}
+
+std::string describe_mode(const Result& result) {
+  const Mode mode = result.mode.value_or(Mode{});
+  if (result.backend.name == "ort-cpu") return mode.load + ", on the CPU";
+  return join({mode.load, mode.copies ? "with copies" : "no copies",
+               mode.cuda_graph ? "CUDA graph" : "no CUDA graph",
+               mode.flush_l2 ? "flushed L2" : "warm L2"});
+}
+
+std::string format_interval(const Interval& interval) {
+  const auto decimals_for = [](double value, int digits) {
+    return value > 0 ? digits - 1 - static_cast<int>(std::floor(std::log10(value))) : 0;
+  };
+  const int decimals = std::clamp(
+      std::max(decimals_for(std::abs(interval.hi), 4), decimals_for(interval.hi - interval.lo, 1)),
+      0, 9);
+  const double scale = std::pow(10.0, decimals);
+  constexpr double kSlack = 1e-6;
+  return fmt::format("{0:.{2}f} to {1:.{2}f}", std::floor(interval.lo * scale + kSlack) / scale,
+                     std::ceil(interval.hi * scale - kSlack) / scale, decimals);
+}
+
+}  // namespace report
+
+std::string to_text(const Result& result) {
+  const std::string where =
+      result.backend.name.empty() ? "" : " on " + report::describe_backend(result.backend);
+  Names blocks{printable(result.name + where) + "\n" + report::summary(result)};
+  if (result.latency_ms) {
+    blocks.push_back(report::statistics(*result.latency_ms, result.phases_ms));
+    blocks.push_back(report::histogram(result.latency_ms->samples));
+  }
+  if (!result.layers.empty()) blocks.push_back(report::layer_table(result.layers));
+  std::erase(blocks, "");
+  return join(blocks, "\n");
+}
+
+}  // namespace trtdyno

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "trtdyno/result.hpp"
+
+// Phrases that several reports share. The whole of a result is trtdyno::to_text().
+namespace trtdyno::report {
+
+/// "tensorrt 10.3.0 (NVIDIA H100)".
+std::string describe_backend(const BackendIdentity& backend);
+std::string describe_mode(const Result& result);
+
+/// "0.3969 to 0.3975", rounded outwards, with enough digits to tell the two apart.
+std::string format_interval(const Interval& interval);
+
+}  // namespace trtdyno::report

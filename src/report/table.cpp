@@ -1,0 +1,51 @@
+#include "report/table.hpp"
+
+namespace trtdyno::report {
+namespace {
+
+bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
+
+std::size_t width_of(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
+}
+
+/// Where the character with this index starts.
+std::size_t offset_of(std::string_view text, std::size_t character) {
+  std::size_t offset = 0;
+  while (offset < text.size() && (!starts_character(text[offset]) || character-- > 0)) ++offset;
+  return offset;
+}
+
+}  // namespace
+
+std::string Table::to_text(std::string_view indent) const {
+  std::vector<std::size_t> widths;
+  for (const Names& row : rows_) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], width_of(printable(row[column])));
+  }
+  std::string text;
+  for (const Names& row : rows_) {
+    std::string line(indent);
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const std::string cell = printable(row[column]);
+      const std::string padding(widths[column] - width_of(cell), ' ');
+      const bool right = column < alignment_.size() && alignment_[column] == 'r';
+      line += (right ? padding + cell : cell + padding) + "  ";
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return text;
+}
+
+std::string shorten(std::string_view text, std::size_t most) {
+  const std::size_t width = width_of(text);
+  if (width <= most) return std::string(text);
+  const std::size_t tail = (most - 1) / 2;
+  return std::string(text.substr(0, offset_of(text, most - 1 - tail)))
+      .append("…")
+      .append(text.substr(offset_of(text, width - tail)));
+}
+
+}  // namespace trtdyno::report

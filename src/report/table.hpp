@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/text.hpp"
+
+namespace trtdyno::report {
+
+/// Rows of text in aligned columns.
+class Table {
+ public:
+  /// `alignment` has an 'l' or an 'r' for each column; further columns are aligned left.
+  explicit Table(std::string alignment = "") : alignment_(std::move(alignment)) {}
+
+  void add(Names row) { rows_.push_back(std::move(row)); }
+  bool empty() const { return rows_.empty(); }
+  /// Cells are made printable.
+  std::string to_text(std::string_view indent = "  ") const;
+
+ private:
+  std::string alignment_;
+  std::vector<Names> rows_;
+};
+
+/// `text`, cut in the middle if it has more than `most` characters.
+std::string shorten(std::string_view text, std::size_t most);
+
+}  // namespace trtdyno::report
