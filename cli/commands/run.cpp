@@ -1,0 +1,150 @@
+#include <cmath>
+
+#include "command.hpp"
+#include "core/fail.hpp"
+#include "core/units.hpp"
+#include "data/tensor_files.hpp"
+#include "outputs.hpp"
+#include "prepare/prepare.hpp"
+#include "report/result_text.hpp"
+#include "report/table.hpp"
+#include "result/document.hpp"
+
+namespace trtdyno::cli {
+namespace {
+
+constexpr std::size_t kSeveral = 2;
+
+struct Iterations {
+  std::vector<TensorMap> inputs;
+  std::vector<TensorMap> outputs;
+  std::vector<TensorMap> debug;
+};
+
+void check_files(const Settings& settings, const Signature& signature, std::size_t iterations) {
+  const auto check = [&](const fs::path& path, std::size_t tensors) {
+    if (!path.empty()) data::check_tensor_file(path, tensors, iterations);
+  };
+  const NetworkEdits& edits = settings.options.recipe.edits;
+  const bool edited = !edits.mark_outputs.empty() || !edits.exclude_outputs.empty();
+  check(settings.output, edited ? 1 : signature.outputs.size());
+  check(settings.saved_inputs, signature.inputs.size());
+  check(settings.debug_output, kSeveral);
+}
+
+Iterations infer(const prepare::Prepared& prepared, bool debug, const Reporter& reporter) {
+  Inferencer inferencer(prepared.engine, {.debug_tensors = debug});
+  Iterations all;
+  for (std::size_t index = 0; prepared.inputs && index < prepared.inputs->iterations(); ++index) {
+    reporter.throw_if_cancelled();
+    TensorMap returned = inferencer.run(all.inputs.emplace_back(prepared.make_inputs(index)));
+    TensorMap& outputs = all.outputs.emplace_back();
+    for (const TensorInfo& output : prepared.engine.outputs())
+      outputs.insert(returned.extract(output.name));
+    all.debug.push_back(std::move(returned));
+  }
+  return all;
+}
+
+std::string describe_values(const Tensor& tensor) {
+  double least = INFINITY;
+  double most = -least;
+  std::size_t not_finite = 0;
+  for (std::size_t index = 0; index < tensor.size(); ++index) {
+    const double value = tensor.get(index);
+    not_finite += std::isfinite(value) ? 0U : 1U;
+    least = std::min(least, value);
+    most = std::max(most, value);
+  }
+  if (tensor.size() == 0) return "empty";
+  return fmt::format("{:.6g} to {:.6g}{}", least, most,
+                     not_finite > 0 ? fmt::format(", {} NaN or infinite", not_finite) : "");
+}
+
+std::vector<TensorInfo> infos_of(const std::vector<TensorInfo>& order, const TensorMap& tensors) {
+  std::vector<TensorInfo> infos;
+  infos.reserve(order.size());
+  for (const TensorInfo& info : order)
+    infos.push_back({info.name, tensors.at(info.name).dtype(), tensors.at(info.name).shape()});
+  return infos;
+}
+
+void publish(const Call& call, const Engine& engine, const Iterations& all,
+             const Reporter& reporter) {
+  Result result = prepare::data_of(engine).origin;
+  result.id = result.name;
+  result.inputs = infos_of(engine.inputs(), all.inputs.front());
+  result.notes = reporter.notes();
+  result.warnings = reporter.warnings();
+  const std::vector<TensorInfo> outputs = infos_of(engine.outputs(), all.outputs.front());
+  report::Table table;
+  for (const TensorInfo& output : outputs) {
+    table.add({output.name, format_type(output.dtype, output.shape),
+               describe_values(all.outputs.front().at(output.name))});
+  }
+  Json document = result::make_document("run", {result});
+  document["results"][0]["outputs"] = outputs;
+  document["results"][0]["iterations"] = all.outputs.size();
+  const std::string which =
+      all.outputs.size() > 1 ? fmt::format(", the first of {} iterations", all.outputs.size()) : "";
+  call.publish(fmt::format("{} on {}{}\n{}", printable(result.name),
+                           report::describe_backend(result.backend), which, table.to_text()),
+               std::move(document));
+}
+
+ExitStatus run(const Call& call) {
+  const Settings& settings = call.settings;
+  const Model model = open_model(call.operand(), settings);
+  const NetworkEdits& edits = settings.options.recipe.edits;
+  const bool debug = !settings.debug_output.empty();
+  if (const bool marked = !edits.debug_tensors.empty() || edits.debug_unfused;
+      !model.is_engine() && marked != debug) {
+    reject("--dump-debug FILE goes with --debug-tensor or --debug-unfused; give both");
+  }
+
+  const Reporter reporter(settings.options.observer);
+  const prepare::Intent intent{.runs_inputs = true,
+                               .check_inputs = [&](const data::InputPlan& inputs) {
+                                 check_files(settings, inputs.signature(), inputs.iterations());
+                               }};
+  const prepare::Prepared prepared = prepare::prepare(model, settings.options, intent, reporter);
+  const Iterations all = infer(prepared, debug, reporter);
+
+  if (!settings.output.empty())
+    data::write_tensor_file(settings.output, all.outputs, data::TensorRole::outputs);
+  if (!settings.saved_inputs.empty())
+    data::write_tensor_file(settings.saved_inputs, all.inputs, data::TensorRole::inputs);
+  if (debug && all.debug.front().empty())
+    reject("the engine gave no debug tensors; build it with --debug-tensor or --debug-unfused");
+  if (debug) data::write_tensor_file(settings.debug_output, all.debug, data::TensorRole::outputs);
+  publish(call, prepared.engine, all, reporter);
+  return kDone;
+}
+
+}  // namespace
+
+Command run_command() {
+  static const OptionGroup own{
+      "Tensor files (.npy, .npz or Polygraphy .json)",
+      {
+          {"output", "FILE", "Write the outputs",
+           [](Settings& s, const Argument& a) { s.output = a.value; }, 'o'},
+          {"save-inputs", "FILE", "Write the inputs, generated ones too",
+           [](Settings& s, const Argument& a) { s.saved_inputs = a.value; }},
+          {"dump-debug", "FILE", "Write the engine's debug tensors",
+           [](Settings& s, const Argument& a) { s.debug_output = a.value; }},
+      }};
+  return {.name = "run",
+          .summary = "Run a model for its outputs",
+          .examples =
+              "Examples:\n"
+              "  trtdyno run model.onnx --input images=batch.npy -o outputs.npz\n"
+              "  trtdyno run model.engine --input inputs.json -o outputs.json",
+          .operand = "MODEL",
+          .operand_help = "An ONNX file or a TensorRT engine",
+          .groups = {&own, &content_options(), &shape_options(), &output_options(),
+                     &backend_options(), &network_options(), &builder_options(), &load_options()},
+          .run = run};
+}
+
+}  // namespace trtdyno::cli

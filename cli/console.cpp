@@ -1,0 +1,118 @@
+#include "console.hpp"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include <cstdio>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "interrupt.hpp"
+#include "report/table.hpp"
+
+namespace trtdyno::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanos kRedrawPeriod = 200ms;
+constexpr Nanos kLinePeriod = 15s;
+
+void to_stderr(std::string_view text) {
+  std::ignore = std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+std::size_t terminal_width() {
+  winsize size{};
+  return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col >= 20 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+Console::Console(const Settings& settings)
+    : verbose_(settings.verbose),
+      terminal_(::isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"),
+      output_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) {
+  if (!settings.log.empty()) {
+    // Written as it comes, so that it survives a crash in the backend.
+    log_.open(settings.log);
+    if (!log_) reject("cannot write {}: {}", quote(settings.log.string()), last_system_error());
+  }
+  // Whatever a plugin prints must not end up in the JSON.
+  if (settings.json == "-") ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  ticker_ = std::jthread([this](const std::stop_token& stop) { tick(stop); });
+}
+
+Console::~Console() {
+  ticker_ = {};
+  erase_progress();
+}
+
+Observer Console::observer() {
+  return {
+      .on_message = [this](Severity severity, std::string_view text) { message(severity, text); },
+      .on_progress = [this](const Progress& progress) { set_progress(progress); },
+      .cancelled = interrupted};
+}
+
+void Console::message(Severity severity, std::string_view text) {
+  if (severity == Severity::log) {
+    if (verbose_ || log_.is_open()) write_line(printable_lines(text), verbose_);
+  } else {
+    write_line((severity == Severity::note ? "note: " : "warning: ") + printable_lines(text), true);
+  }
+}
+
+void Console::error(std::string_view text) { write_line("error: " + printable_lines(text), true); }
+
+void Console::write_line(const std::string& line, bool shown) {
+  const std::scoped_lock lock(mutex_);
+  if (log_.is_open() && !(log_ << line << '\n' << std::flush)) {
+    log_.close();
+    to_stderr("warning: the log cannot be written any further; is the disk full?\n");
+  }
+  if (!shown) return;
+  erase_progress();
+  to_stderr(line + "\n");
+}
+
+void Console::print(std::string_view text) {
+  const std::scoped_lock lock(mutex_);
+  progress_.reset();
+  erase_progress();
+  while (!text.empty()) {
+    const ssize_t count = ::write(output_.get(), text.data(), text.size());
+    if (count < 0 && errno != EINTR)
+      reject("cannot write to standard output: {}", last_system_error());
+    if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+void Console::set_progress(const Progress& progress) {
+  set_cancellable(progress.cancellable);
+  const std::scoped_lock lock(mutex_);
+  if (!progress_ || progress_->stage != progress.stage) stage_start_ = last_line_ = now();
+  progress_ = progress;
+}
+
+void Console::tick(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (!wake_.wait_for(lock, stop, kRedrawPeriod, [&] { return stop.stop_requested(); })) draw();
+}
+
+void Console::draw() {
+  if (!progress_ || (!terminal_ && now() - last_line_ < kLinePeriod)) return;
+  last_line_ = now();
+  std::string line = fmt::format("{}, {:.0f} s", progress_->stage, ms_since(stage_start_) / 1000);
+  if (!progress_->detail.empty()) line += ": " + printable(progress_->detail);
+  if (progress_->fraction) line += fmt::format(" ({:.0f}%)", 100 * *progress_->fraction);
+  to_stderr(terminal_ ? "\r" + report::shorten(line, terminal_width() - 1) + "\x1b[K"
+                      : line + "\n");
+  drawn_ = terminal_;
+}
+
+void Console::erase_progress() {
+  if (std::exchange(drawn_, false)) to_stderr("\r\x1b[K");
+}
+
+}  // namespace trtdyno::cli

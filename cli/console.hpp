@@ -1,0 +1,53 @@
+#pragma once
+
+#include <condition_variable>
+#include <fstream>
+#include <mutex>
+#include <optional>
+#include <string_view>
+#include <thread>
+
+#include "core/clock.hpp"
+#include "core/descriptor.hpp"
+#include "settings.hpp"
+
+namespace trtdyno::cli {
+
+/// Results go to standard output; notes, warnings and progress to standard error, and to --log.
+///
+/// On a terminal, progress is one line that is redrawn. Elsewhere, only a long stage gets a line
+/// now and then.
+class Console {
+ public:
+  explicit Console(const Settings& settings);
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console();
+
+  Observer observer();
+  void message(Severity severity, std::string_view text);
+  void error(std::string_view text);
+  /// Ends the progress line first. Rejects a standard output that cannot be written.
+  void print(std::string_view text);
+
+ private:
+  void set_progress(const Progress& progress);
+  void tick(const std::stop_token& stop);
+  void draw();
+  void write_line(const std::string& line, bool shown);
+  void erase_progress();
+
+  bool verbose_;
+  bool terminal_;
+  Descriptor output_;
+  std::ofstream log_;
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  std::optional<Progress> progress_;
+  Nanos stage_start_{};
+  Nanos last_line_{};
+  bool drawn_ = false;
+  std::jthread ticker_;
+};
+
+}  // namespace trtdyno::cli

@@ -1,0 +1,46 @@
+#include "option.hpp"
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace trtdyno::cli {
+
+Settings apply_all(const std::vector<Argument>& arguments) {
+  Settings settings;
+  for (const Argument& argument : arguments) {
+    // An unset shell variable must not pass for an option that was left out.
+    if (argument.value.empty() && !argument.option->value_name.empty()) {
+      reject("{}: expected {}, got an empty value", argument.flag(), argument.option->value_name);
+    }
+    argument.option->apply(settings, argument);
+  }
+  return settings;
+}
+
+void reject_repeated(const Argument& argument, const std::string& name) {
+  reject("{}: {} is given twice; keep one", argument.flag(), quote(name));
+}
+
+int to_int(const Argument& argument, int least, int most) {
+  return static_cast<int>(parse_integer(argument.flag(), argument.value, least, most));
+}
+
+const OptionGroup& output_options() {
+  static const OptionGroup group{
+      "Output",
+      {
+          {"json", "FILE",
+           "Write the result as JSON; - is standard output, which then holds nothing else",
+           [](Settings& s, const Argument& a) {
+             s.json = a.value == "/dev/stdout" ? "-" : a.value;
+           }},
+          {"log", "FILE", "Keep the backend's full log",
+           [](Settings& s, const Argument& a) { s.log = a.value; }},
+          {"verbose", "", "Show the backend's full log",
+           [](Settings& s, const Argument&) { s.verbose = true; }, 'v'},
+      }};
+  return group;
+}
+
+}  // namespace trtdyno::cli

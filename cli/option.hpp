@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "settings.hpp"
+
+// Each option is declared once, with its help and its meaning, and so means the same everywhere.
+namespace trtdyno::cli {
+
+struct Option;
+
+/// An option as it was given.
+struct Argument {
+  const Option* option;
+  std::string value;
+
+  /// "--name".
+  std::string flag() const;
+};
+
+struct Option {
+  std::string name;        ///< Without the dashes.
+  std::string value_name;  ///< Empty for a flag. Ends in "..." if the option may be repeated.
+  std::string help;
+  /// Rejects a value that it cannot read.
+  std::function<void(Settings&, const Argument&)> apply;
+  char letter = 0;
+
+  bool repeats() const { return value_name.ends_with("..."); }
+};
+
+inline std::string Argument::flag() const { return "--" + option->name; }
+
+struct OptionGroup {
+  std::string title;
+  std::vector<Option> options;
+};
+
+const OptionGroup& backend_options();
+const OptionGroup& shape_options();
+const OptionGroup& content_options();
+/// How ONNX is parsed and edited.
+const OptionGroup& network_options();
+const OptionGroup& builder_options();
+const OptionGroup& load_options();
+const OptionGroup& measure_options();
+const OptionGroup& output_options();
+
+Settings apply_all(const std::vector<Argument>& arguments);
+
+[[noreturn]] void reject_repeated(const Argument& argument, const std::string& name);
+
+/// Adds to what earlier uses of a repeated option gave. Rejects a name that comes twice.
+template <class Value>
+void add_named(std::map<std::string, Value>& values, std::map<std::string, Value> more,
+               const Argument& argument) {
+  values.merge(more);
+  if (!more.empty()) reject_repeated(argument, more.begin()->first);
+}
+
+int to_int(const Argument& argument, int least, int most);
+
+}  // namespace trtdyno::cli
