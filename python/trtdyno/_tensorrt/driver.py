@@ -1,0 +1,76 @@
+"""One TensorRT library, through its bindings."""
+
+import importlib
+import importlib.util
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from . import Log, Record, callbacks, compat
+from .builder import Builder
+from .engine import LoadedEngine
+
+
+class Driver:
+    def __init__(self, trt: Any, log: Log) -> None:
+        self._trt = trt
+        self._logger = callbacks.logger(trt, log)
+
+    def version(self) -> list[int]:
+        return [int(part) for part in re.findall(r"\d+", self._trt.__version__)[:3]]
+
+    def library_path(self) -> str:
+        rtx = self._trt.__name__.endswith("rtx")
+        stem = "libtensorrt_rtx" if rtx else "libnvinfer"
+        found = re.search(
+            rf" (/.*/{stem}\.so.*)", Path("/proc/self/maps").read_text(errors="replace")
+        )
+        return found[1] if found else str(self._trt.__file__)
+
+    def offer(self) -> Record:
+        return compat.offer(self._trt)
+
+    def dla_cores(self) -> int:
+        return int(self._trt.Runtime(self._logger).num_DLA_cores)
+
+    def load_stock_plugins(self) -> None:
+        self._trt.init_libnvinfer_plugins(self._logger, "")
+
+    def load_dynamic_plugin(self, path: str) -> bool:
+        return self._trt.get_plugin_registry().load_library(path) is not None
+
+    def has_plugin(self, name: str) -> bool:
+        return compat.find_plugin(self._trt.get_plugin_registry(), name) is not None
+
+    def create_builder(self, flags: list[str]) -> Builder | None:
+        try:
+            builder = self._trt.Builder(self._logger)
+        except TypeError:  # How pybind11 reports that TensorRT returned null.
+            return None
+        return Builder(self._trt, builder, flags, self._logger)
+
+    def load(self, plan: memoryview, settings: Record) -> LoadedEngine | None:
+        runtimes = [self._trt.Runtime(self._logger)]
+        if settings["lean_runtime"]:
+            runtimes.append(runtimes[0].load_runtime(settings["lean_runtime"]))
+        runtime = runtimes[-1]
+        if runtime is None:
+            raise RuntimeError("the lean runtime did not start; --log FILE keeps the reason")
+        if settings["dla_core"] is not None:
+            runtime.DLA_core = settings["dla_core"]
+        if settings["allow_host_code"] and hasattr(runtime, "engine_host_code_allowed"):
+            runtime.engine_host_code_allowed = True
+        engine = runtime.deserialize_cuda_engine(plan)
+        return None if engine is None else LoadedEngine(self._trt, engine, runtimes)
+
+
+def open_driver(module_name: str, log: Log) -> Driver | None:
+    """None if the bindings are not installed."""
+    spec = importlib.util.find_spec(module_name)
+    # A bare folder of that name is no installation.
+    if spec is None or spec.origin is None:
+        return None
+    # Weak typing and other things that users ask for are deprecated in the bindings.
+    warnings.filterwarnings("ignore", category=DeprecationWarning, module=__package__ or "")
+    return Driver(importlib.import_module(module_name), log)
