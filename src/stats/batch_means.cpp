@@ -36,10 +36,11 @@ bool looks_random(double correlation, std::size_t count) {
   return correlation <= kCriticalScore * std::sqrt((k - 2) / (k * k - 1));
 }
 
-double half_width(Series means, double correlation) {
+double half_width(Series means, double correlation, double confidence) {
   const double kept = std::clamp(correlation, 0.0, kMostCorrelation);
   const double inflated = variance(means) * (1 + kept) / (1 - kept);
-  return student_95(means.size() - 1) * std::sqrt(inflated / static_cast<double>(means.size()));
+  return student_factor(means.size() - 1, confidence) *
+         std::sqrt(inflated / static_cast<double>(means.size()));
 }
 
 }  // namespace
@@ -49,13 +50,13 @@ Series batch(Series values, std::size_t index, std::size_t count) {
   return values.subspan(first, values.size() * (index + 1) / count - first);
 }
 
-MeanError mean_error(Series values) {
+MeanError mean_error(Series values, double confidence) {
   for (std::size_t count = std::min(values.size(), kMostBatches);; count /= 2) {
     const double correlation = serial_correlation(batch_means(values, count));
     const bool random = looks_random(correlation, count);
     if (random || count / 2 < kFewestTested) {
       const std::size_t used = count >= kFewestTested ? count / 2 : count;
-      return {half_width(batch_means(values, used), correlation), random};
+      return {half_width(batch_means(values, used), correlation, confidence), random};
     }
   }
 }

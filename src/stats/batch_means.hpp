@@ -10,7 +10,7 @@ namespace trtdyno::stats {
 Series batch(Series values, std::size_t index, std::size_t count);
 
 struct MeanError {
-  /// Half the width of a 95% interval for the series' mean.
+  /// Half the width of the interval for the series' mean.
   double half_width = 0;
   /// False if even the longest batches are correlated, so that the half-width is a guess.
   bool settled = true;
@@ -20,6 +20,6 @@ struct MeanError {
 ///
 /// Batches are lengthened until their means look random, and then once more; the variance is
 /// inflated for the correlation that is left. The plan is that of Skart (Tafazzoli and Wilson).
-MeanError mean_error(Series values);
+MeanError mean_error(Series values, double confidence = 0.95);
 
 }  // namespace trtdyno::stats

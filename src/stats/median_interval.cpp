@@ -11,13 +11,16 @@ namespace {
 
 constexpr std::size_t kFewestValues = 6;
 constexpr std::size_t kDriftBatches = 8;
+// A run stops when its interval happens to be narrow, which costs coverage. Starting from this
+// level leaves about 95%: see tests/unit/coverage_test.cpp.
+constexpr double kNominalConfidence = 0.985;
 
 /// The error of the share of `values` that satisfy `counts`.
 template <class Predicate>
 MeanError share_error(Series values, Predicate counts) {
   std::vector<double> indicator(values.size());
   std::ranges::transform(values, indicator.begin(), [&](double x) { return counts(x) ? 1 : 0; });
-  MeanError error = mean_error(indicator);
+  MeanError error = mean_error(indicator, kNominalConfidence);
   // Never below the error for independent values: ties can make the indicator nearly constant.
   const double independent = 1.96 * 0.5 / std::sqrt(static_cast<double>(values.size()));
   error.half_width = std::max(error.half_width, independent);

@@ -35,9 +35,9 @@ double variance(Series values) {
   return squares / static_cast<double>(values.size() - 1);
 }
 
-double student_95(std::size_t degrees_of_freedom) {
+double student_factor(std::size_t degrees_of_freedom, double confidence) {
   const boost::math::students_t distribution(static_cast<double>(degrees_of_freedom));
-  return boost::math::quantile(distribution, 0.975);
+  return boost::math::quantile(distribution, (1 + confidence) / 2);
 }
 
 }  // namespace trtdyno::stats

@@ -17,7 +17,7 @@ double mean(Series values);
 /// With Bessel's correction; zero for fewer than two values.
 double variance(Series values);
 
-/// The factor that turns a standard error with so many degrees of freedom into a 95% half-width.
-double student_95(std::size_t degrees_of_freedom);
+/// The factor that turns a standard error with so many degrees of freedom into a half-width.
+double student_factor(std::size_t degrees_of_freedom, double confidence = 0.95);
 
 }  // namespace trtdyno::stats
