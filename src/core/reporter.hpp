@@ -13,7 +13,8 @@ namespace trtdyno {
 /// A repeated note or warning is dropped. Copies share their state.
 class Reporter {
  public:
-  explicit Reporter(Observer observer = {});
+  Reporter() : Reporter(Observer{}) {}
+  explicit Reporter(Observer observer);
 
   void log(std::string_view line) const;
   void note(const std::string& message) const;

@@ -12,6 +12,18 @@ namespace {
 constexpr std::size_t kMostErrors = 6;
 constexpr std::size_t kLongestError = 600;
 
+/// Warnings that come for most models, and about which trtdyno has already done what they ask.
+bool is_routine(std::string_view line) {
+  constexpr std::array kMarks{"appears in graph inputs",
+                              "Removing initializer",
+                              "were not assigned to the preferred",
+                              "Rerunning with verbose output",
+                              "device discovery",
+                              "device_discovery",
+                              "has Int64 binding"};
+  return std::ranges::any_of(kMarks, [&](const char* mark) { return contains(line, mark); });
+}
+
 }  // namespace
 
 void BackendLog::write(LogLevel level, std::string_view line) noexcept {
@@ -28,7 +40,8 @@ void BackendLog::write(LogLevel level, std::string_view line) noexcept {
     constexpr std::array kMarks{'E', 'W', 'I', 'V'};
     subscriber.reporter.log(
         fmt::format("[{}] {}", kMarks.at(static_cast<std::size_t>(level)), line));
-    if (level == LogLevel::warning) subscriber.reporter.warn(fmt::format("{}: {}", title_, line));
+    if (level == LogLevel::warning && !is_routine(line))
+      subscriber.reporter.warn(fmt::format("{}: {}", title_, line));
   } catch (...) {  // NOLINT(bugprone-empty-catch): nothing may be thrown into a vendor's code
   }
 }

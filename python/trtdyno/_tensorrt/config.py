@@ -40,7 +40,7 @@ def _set_target_gpus(trt: Any, config: Any, targets: list[str]) -> None:
 
 
 def _set_unchecked(trt: Any, config: Any, settings: Record) -> None:
-    for name, on in settings["flags"].items():
+    for name, on in settings["flags"]:
         (config.set_flag if on else config.clear_flag)(getattr(trt.BuilderFlag, name))
     for name, limit in settings["memory_pools"].items():
         config.set_memory_pool_limit(getattr(trt.MemoryPoolType, name), limit)

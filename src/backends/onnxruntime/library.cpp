@@ -37,12 +37,6 @@ void forward_log(void* log, OrtLoggingLevel severity, const char* /*category*/, 
   if (severity == ORT_LOGGING_LEVEL_WARNING) level = LogLevel::warning;
   if (severity == ORT_LOGGING_LEVEL_INFO) level = LogLevel::info;
   if (severity == ORT_LOGGING_LEVEL_VERBOSE) level = LogLevel::verbose;
-  // These come for most models and say nothing of the timings; placement has a check of its own.
-  for (const char* noise :
-       {"appears in graph inputs", "Removing initializer", "were not assigned to the preferred",
-        "Rerunning with verbose output", "device discovery", "device_discovery"}) {
-    if (level == LogLevel::warning && contains(message, noise)) level = LogLevel::info;
-  }
   static_cast<runtime::BackendLog*>(log)->write(level, message);
 }
 

@@ -89,7 +89,8 @@ struct ProfileEntry {
 };
 
 struct BuilderSettings {
-  std::map<std::string, bool> flags;
+  /// In the order of setting, since one may need another.
+  std::vector<std::pair<std::string, bool>> flags;
   std::map<std::string, std::uint64_t> memory_pools;
   std::map<std::string, bool> tactic_sources;
   std::map<std::string, bool> preview_features;

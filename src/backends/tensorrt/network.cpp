@@ -108,7 +108,7 @@ class TrtNetwork final : public runtime::Network {
   /// Returns whether the timing cache's earlier entries are in use.
   bool configure(const BuilderOptions& options, runtime::CacheFile* cache) {
     BuilderSettings settings = builder_settings(trt_, options, typing_, bench_.backend.dla_core);
-    if (constrained_) settings.flags["OBEY_PRECISION_CONSTRAINTS"] = true;
+    if (constrained_) settings.flags.emplace_back("OBEY_PRECISION_CONSTRAINTS", true);
     for (const Profile& profile : options.profiles) {
       if (auto entries = entries_of(profile); !entries.empty())
         settings.profiles.push_back(std::move(entries));

@@ -18,16 +18,15 @@ std::map<std::string, Value> by_enumerator(const Installation& trt, std::string_
   return values;
 }
 
-std::map<std::string, bool> builder_flags(const Installation& trt, const BuilderOptions& options,
-                                          const Typing& typing) {
-  std::map<std::string, bool> flags;
+auto builder_flags(const Installation& trt, const BuilderOptions& options, const Typing& typing) {
+  decltype(BuilderSettings::flags) flags;
   const auto set = [&](bool wanted, const std::string& flag, std::string_view option,
                        bool value = true) {
     if (!wanted) return;
     require_offer(trt, trt.offer.has("BuilderFlag", flag), option, "leave it out");
-    flags[flag] = value;
+    flags.emplace_back(flag, value);
   };
-  for (const std::string& flag : typing.flags) flags[flag] = true;
+  for (const std::string& flag : typing.flags) flags.emplace_back(flag, true);
   set(!options.tf32, "TF32", "--no-tf32", false);
   set(options.sparsity, "SPARSE_WEIGHTS", "--sparsity");
   set(options.direct_io, "DIRECT_IO", "--direct-io");
