@@ -1,0 +1,40 @@
+find_package(GTest CONFIG REQUIRED)
+# Optimising the tests' own code would take longer than running it.
+add_compile_options(-O0)
+
+add_library(test_support STATIC support/models.cpp support/fixtures.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC trtdyno_internal GTest::gtest GTest::gmock
+                      PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
+target_compile_definitions(test_support PRIVATE
+                           TRTDYNO_SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+
+# Stands in for the NVIDIA driver, which CI lacks.
+add_library(stand_in_cuda MODULE stand_ins/cuda.cpp)
+target_link_libraries(stand_in_cuda PRIVATE trtdyno::cuda)
+set_target_properties(stand_in_cuda PROPERTIES CXX_VISIBILITY_PRESET default)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE test_support GTest::gtest_main trtdyno::cuda)
+add_dependencies(unit_tests stand_in_cuda)
+add_test(NAME unit COMMAND unit_tests)
+set_tests_properties(unit PROPERTIES ENVIRONMENT "TRTDYNO_CUDA=$<TARGET_FILE:stand_in_cuda>")
+
+include(conformance/Suite.cmake)
+
+# Each public header must compile alone.
+file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/trtdyno/*.hpp)
+add_library(public_headers OBJECT)
+target_include_directories(public_headers PRIVATE ${PROJECT_SOURCE_DIR}/include)
+foreach(header IN LISTS public_headers)
+  cmake_path(GET header STEM name)
+  file(CONFIGURE OUTPUT headers/${name}.cpp CONTENT "#include <trtdyno/${name}.hpp>\n")
+  target_sources(public_headers PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/headers/${name}.cpp)
+endforeach()
+
+add_executable(example_library ${PROJECT_SOURCE_DIR}/examples/library.cpp)
+target_link_libraries(example_library PRIVATE trtdyno::trtdyno)
+
+add_executable(merge_into_cache support/merge_into_cache.cpp)
+target_link_libraries(merge_into_cache PRIVATE trtdyno_internal)

@@ -1,0 +1,170 @@
+// Each builder option, by its effect, or by its refusal where it is not offered.
+//
+// TensorRT-RTX's builds are repeatable, so a changed plan shows an effect with no GPU. TensorRT's
+// are not, so there the effect is read from the engine, its outputs or the builder's log.
+#include "backends/cuda/device.hpp"
+#include "conformance/suite.hpp"
+#include "data/npy.hpp"
+
+namespace trtdyno::test {
+namespace {
+
+class Builder : public Building {
+ protected:
+  Builder() { options.cache.engines = false; }
+
+  std::string plan_of(const ModelText& text) const {
+    return std::string(as_text(build_plan(text).bytes()));
+  }
+
+  std::string log_of(const ModelText& text) {
+    heard.log.clear();
+    build_plan(text);
+    return heard.log;
+  }
+
+  BuilderOptions& builder = options.recipe.builder;
+};
+
+class BuiltEngine : public Builder {
+ protected:
+  void SetUp() override { open(backends::Purpose::run, true); }
+};
+
+/// Two of every four input channels have zero weights.
+ModelText sparse_net() {
+  Tensor weights = data::convert(random_tensor({128, 128, 3, 3}), DType::float16);
+  for (std::size_t index = 0; index < weights.size(); ++index) {
+    if (index / 9 % 4 < 2) weights.set(index, 0);
+  }
+  return {"(float16[8,128,32,32] x) => (float16[8,128,30,30] y) { y = Conv(x, w) }",
+          {{"w", weights}}};
+}
+
+TEST_F(Builder, TheOptimisationLevelReachesTheOptimiser) {
+  builder.optimization_level = 0;
+  if (!trt().offer.optimization_level) {
+    expect_refusal("--opt-level");
+    return;
+  }
+  EXPECT_THAT(log_of(conv_net()), HasSubstr("optimization level 0"));
+  builder.optimization_level = 4;
+  EXPECT_THAT(log_of(conv_net()), Not(HasSubstr("optimization level 0")));
+}
+
+TEST_F(Builder, AWorkspaceLimitRulesOutTactics) {
+  options.inputs.batch = 256;
+  EXPECT_THAT(log_of(conv_net()), Not(HasSubstr("insufficient memory")));
+  builder.memory_pools = {{"workspace", 1024}};
+  if (is("tensorrt-rtx")) {
+    EXPECT_THAT(error_of<Error>([&] { build_plan(conv_net()); }), HasSubstr("workspace limit"));
+  } else {
+    EXPECT_THAT(log_of(conv_net()), HasSubstr("insufficient memory"));
+  }
+}
+
+TEST_F(Builder, TargetGpusAreRtxsAndHardwareCompatibilityIsNot) {
+  if (!is("tensorrt-rtx")) {
+    builder.target_gpus = {"sm89"};
+    expect_refusal("--target-gpu");
+    return;
+  }
+  const std::string portable = plan_of(conv_net());
+  ASSERT_TRUE(plan_of(conv_net()) == portable);
+  builder.target_gpus = {"sm89"};
+  EXPECT_FALSE(plan_of(conv_net()) == portable);
+  builder.hardware_compatibility = "ampere-plus";
+  expect_refusal("--hardware-compatible");
+}
+
+TEST_F(Builder, AVersionCompatibleEngineMayLeaveOutItsRuntime) {
+  builder.version_compatible = builder.exclude_lean_runtime = true;
+  if (!trt().offer.has("BuilderFlag", "VERSION_COMPATIBLE")) {
+    expect_refusal("--version-compatible");
+    return;
+  }
+  const std::string compatible = plan_of(conv_net());
+  builder.version_compatible = builder.exclude_lean_runtime = false;
+  EXPECT_FALSE(plan_of(conv_net()) == compatible);
+}
+
+TEST_F(Builder, InstanceNormIsALayerOrAPlugin) {
+  const ModelText text{
+      "(float[1,2,4,4] x) => (float[1,2,4,4] y) { y = InstanceNormalization(x, scale, scale) }",
+      {{"scale", random_tensor({2})}}};
+  options.recipe.parse.instance_norm = "native";
+  if (trt().offer.has("OnnxParserFlag", "NATIVE_INSTANCENORM")) {
+    EXPECT_THAT(Network::parse(make_model(text), options).to_text(), HasSubstr("(NORMALIZATION)"));
+  } else {
+    expect_refusal("--instance-norm");
+  }
+  options.recipe.parse.instance_norm = "plugin";
+  if (is("tensorrt-rtx")) expect_refusal("--instance-norm");
+}
+
+TEST_F(Builder, SparsityOffersSparseKernels) {
+  if (is("tensorrt-rtx")) GTEST_SKIP() << "TensorRT-RTX takes the flag, and builds the same plan";
+  EXPECT_THAT(log_of(sparse_net()), Not(HasSubstr("_sparse_")));
+  builder.sparsity = true;
+  EXPECT_THAT(log_of(sparse_net()), HasSubstr("_sparse_"));
+}
+
+TEST_F(Builder, ATacticSourceIsTurnedOff) {
+  if (is("tensorrt-rtx"))
+    GTEST_SKIP() << "TensorRT-RTX takes the sources, and builds the same plan";
+  EXPECT_THAT(log_of(conv_net()), HasSubstr("scudnn"));
+  builder.tactic_sources["edge-mask-convolutions"] = false;
+  EXPECT_THAT(log_of(conv_net()), Not(HasSubstr("scudnn")));
+}
+
+TEST_F(Builder, APreviewFeatureIsTurnedOn) {
+  if (trt().release.major != 8)
+    GTEST_SKIP() << "no preview feature of this release shows in a small engine";
+  builder.profiles = {{{"x", {{1, 3, 16, 16}, {2, 3, 16, 16}, {4, 3, 16, 16}}}}};
+  builder.preview_features["faster-dynamic-shapes-0805"] = false;
+  const std::string without = log_of(conv_net());
+  builder.preview_features["faster-dynamic-shapes-0805"] = true;
+  EXPECT_NE(contains(log_of(conv_net()), "FASTER_DYNAMIC_SHAPES"),
+            contains(without, "FASTER_DYNAMIC_SHAPES"));
+}
+
+TEST_F(BuiltEngine, DirectIoForbidsReformatting) {
+  if (is("tensorrt-rtx")) GTEST_SKIP() << "TensorRT-RTX takes the flag, and builds the same plan";
+  const auto layer_types = [&] {
+    Names types;
+    for (const runtime::EngineLayer& layer : details_of(load(sparse_net())).layers)
+      types.push_back(layer.type);
+    return types;
+  };
+  EXPECT_THAT(layer_types(), Contains("Reformat"));
+  builder.direct_io = true;
+  EXPECT_THAT(layer_types(), Not(Contains("Reformat")));
+}
+
+TEST_F(BuiltEngine, WithoutTf32AProductIsExact) {
+  const ModelText text{"(float[1024,1024] x) => (float[1024,1024] y) { y = MatMul(x, w) }",
+                       {{"w", random_tensor({1024, 1024})}}};
+  const TensorMap inputs{{"x", random_tensor({1024, 1024}, 1)}};
+  const Tensor expected = reference(make_model(text), inputs).at("y");
+  const double with_tf32 = relative_error(run(text, inputs).at("y"), expected);
+  builder.tf32 = false;
+  EXPECT_LT(relative_error(run(text, inputs).at("y"), expected), 1e-5);
+  if (cuda::find_device({}).capability[0] != '7') {
+    EXPECT_GT(with_tf32, 1e-5);
+  }
+}
+
+TEST_F(BuiltEngine, VerbosityDecidesWhatInspectCanShow) {
+  const auto precisions = [&] {
+    Names found;
+    for (const runtime::EngineLayer& layer : details_of(load(conv_net())).layers)
+      found.push_back(layer.precision);
+    return found;
+  };
+  EXPECT_THAT(precisions(), Contains("float32"));
+  builder.profiling_verbosity = "names";
+  EXPECT_THAT(precisions(), AllOf(Not(IsEmpty()), Each("")));
+}
+
+}  // namespace
+}  // namespace trtdyno::test

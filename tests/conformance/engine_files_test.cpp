@@ -1,0 +1,103 @@
+// Loading plans, and the caches that need a GPU.
+#include "conformance/suite.hpp"
+#include "core/atomic_file.hpp"
+
+namespace trtdyno::test {
+namespace {
+
+class EngineFiles : public Engines {
+ protected:
+  std::string load_error(const std::string& content) const {
+    return error_of([&] { load_plan(Model::from_file(write("bad.engine", content))); });
+  }
+  static TensorMap expected() { return reference(make_model(conv_net()), image_batch(1)); }
+};
+
+TEST_F(EngineFiles, ASavedEngineRunsAndIsMeasured) {
+  build_plan(conv_net()).save(path("net.engine"), {R"({"task": "classify"})"});
+  const Engine engine = load_plan(Model::from_file(path("net.engine")));
+  expect_close(Inferencer(engine).run(image_batch(1)), expected());
+  expect_close(Inferencer(load_plan(engine.serialize())).run(image_batch(1)), expected());
+  EXPECT_EQ(present(bench(engine, {}, {.length = {10}}).latency_ms).count, 10U);
+}
+
+TEST_F(EngineFiles, AFailedLoadNamesTheCause) {
+  const std::string plan(as_text(build_plan(conv_net()).bytes()));
+  EXPECT_THAT(load_error(plan.substr(0, plan.size() / 2)), HasSubstr("truncated"));
+  EXPECT_THAT(load_error(plan.substr(0, plan.size() - 1)), HasSubstr("truncated"));
+  EXPECT_THAT(load_error("no engine at all"),
+              HasSubstr("neither an ONNX model nor a TensorRT engine"));
+
+  std::string other_version = plan;
+  ++other_version.at(plan.starts_with("ptrt") ? 8 : 25);
+  EXPECT_THAT(load_error(other_version), HasSubstr("another version"));
+}
+
+TEST_F(EngineFiles, EachProfileHasItsOwnRange) {
+  const auto batches = [](std::int64_t least, std::int64_t most) {
+    return Profile{{"x", {{least, 3, 16, 16}, {most, 3, 16, 16}, {most, 3, 16, 16}}}};
+  };
+  options.recipe.builder.profiles = {batches(1, 2), batches(4, 8)};
+  const Model plan = build_plan(conv_net());
+  EXPECT_EQ(format_range(details_of(load_plan(plan)).profiles.at(1).at("x")),
+            "4x3x16x16..8x3x16x16..8x3x16x16");
+  EXPECT_THAT(error_of([&] { Inferencer(load_plan(plan)).run(image_batch(5)); }),
+              HasSubstr("outside the profile"));
+
+  options.load.profile = 1;
+  expect_close(Inferencer(load_plan(plan)).run(image_batch(5)),
+               reference(make_model(conv_net()), image_batch(5)));
+  options.load.profile = 2;
+  EXPECT_THAT(error_of([&] { load_plan(plan); }), HasSubstr("has 2 profiles"));
+}
+
+TEST_F(EngineFiles, ATimingCacheIsFilledMergedAndUsed) {
+  options.cache = {.engines = false, .timing_cache = path("timings")};
+  if (is("tensorrt-rtx")) {
+    expect_refusal("--runtime-cache");
+    return;
+  }
+  build_plan(conv_net("1"));
+  const auto first = fs::file_size(path("timings"));
+  build_plan(conv_net("4"));
+  EXPECT_GT(fs::file_size(path("timings")), first);
+
+  heard.log.clear();
+  build_plan(conv_net("1"));
+  EXPECT_THAT(heard.warnings, Not(Contains(HasSubstr("timing cache"))));
+  EXPECT_THAT(heard.log, Not(HasSubstr("Timing Runner: c2_node")));
+}
+
+TEST_F(EngineFiles, ABadCacheGivesAWarningAndIsKept) {
+  options.cache.engines = false;
+  (is("tensorrt") ? options.cache.timing_cache : options.cache.runtime_cache) = path("kept");
+  run(conv_net(), image_batch(1));
+  const std::string whole(read_file(path("kept")).text());
+  for (const std::string& content : {whole.substr(0, whole.size() / 2), std::string(4000, 'x')}) {
+    heard.warnings.clear();
+    write("kept", content);
+    expect_close(run(conv_net(), image_batch(1)), expected());
+    EXPECT_THAT(heard.warnings, Contains(HasSubstr("as it is")));
+    EXPECT_TRUE(read_file(path("kept")).text() == content);
+  }
+}
+
+TEST_F(EngineFiles, ARuntimeCacheGathersKernels) {
+  options.cache.runtime_cache = path("kernels");
+  if (!trt().offer.runtime_cache) {
+    EXPECT_THAT(error_of([&] { load(conv_net()); }), HasSubstr("--timing-cache"));
+    return;
+  }
+  run(conv_net(), image_batch(1));
+  const auto first = fs::file_size(path("kernels"));
+  run({"(float[64] x) => (float[64] y) { e = Exp(x) y = Softmax(e) }"},
+      {{"x", random_tensor({64})}});
+  const auto both = fs::file_size(path("kernels"));
+  EXPECT_GT(both, first);
+  expect_close(run(conv_net(), image_batch(1)), expected());
+  EXPECT_GE(fs::file_size(path("kernels")), both);
+  EXPECT_THAT(heard.warnings, Not(Contains(HasSubstr("runtime cache"))));
+}
+
+}  // namespace
+}  // namespace trtdyno::test
