@@ -20,7 +20,8 @@ bool is_routine(std::string_view line) {
                               "Rerunning with verbose output",
                               "device discovery",
                               "device_discovery",
-                              "has Int64 binding"};
+                              "has Int64 binding",
+                              "generated with INT64 weights"};
   return std::ranges::any_of(kMarks, [&](const char* mark) { return contains(line, mark); });
 }
 

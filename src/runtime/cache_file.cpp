@@ -13,8 +13,8 @@ fs::path lock_path(const fs::path& cache) { return cache.string() + ".lock"; }
 
 }  // namespace
 
-CacheFile::CacheFile(fs::path path, std::string kind, Reporter reporter)
-    : path_(std::move(path)), kind_(std::move(kind)), reporter_(std::move(reporter)) {}
+CacheFile::CacheFile(fs::path path, std::string kind, Reporter reporter, BackendLog* log)
+    : path_(std::move(path)), kind_(std::move(kind)), reporter_(std::move(reporter)), log_(log) {}
 
 Bytes CacheFile::read_if_there() const { return path_exists(path_) ? read_file(path_) : Bytes(); }
 
@@ -38,22 +38,25 @@ bool CacheFile::load(const Accept& accept) {
     return false;
   }
   if (!accept(content)) give_up(kForeign);
+  accepted_ = content;
   return usable_;
 }
 
 void CacheFile::give_up(std::string_view reason) {
   usable_ = false;
-  reporter_.warn(
-      fmt::format("leaving the {} {} as it is, and going on without it: {}. Name another "
-                  "file, or delete this one",
-                  kind_, quote(path_.string()), reason));
+  reporter_.warn(fmt::format(
+      "leaving the {} {} as it is, and going on without it: {}. Name another "
+      "file, or delete this one{}",
+      kind_, quote(path_.string()), reason, log_ != nullptr ? log_->take_errors() : ""));
 }
 
 void CacheFile::save(const Merge& merge) {
   if (!usable_) return;
   try {
     const FileLock lock(lock_path(path_), reporter_);
-    if (const std::optional<Bytes> merged = merge(read_if_there())) {
+    const Bytes current = read_if_there();
+    if (const std::optional<Bytes> merged =
+            merge(current.text() == accepted_.text() ? Bytes() : current)) {
       write_atomically(path_, {merged->view()});
     } else {
       give_up(kForeign);

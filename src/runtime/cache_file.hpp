@@ -7,6 +7,7 @@
 #include "core/bytes.hpp"
 #include "core/files.hpp"
 #include "core/reporter.hpp"
+#include "runtime/backend_log.hpp"
 
 namespace trtdyno::runtime {
 
@@ -19,12 +20,12 @@ class CacheFile {
  public:
   /// Takes the file's bytes; false if they are foreign or cut short.
   using Accept = std::function<bool(const Bytes&)>;
-  /// Returns the caller's entries merged with the file's bytes, which may be empty; nothing if
-  /// those are foreign or cut short.
+  /// Returns the caller's entries merged with the file's bytes, which are empty if the file has
+  /// nothing new; nothing if those are foreign or cut short.
   using Merge = std::function<std::optional<Bytes>(const Bytes&)>;
 
-  /// `kind` is "timing cache" or "runtime cache".
-  CacheFile(fs::path path, std::string kind, Reporter reporter);
+  /// `kind` is "timing cache" or "runtime cache". `log`, if given, has the reasons for a refusal.
+  CacheFile(fs::path path, std::string kind, Reporter reporter, BackendLog* log = nullptr);
 
   /// Whether there was a cache, and `accept` took it.
   bool load(const Accept& accept);
@@ -38,6 +39,8 @@ class CacheFile {
   fs::path path_;
   std::string kind_;
   Reporter reporter_;
+  BackendLog* log_;
+  Bytes accepted_;
   bool usable_ = true;
 };
 

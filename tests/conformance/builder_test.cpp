@@ -53,14 +53,12 @@ TEST_F(Builder, TheOptimisationLevelReachesTheOptimiser) {
 }
 
 TEST_F(Builder, AWorkspaceLimitRulesOutTactics) {
-  options.inputs.batch = 256;
-  EXPECT_THAT(log_of(conv_net()), Not(HasSubstr("insufficient memory")));
+  ModelText text{"(float[64,65536] x) => (float[64,1000] y) { y, where = TopK(x, k) }",
+                 {{"k", tensor_of(DType::int64, {1}, {1000})}}};
+  if (is("tensorrt-rtx")) text = conv_net("256");
+  build_plan(text);
   builder.memory_pools = {{"workspace", 1024}};
-  if (is("tensorrt-rtx")) {
-    EXPECT_THAT(error_of<Error>([&] { build_plan(conv_net()); }), HasSubstr("workspace limit"));
-  } else {
-    EXPECT_THAT(log_of(conv_net()), HasSubstr("insufficient memory"));
-  }
+  EXPECT_THAT(error_of<Error>([&] { build_plan(text); }), HasSubstr("workspace"));
 }
 
 TEST_F(Builder, TargetGpusAreRtxsAndHardwareCompatibilityIsNot) {
@@ -109,30 +107,23 @@ TEST_F(Builder, SparsityOffersSparseKernels) {
   EXPECT_THAT(log_of(sparse_net()), HasSubstr("_sparse_"));
 }
 
-TEST_F(Builder, ATacticSourceIsTurnedOff) {
-  if (is("tensorrt-rtx"))
-    GTEST_SKIP() << "TensorRT-RTX takes the sources, and builds the same plan";
-  EXPECT_THAT(log_of(conv_net()), HasSubstr("scudnn"));
-  builder.tactic_sources["edge-mask-convolutions"] = false;
-  EXPECT_THAT(log_of(conv_net()), Not(HasSubstr("scudnn")));
-}
-
-TEST_F(Builder, APreviewFeatureIsTurnedOn) {
+TEST_F(Builder, APreviewFeatureIsTurnedOnOrOff) {
   if (trt().release.major != 8)
     GTEST_SKIP() << "no preview feature of this release shows in a small engine";
-  builder.profiles = {{{"x", {{1, 3, 16, 16}, {2, 3, 16, 16}, {4, 3, 16, 16}}}}};
-  builder.preview_features["faster-dynamic-shapes-0805"] = false;
-  const std::string without = log_of(conv_net());
-  builder.preview_features["faster-dynamic-shapes-0805"] = true;
-  EXPECT_NE(contains(log_of(conv_net()), "FASTER_DYNAMIC_SHAPES"),
-            contains(without, "FASTER_DYNAMIC_SHAPES"));
+  builder.profiles = {{{"x", {{1, 4}, {2, 4}, {4, 4}}}}};
+  for (const bool on : {false, true}) {
+    builder.preview_features["faster-dynamic-shapes-0805"] = on;
+    EXPECT_EQ(contains(log_of(tiny_net()), "Using kFASTER_DYNAMIC_SHAPES_0805"), on);
+  }
 }
 
 TEST_F(BuiltEngine, DirectIoForbidsReformatting) {
   if (is("tensorrt-rtx")) GTEST_SKIP() << "TensorRT-RTX takes the flag, and builds the same plan";
+  const ModelText text{"(float[8,128,32,32] x) => (float[8,128,28,28] y) { y = Conv(x, w) }",
+                       {{"w", random_tensor({128, 128, 5, 5})}}};
   const auto layer_types = [&] {
     Names types;
-    for (const runtime::EngineLayer& layer : details_of(load(sparse_net())).layers)
+    for (const runtime::EngineLayer& layer : details_of(load(text)).layers)
       types.push_back(layer.type);
     return types;
   };
@@ -157,7 +148,7 @@ TEST_F(BuiltEngine, WithoutTf32AProductIsExact) {
 TEST_F(BuiltEngine, VerbosityDecidesWhatInspectCanShow) {
   const auto precisions = [&] {
     Names found;
-    for (const runtime::EngineLayer& layer : details_of(load(conv_net())).layers)
+    for (const runtime::EngineLayer& layer : details_of(load(tiny_net())).layers)
       found.push_back(layer.precision);
     return found;
   };

@@ -85,23 +85,25 @@ TEST_F(Building, AShapeTensorIsAskedFor) {
 }
 
 TEST_F(Building, CancellingStopsTheBuildAndCachesNothing) {
+  use_own_cache();
   bool building = false;
   options.observer.on_progress = [&](const Progress& progress) {
     building |= progress.stage == "building";
   };
   options.observer.cancelled = [&] { return building; };
-  EXPECT_THROW(build_plan(conv_net()), Cancelled);
+  EXPECT_THROW(build_plan(tiny_net()), Cancelled);
   EXPECT_THAT(list_folder(path("cache/trtdyno/engines")), IsEmpty());
 }
 
 TEST_F(Building, ItReportsProgressAndItsLog) {
+  use_own_cache();
   Names phases;
   options.observer.on_progress = [&](const Progress& progress) {
     if (!progress.detail.empty()) phases.push_back(progress.detail);
   };
-  build_plan(conv_net());
+  build_plan(tiny_net());
   EXPECT_EQ(!phases.empty(), trt().offer.progress);
-  EXPECT_THAT(heard.log, HasSubstr("c1_node"));
+  EXPECT_THAT(heard.log, HasSubstr("sum_node"));
 }
 
 TEST_F(Building, Int8WithoutRangesIsRefused) {
@@ -115,21 +117,23 @@ TEST_F(Building, ADlaThatIsNotThereIsRefused) {
 }
 
 TEST_F(Caching, AnEngineIsFoundByContentAndRecipe) {
-  EXPECT_EQ(outcome(make_model(conv_net())), "miss");
-  EXPECT_EQ(outcome(Model::from_file(write("copy.onnx", serialize(conv_net())))), "hit");
+  use_own_cache();
+  EXPECT_EQ(outcome(make_model(tiny_net())), "miss");
+  EXPECT_EQ(outcome(Model::from_file(write("copy.onnx", serialize(tiny_net())))), "hit");
   options.inputs.batch = 2;
-  EXPECT_EQ(outcome(make_model(conv_net())), "miss");
-  options.recipe.edits.mark_outputs = {"r1"};
-  EXPECT_EQ(outcome(make_model(conv_net())), "miss");
-  EXPECT_EQ(outcome(make_model(conv_net())), "hit");
+  EXPECT_EQ(outcome(make_model(tiny_net())), "miss");
+  options.recipe.edits.mark_outputs = {"sum"};
+  EXPECT_EQ(outcome(make_model(tiny_net())), "miss");
+  EXPECT_EQ(outcome(make_model(tiny_net())), "hit");
   options.cache.fresh = true;
-  EXPECT_EQ(outcome(make_model(conv_net())), "bypassed");
+  EXPECT_EQ(outcome(make_model(tiny_net())), "bypassed");
 }
 
 TEST_F(Caching, ChangedExternalWeightsAreAnotherModel) {
-  ModelText text = conv_net();
+  use_own_cache();
+  ModelText text = tiny_net();
   for (const double weight : {1, 2}) {
-    text.weights.at("w3").set(0, weight);
+    text.weights.at("w").set(0, weight);
     save_with_external_weights(text, path("model.onnx"));
     EXPECT_EQ(outcome(Model::from_file(path("model.onnx"))), "miss");
     EXPECT_EQ(outcome(Model::from_file(path("model.onnx"))), "hit");

@@ -15,7 +15,7 @@ class Edits : public Engines {
 
   static std::string precision_of(const Engine& engine, const std::string& node) {
     for (const runtime::EngineLayer& layer : details_of(engine).layers) {
-      if (holds(layer.onnx_nodes, node)) return layer.precision;
+      if (layer.name == node || holds(layer.onnx_nodes, node)) return layer.precision;
     }
     return "no such layer";
   }
@@ -96,9 +96,10 @@ TEST_F(Edits, ATensorsTypeIsSet) {
   options.recipe.precision = trt().offer.weak_typing() ? "fp16" : "";
   edits.tensor_types = {{"y", DType::float16}};
   if (!weakly_typed("--tensor-type")) return;
-  const TensorMap outputs = run(conv_net(), image_batch(1));
+  const TensorMap inputs{{"x", random_tensor({1, 4})}};
+  const TensorMap outputs = run(tiny_net(), inputs);
   EXPECT_EQ(outputs.at("y").dtype(), DType::float16);
-  expect_close(outputs, reference(make_model(conv_net()), image_batch(1)), kHalfTolerance);
+  expect_close(outputs, reference(make_model(tiny_net()), inputs), kHalfTolerance);
 }
 
 TEST_F(Edits, TensorsInOtherFormatsKeepTheirValues) {

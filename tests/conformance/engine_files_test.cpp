@@ -1,6 +1,7 @@
 // Loading plans, and the caches that need a GPU.
+#include <fmt/format.h>
+
 #include "conformance/suite.hpp"
-#include "core/atomic_file.hpp"
 
 namespace trtdyno::test {
 namespace {
@@ -57,26 +58,33 @@ TEST_F(EngineFiles, ATimingCacheIsFilledMergedAndUsed) {
     expect_refusal("--runtime-cache");
     return;
   }
-  build_plan(conv_net("1"));
+  const auto pooling = [](int size) {
+    return ModelText{
+        fmt::format("(float[1,8,{0},{0}] x) => (float[1,8,a,b] y) {{ y = MaxPool <kernel_shape = "
+                    "[2, 2]> (x) }}",
+                    size)};
+  };
+  build_plan(pooling(8));
   const auto first = fs::file_size(path("timings"));
-  build_plan(conv_net("4"));
+  build_plan(pooling(16));
   EXPECT_GT(fs::file_size(path("timings")), first);
 
-  heard.log.clear();
-  build_plan(conv_net("1"));
+  ASSERT_THAT(std::exchange(heard.log, ""), HasSubstr("Timing Runner: y_node"));
+  build_plan(pooling(8));
   EXPECT_THAT(heard.warnings, Not(Contains(HasSubstr("timing cache"))));
-  EXPECT_THAT(heard.log, Not(HasSubstr("Timing Runner: c2_node")));
+  EXPECT_FALSE(contains(heard.log, "Timing Runner: y_node"));
 }
 
 TEST_F(EngineFiles, ABadCacheGivesAWarningAndIsKept) {
   options.cache.engines = false;
   (is("tensorrt") ? options.cache.timing_cache : options.cache.runtime_cache) = path("kept");
-  run(conv_net(), image_batch(1));
+  const TensorMap inputs{{"x", random_tensor({1, 4})}};
+  const TensorMap outputs = run(tiny_net(), inputs);
   const std::string whole(read_file(path("kept")).text());
   for (const std::string& content : {whole.substr(0, whole.size() / 2), std::string(4000, 'x')}) {
     heard.warnings.clear();
     write("kept", content);
-    expect_close(run(conv_net(), image_batch(1)), expected());
+    expect_close(run(tiny_net(), inputs), outputs);
     EXPECT_THAT(heard.warnings, Contains(HasSubstr("as it is")));
     EXPECT_TRUE(read_file(path("kept")).text() == content);
   }

@@ -1,5 +1,6 @@
 #include "conformance/suite.hpp"
 
+#include "core/scratch_folder.hpp"
 #include "prepare/prepare.hpp"
 
 namespace trtdyno::test {
@@ -9,6 +10,12 @@ namespace {
 void do_without_other_libraries(BuilderOptions& builder) {
   builder.tactic_sources = {{"cublas", false}, {"cublas-lt", false}, {"cudnn", false}};
   builder.preview_features = {{"disable-external-tactic-sources-for-core-0805", true}};
+}
+
+/// Release 8 reloads its kernels, which takes seconds, whenever no builder is alive.
+void keep_a_builder(const tensorrt::Installation& trt) {
+  static const auto* const kept = trt.driver->create_builder({"EXPLICIT_BATCH"}).release();
+  ASSERT_NE(kept, nullptr);
 }
 
 }  // namespace
@@ -28,8 +35,13 @@ void Running::open(backends::Purpose purpose, bool only_tensorrt) {
     ASSERT_THAT(environment("TRTDYNO_TEST_REQUIRE"), IsEmpty()) << error.what();
     GTEST_SKIP() << split(error.what(), "\n").front();
   }
-  if (is("tensorrt") && trt().release.major == 8)
+  // Many tests need the same few engines.
+  static const ScratchFolder shared_cache;
+  ::setenv("XDG_CACHE_HOME", shared_cache.path().c_str(), 1);
+  if (is("tensorrt") && trt().release.major == 8) {
     do_without_other_libraries(options.recipe.builder);
+    keep_a_builder(trt());
+  }
 }
 
 const tensorrt::Installation& Running::trt() const {
@@ -74,6 +86,13 @@ Engine Engines::load_plan(const Model& plan) const {
                              .load = options.load,
                              .cache = {.runtime_cache = options.cache.runtime_cache},
                              .observer = options.observer});
+}
+
+void Running::use_own_cache() const { ::setenv("XDG_CACHE_HOME", path("cache").c_str(), 1); }
+
+ModelText tiny_net() {
+  return {"(float[batch,4] x) => (float[batch,4] y) { sum = Add(x, w) y = Softmax(sum) }",
+          {{"w", random_tensor({4})}}};
 }
 
 TensorMap image_batch(std::int64_t batch, std::uint64_t seed) {

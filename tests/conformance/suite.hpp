@@ -25,6 +25,9 @@ class Running : public InScratchFolder {
   bool on_gpu() const { return !is("ort-cpu"); }
   const tensorrt::Installation& trt() const;
 
+  /// Leaves the engine cache that the tests share for an empty one, in path("cache").
+  void use_own_cache() const;
+
   Engine load(const ModelText& text) const { return Engine::load(make_model(text), options); }
   TensorMap run(const ModelText& text, const TensorMap& inputs);
   /// A few runs: enough for a result, too few for a figure.
@@ -58,6 +61,8 @@ class Engines : public Building {
   Engine load_plan(const Model& plan) const;
 };
 
+/// Quick to build anywhere. x and y are float[batch,4], with "sum" between them and a weight "w".
+ModelText tiny_net();
 /// An input for conv_net().
 TensorMap image_batch(std::int64_t batch, std::uint64_t seed = 0);
 

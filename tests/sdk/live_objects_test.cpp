@@ -30,8 +30,9 @@ TEST_F(Building, CallbacksSeeTheOptionsAndBypassTheCache) {
   options.recipe.builder.on_config = [&](nv::IBuilderConfig& config) {
     workspace = config.getMemoryPoolLimit(nv::MemoryPoolType::kWORKSPACE);
   };
-  build_plan(conv_net());
-  EXPECT_GE(layers, 6);
+  use_own_cache();
+  build_plan(tiny_net());
+  EXPECT_GE(layers, 2);
   EXPECT_EQ(workspace, 1U << 26U);
   EXPECT_THAT(list_folder(path("cache/trtdyno/engines")), IsEmpty());
 }
@@ -43,20 +44,37 @@ TEST_F(Engines, ANetworkIsMadeWithoutOnnx) {
   EXPECT_THAT(values_of(outputs.at("y")), ElementsAre(-1, 2));
 }
 
-TEST_F(Engines, TheCallersOwnEngineIsMeasured) {
-  const Model plan = build_plan(conv_net());
-  static Quiet logger;
-  auto* const create =
-      SharedLibrary(backend.library)
-          .get<nv::IRuntime*(nv::ILogger*, std::int32_t)>("createInferRuntime_INTERNAL");
-  const std::unique_ptr<nv::IRuntime> runtime(create(&logger, NV_TENSORRT_VERSION));
-  const std::unique_ptr<nv::ICudaEngine> own(
-      runtime->deserializeCudaEngine(plan.bytes().data(), plan.bytes().size()));
-  ASSERT_NE(own, nullptr);
+/// Loads plans as a program that knows nothing of trtdyno would.
+class OwnEngine : public Engines {
+ protected:
+  std::unique_ptr<nv::ICudaEngine> deserialize(const Model& plan) {
+    static Quiet logger;
+    auto* const create =
+        SharedLibrary(backend.library)
+            .get<nv::IRuntime*(nv::ILogger*, std::int32_t)>("createInferRuntime_INTERNAL");
+    if (!runtime_) runtime_.reset(create(&logger, NV_TENSORRT_VERSION));
+    return std::unique_ptr<nv::ICudaEngine>(
+        runtime_->deserializeCudaEngine(plan.bytes().data(), plan.bytes().size()));
+  }
 
+ private:
+  std::unique_ptr<nv::IRuntime> runtime_;
+};
+
+TEST_F(OwnEngine, KnowsItsTacticSources) {
+  const auto bit = 1U << static_cast<unsigned>(nv::TacticSource::kEDGE_MASK_CONVOLUTIONS);
+  for (const bool on : {true, false}) {
+    options.recipe.builder.tactic_sources["edge-mask-convolutions"] = on;
+    EXPECT_EQ((deserialize(build_plan(tiny_net()))->getTacticSources() & bit) != 0, on);
+  }
+}
+
+TEST_F(OwnEngine, IsAdoptedRunAndMeasured) {
+  const auto own = deserialize(build_plan(tiny_net()));
+  ASSERT_NE(own, nullptr);
+  const TensorMap inputs{{"x", random_tensor({1, 4})}};
   const Engine engine = Engine::adopt(*own, {.backend = options.backend});
-  expect_close(Inferencer(engine).run(image_batch(1)),
-               reference(make_model(conv_net()), image_batch(1)));
+  expect_close(Inferencer(engine).run(inputs), reference(make_model(tiny_net()), inputs));
   EXPECT_EQ(present(bench(engine, {}, {.length = {10}}).latency_ms).count, 10U);
 }
 

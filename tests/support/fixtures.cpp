@@ -7,16 +7,7 @@
 
 namespace trtdyno::test {
 
-InScratchFolder::InScratchFolder() {
-  std::string name = fs::temp_directory_path() / "trtdyno-test-XXXXXX";
-  folder_ = ::mkdtemp(name.data());
-  ::setenv("XDG_CACHE_HOME", path("cache").c_str(), 1);
-}
-
-InScratchFolder::~InScratchFolder() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
-}
+InScratchFolder::InScratchFolder() { ::setenv("XDG_CACHE_HOME", path("cache").c_str(), 1); }
 
 fs::path InScratchFolder::write(const std::string& name, std::string_view content) const {
   fs::create_directories(path(name).parent_path());

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "core/files.hpp"
+#include "core/scratch_folder.hpp"
 #include "core/text.hpp"
 #include "trtdyno/trtdyno.hpp"
 
@@ -45,14 +45,13 @@ const Value& present(const std::optional<Value>& value) {
 class InScratchFolder : public testing::Test {
  public:
   InScratchFolder();
-  ~InScratchFolder() override;
 
  protected:
-  fs::path path(const std::string& name) const { return folder_ / name; }
+  fs::path path(const std::string& name) const { return folder_.path() / name; }
   fs::path write(const std::string& name, std::string_view content) const;
 
  private:
-  fs::path folder_;
+  ScratchFolder folder_;
 };
 
 /// Keeps what an operation tells its observer.

@@ -26,11 +26,16 @@ std::optional<std::set<std::string>> entries_of(std::string_view text) {
 void add_entry(const fs::path& path, const std::string& entry,
                const Reporter& reporter = Reporter()) {
   runtime::CacheFile cache(path, "timing cache", reporter);
-  cache.load([](const Bytes& bytes) { return entries_of(bytes.text()).has_value(); });
+  std::set<std::string> own{entry};
+  cache.load([&](const Bytes& bytes) {
+    auto entries = entries_of(bytes.text());
+    if (entries) own.merge(*entries);
+    return entries.has_value();
+  });
   cache.save([&](const Bytes& other) -> std::optional<Bytes> {
     auto entries = entries_of(other.text());
     if (!entries) return std::nullopt;
-    entries->insert(entry);
+    entries->merge(own);
     return Bytes::own(join({entries->begin(), entries->end()}, "\n") + "\nend");
   });
 }

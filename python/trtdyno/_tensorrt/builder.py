@@ -132,6 +132,8 @@ class Builder:
         return self._builder.build_serialized_network(self._network, self._config)
 
     def merge_timing_cache(self, other: memoryview) -> object:
+        if not other:
+            return self._timing_cache.serialize()
         merged = self._config.create_timing_cache(other)
         if merged is None or not merged.combine(self._timing_cache, False):
             return None

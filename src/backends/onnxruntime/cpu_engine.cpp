@@ -1,34 +1,10 @@
-#include <cstdlib>
 
 #include "backends/onnxruntime/engines.hpp"
-#include "core/descriptor.hpp"
 #include "core/dtype.hpp"
-#include "core/fail.hpp"
+#include "core/scratch_folder.hpp"
 
 namespace trtdyno::ort {
 namespace {
-
-/// A private folder, removed with all that it holds.
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    const std::string root = environment("TMPDIR");
-    std::string name = (root.empty() ? "/tmp" : root) + "/trtdyno-XXXXXX";
-    if (::mkdtemp(name.data()) == nullptr)
-      fail("cannot make a temporary folder ({}); set TMPDIR", last_system_error());
-    path_ = name;
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
 
 class CpuSession final : public runtime::Session {
  public:

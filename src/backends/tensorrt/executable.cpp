@@ -39,9 +39,8 @@ class TrtExecutable final : public cuda::Executable {
     require_offer(trt_, !options.debug_tensors || trt_.offer.debug_tensors, "debug tensors",
                   "use --mark-output");
     if (!bench_.cache.runtime_cache.empty()) {
-      cache_.emplace(bench_.cache.runtime_cache, "runtime cache", options.reporter);
+      cache_.emplace(bench_.cache.runtime_cache, "runtime cache", options.reporter, &trt_.log);
       cache_->load([&](const Bytes& bytes) { return context_->use_runtime_cache(bytes); });
-      trt_.log.take_errors();
     }
     expect(context_->start(bench_.load.profile, stream_.get(), hooks(options)),
            "to create an execution context");

@@ -41,6 +41,7 @@ class TrtNetwork final : public runtime::Network {
     check_edits(trt_, edits, typing_);
     if (edits.on_network) edits.on_network(*builder_->live_network());
     if (has_declared_edits(edits)) apply(plan_edits(trt_, edits, layers()));
+    formats_are_callers_ |= edits.on_network != nullptr;
     constrained_ |= !edits.layer_precisions.empty() || !edits.tensor_types.empty();
   }
 
@@ -67,9 +68,10 @@ class TrtNetwork final : public runtime::Network {
   Bytes build(const BuilderOptions& options) override {
     const auto entered = bench_.enter();
     if (typing_.dummy_ranges) apply(dummy_ranges(layers()));
+    if (options.direct_io) apply(pin_formats());
     std::optional<runtime::CacheFile> cache;
     if (!bench_.cache.timing_cache.empty())
-      cache.emplace(bench_.cache.timing_cache, "timing cache", bench_.reporter);
+      cache.emplace(bench_.cache.timing_cache, "timing cache", bench_.reporter, &trt_.log);
 
     const bool cached = configure(options, cache ? &*cache : nullptr);
     std::optional<Bytes> plan = run_builder();
@@ -86,7 +88,23 @@ class TrtNetwork final : public runtime::Network {
   }
 
  private:
+  /// Direct I/O binds only the tensors whose formats were set.
+  std::vector<Edit> pin_formats() const {
+    std::vector<Edit> edits;
+    const NetworkPorts ports = formats_are_callers_ ? NetworkPorts{} : builder_->ports();
+    for (const auto* side : {&ports.inputs, &ports.outputs}) {
+      for (const NetworkTensor& tensor : *side) {
+        if (!holds(formatted_, tensor.name))
+          edits.push_back({Edit::Action::tensor_formats, tensor.name, {"LINEAR"}});
+      }
+    }
+    return edits;
+  }
+
   void apply(const std::vector<Edit>& edits) {
+    for (const Edit& edit : edits) {
+      if (edit.action == Edit::Action::tensor_formats) formatted_.push_back(edit.target);
+    }
     const auto refused = builder_->edit(edits);
     const std::string errors = trt_.log.take_errors();
     if (!refused && errors.empty()) return;
@@ -109,10 +127,9 @@ class TrtNetwork final : public runtime::Network {
   bool configure(const BuilderOptions& options, runtime::CacheFile* cache) {
     BuilderSettings settings = builder_settings(trt_, options, typing_, bench_.backend.dla_core);
     if (constrained_) settings.flags.emplace_back("OBEY_PRECISION_CONSTRAINTS", true);
-    for (const Profile& profile : options.profiles) {
-      if (auto entries = entries_of(profile); !entries.empty())
-        settings.profiles.push_back(std::move(entries));
-    }
+    // An empty one too: an output whose shape depends on the data needs a profile.
+    for (const Profile& profile : options.profiles)
+      settings.profiles.push_back(entries_of(profile));
     trt_.log.take_errors();
     const std::string refused = builder_->configure(settings);
     // Most setters return nothing, and only log that they ignored a value.
@@ -148,6 +165,8 @@ class TrtNetwork final : public runtime::Network {
   Installation& trt_;
   Typing typing_;
   bool constrained_ = false;
+  bool formats_are_callers_ = false;
+  Names formatted_;
   std::unique_ptr<Builder> builder_;
 };
 

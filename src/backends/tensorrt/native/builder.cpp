@@ -182,6 +182,7 @@ class NativeBuilder final : public Builder {
 
   std::optional<Bytes> merge_timing_cache(const Bytes& other) override {
     const nv::ITimingCache* const own = config_->getTimingCache();
+    if (own != nullptr && other.empty()) return bytes_of(own->serialize());
     const auto merged = read_timing_cache(other);
     if (own == nullptr || !merged || !merged->combine(*own, false)) return std::nullopt;
     return bytes_of(merged->serialize());

@@ -182,7 +182,8 @@ Shape shape_values(const auto& engine, const char* input, int profile, nv::OptPr
     } else if constexpr (requires { engine.getProfileTensorValues(input, profile, which); }) {
       return engine.getProfileTensorValues(input, profile, which);
     } else {
-      return engine.getProfileShapeValues(profile, engine.getBindingIndex(input), which);
+      // The library takes the binding first, whatever its header says.
+      return engine.getProfileShapeValues(engine.getBindingIndex(input), profile, which);
     }
   }();
   return values == nullptr ? Shape{} : Shape(values, values + count);
