@@ -33,6 +33,12 @@ inline void to_json(Json& json, const TensorInfo& info) {
   json = {{"name", info.name}, {"dtype", info.dtype}, {"shape", info.shape}};
 }
 
+/// The library's message without its code, and cut short if it quotes much of the input.
+inline std::string describe(const Json::exception& error) {
+  const std::string_view text = error.what();
+  return std::string(text.substr(text.find("] ") + 2, 200));
+}
+
 /// Null for empty text.
 inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 

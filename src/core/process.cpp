@@ -28,14 +28,24 @@ ChildProcess::ChildProcess(const Names& command) {
   ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   ::posix_spawn_file_actions_adddup2(&actions, childs_end.get(), STDOUT_FILENO);
   ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  errno = ::posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
+  // In a group of its own, it misses the terminal's Ctrl-C and can be stopped with its children.
+  // Should we be killed, its next write ends it.
+  posix_spawnattr_t attributes;
+  sigset_t defaults;
+  ::posix_spawnattr_init(&attributes);
+  ::sigemptyset(&defaults);
+  ::sigaddset(&defaults, SIGPIPE);
+  ::posix_spawnattr_setsigdefault(&attributes, &defaults);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+  errno = ::posix_spawnp(&id_, arguments[0], &actions, &attributes, arguments.data(), environ);
   const std::string cause = errno == 0 ? "" : last_system_error();
   ::posix_spawn_file_actions_destroy(&actions);
+  ::posix_spawnattr_destroy(&attributes);
   if (!cause.empty()) fail("cannot start {}: {}", quote(command.front()), cause);
 }
 
 ChildProcess::~ChildProcess() {
-  ::kill(id_, SIGKILL);
+  ::kill(-id_, SIGKILL);
   while (::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
   }
 }
