@@ -3,6 +3,8 @@
 #include <chrono>
 #include <cstddef>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "trtdyno/engine.hpp"
 #include "trtdyno/export.hpp"
@@ -18,6 +20,27 @@ using Seconds = std::chrono::duration<double>;
 struct RunLength {
   std::optional<std::size_t> iterations;
   std::optional<Seconds> time;
+
+  bool operator==(const RunLength&) const = default;
+};
+
+struct EnergyOptions {
+  /// "nvml", "sysfs" or "tegrastats"; by default the best that gives a real reading.
+  std::string source;
+  /// The rails whose sum is the total, in place of the board's own rule.
+  std::vector<std::string> rails;
+  /// The time between readings.
+  std::optional<Seconds> interval;
+
+  bool operator==(const EnergyOptions&) const = default;
+};
+
+/// A percentile of the latency, copies included, that must stay under a limit.
+struct LatencyLimit {
+  double percentile = 99;
+  Seconds limit{};
+
+  bool operator==(const LatencyLimit&) const = default;
 };
 
 struct MeasureOptions {
@@ -35,6 +58,23 @@ struct MeasureOptions {
   std::optional<bool> cuda_graph;
   /// Adds a separate pass that times each layer.
   bool profile_layers = false;
+  /// Keeps this many streams busy at once, with any copies overlapped.
+  std::optional<int> streams;
+  /// Requests arrive this often, and their waiting counts in the latency.
+  std::optional<double> rate_per_s;
+  /// They arrive at random, at that mean rate.
+  bool poisson = false;
+  /// Empties the GPU's L2 cache before each inference.
+  bool flush_l2 = false;
+  /// Measures power and energy too.
+  std::optional<EnergyOptions> energy;
+  /// Runs for this long before the warm-up, to bring the device to its working temperature.
+  std::optional<Seconds> soak;
+  /// Measures over this many fresh loads, and widens the intervals to match.
+  int repeat = 1;
+  std::optional<LatencyLimit> latency_limit;
+
+  bool operator==(const MeasureOptions&) const = default;
 };
 
 /// Builds or loads `model` and measures it. Once cancelled, returns what was measured, with

@@ -42,11 +42,13 @@ struct Throughput {
 
 /// How the inferences were issued. Timings from different modes are not comparable.
 struct Mode {
-  std::string load = "serial";
+  std::string load = "serial";  ///< Or "pipelined", "paced" or "lockstep".
   bool copies = false;
   bool cuda_graph = false;
   bool flush_l2 = false;
   int streams = 1;
+  std::optional<double> rate_per_s;
+  bool poisson = false;
 };
 
 struct ModelIdentity {
@@ -87,6 +89,56 @@ struct LayerTime {
   double share = 0;  ///< Of the sum of all layers' means, from 0 to 1.
 };
 
+/// The figures for the whole board are absent where its rule for a total is not known.
+struct Energy {
+  std::string source;  ///< "nvml-counter", "nvml-power", "sysfs" or "tegrastats".
+  std::string rule;
+  double window_s = 0;
+  std::optional<double> mj_per_inference;
+  std::optional<Interval> mj_interval;
+  std::optional<double> mj_per_sample;
+  std::optional<double> above_idle_mj_per_inference;
+  std::optional<Interval> above_idle_mj_interval;
+  std::optional<double> above_idle_mj_per_sample;
+  std::optional<double> mean_w;
+  std::optional<Interval> w_interval;
+  std::optional<double> stddev_w;
+  std::optional<double> idle_w;
+  /// The mean of the power readings, against which a counter is checked.
+  std::optional<double> sampled_w;
+  std::vector<double> samples_w;
+  std::map<std::string, double> rails_w;
+};
+
+/// The least and the most that was seen.
+struct Range {
+  double min = 0;
+  double max = 0;
+};
+
+/// The device's state while it was measured. What could not be read is absent or empty.
+struct Conditions {
+  std::string gpu_uuid;
+  std::string driver;
+  std::string power_mode;
+  std::string l4t;
+  std::optional<Range> gpu_clock_mhz;
+  std::optional<Range> memory_clock_mhz;
+  std::optional<Range> temperature_c;
+  std::optional<std::uint64_t> peak_memory_bytes;  ///< Of the device, all processes together.
+  std::optional<int> other_processes;
+  std::optional<double> throttled_share;  ///< Of the readings, from 0 to 1.
+  std::vector<std::string> throttle_reasons;
+};
+
+struct LimitCheck {
+  double percentile = 0;
+  double limit_ms = 0;
+  double value_ms = 0;
+  std::optional<double> upper_bound_ms;  ///< Absent when there are too few timings.
+  bool met = false;
+};
+
 enum class Status { ok, failed, interrupted };
 
 struct Result {
@@ -111,13 +163,39 @@ struct Result {
   std::map<std::string, Distribution> phases_ms;
   std::optional<Throughput> throughput;
   std::vector<LayerTime> layers;
+  std::optional<Energy> energy;
+  std::optional<Conditions> conditions;
+  std::optional<LimitCheck> latency_limit;
+  /// Each load's median, where there were several.
+  std::vector<double> repeat_medians_ms;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
 };
 
+enum class Verdict { faster, slower, equivalent, undecided };
+
+struct Comparison {
+  std::string baseline;  ///< The ids of two results.
+  std::string candidate;
+  Verdict verdict = Verdict::undecided;  ///< Of the candidate.
+  double margin = 0;
+  std::size_t pairs = 0;
+  std::optional<double> speedup;  ///< The baseline's latency over the candidate's.
+  std::optional<Interval> speedup_interval;
+};
+
+/// The results of several jobs.
+struct Report {
+  std::vector<Result> results;
+  std::optional<Result> round;  ///< Of jobs in lockstep.
+  std::vector<Comparison> comparisons;
+};
+
 /// The document that `trtdyno bench --json` writes.
 TRTDYNO_API std::string to_json(const Result& result);
+TRTDYNO_API std::string to_json(const Report& report);
 /// The text that `trtdyno bench` prints.
 TRTDYNO_API std::string to_text(const Result& result);
+TRTDYNO_API std::string to_text(const Report& report);
 
 }  // namespace trtdyno

@@ -6,21 +6,6 @@
 namespace trtdyno::data {
 namespace {
 
-/// Splits at the commas that are not inside single quotes.
-Names split_entries(std::string_view spec) {
-  Names entries(1);
-  bool quoted = false;
-  for (const char c : spec) {
-    if (c == '\'') quoted = !quoted;
-    if (c == ',' && !quoted) {
-      entries.emplace_back();
-    } else {
-      entries.back() += c;
-    }
-  }
-  return entries;
-}
-
 std::string unquote(std::string_view name) {
   const bool quoted = name.size() >= 2 && name.front() == '\'' && name.back() == '\'';
   return std::string(quoted ? name.substr(1, name.size() - 2) : name);
@@ -50,6 +35,20 @@ std::map<std::string, Shape> parse_all(std::string_view option, const Names& spe
 }
 
 }  // namespace
+
+Names split_entries(std::string_view spec) {
+  Names entries(1);
+  bool quoted = false;
+  for (const char c : spec) {
+    if (c == '\'') quoted = !quoted;
+    if (c == ',' && !quoted) {
+      entries.emplace_back();
+    } else {
+      entries.back() += c;
+    }
+  }
+  return entries;
+}
 
 std::map<std::string, std::string> parse_named(std::string_view option, const Names& specs,
                                                std::string_view example) {

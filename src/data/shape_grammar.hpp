@@ -12,6 +12,9 @@
 // and may be in single quotes. Each function takes every value that `option` was given.
 namespace trtdyno::data {
 
+/// Splits at the commas that are not inside single quotes.
+Names split_entries(std::string_view spec);
+
 /// The `NAME:VALUE` pairs, with their values unread. Rejects a name that comes twice.
 std::map<std::string, std::string> parse_named(std::string_view option, const Names& specs,
                                                std::string_view example);

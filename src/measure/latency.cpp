@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/units.hpp"
-#include "measure/sampler.hpp"
+#include "measure/options.hpp"
+#include "stats/percentile_bound.hpp"
 #include "stats/stopping.hpp"
 
 namespace trtdyno::measure {
@@ -12,8 +13,41 @@ namespace {
 // Above this share of the compute time, the GPU waits for the host between kernels.
 constexpr double kLaunchBound = 0.8;
 
-void warn_if_unconverged(stats::Series latency, const MeasureOptions& options,
+void warn_if_launch_bound(const Result& result, const MeasureOptions& options,
+                          const Reporter& reporter) {
+  if (!result.mode || result.mode->cuda_graph || result.mode->load == "lockstep") return;
+  if (result.phases_ms.at("enqueue").median < kLaunchBound * result.phases_ms.at("compute").median)
+    return;
+  reporter.warn(fmt::format(
+      "enqueueing takes about as long as computing, so the latency depends on this CPU{}",
+      options.cuda_graph == false ? "; try without --no-cuda-graph" : ""));
+}
+
+}  // namespace
+
+void summarise(Samples samples, const MeasureOptions& options, bool gpu, const Reporter& reporter,
+               Result& result) {
+  const double per_second = static_cast<double>(samples.size()) / (to_ms(samples.span) / 1000);
+  result.throughput = {per_second, per_second * static_cast<double>(result.batch.value_or(1))};
+  const auto add_phase = [&](const char* name, std::vector<double>& values) {
+    result.phases_ms[name] = stats::describe(std::move(values), options.target_error);
+  };
+  add_phase("compute", samples.compute);
+  if (options.copies) {
+    add_phase("copy_in", samples.copy_in);
+    add_phase("copy_out", samples.copy_out);
+  }
+  if (gpu) {
+    add_phase("enqueue", samples.enqueue);
+    warn_if_launch_bound(result, options, reporter);
+  }
+  result.latency_ms = stats::describe(std::move(samples.latency), options.target_error);
+}
+
+void warn_if_unconverged(const Result& result, const MeasureOptions& options,
                          const Reporter& reporter) {
+  if (result.status != Status::ok || !result.latency_ms || result.latency_ms->converged) return;
+  const stats::Series latency = result.latency_ms->samples;
   const stats::MedianEstimate estimate = stats::estimate_median(latency);
   const std::string longer =
       is_fixed(options.length)
@@ -40,53 +74,20 @@ void warn_if_unconverged(stats::Series latency, const MeasureOptions& options,
   }
 }
 
-void warn_if_launch_bound(const Result& result, const MeasureOptions& options,
-                          const Reporter& reporter) {
-  if (!result.mode || result.mode->cuda_graph) return;
-  if (result.phases_ms.at("enqueue").median < kLaunchBound * result.phases_ms.at("compute").median)
-    return;
-  reporter.warn(fmt::format(
-      "enqueueing takes about as long as computing, so the latency depends on this CPU{}",
-      options.cuda_graph == false ? "; try without --no-cuda-graph" : ""));
-}
-
-}  // namespace
-
-void summarise(Samples samples, const MeasureOptions& options, bool gpu, const Reporter& reporter,
-               Result& result) {
-  const double per_second = static_cast<double>(samples.size()) / (to_ms(samples.span) / 1000);
-  result.throughput = {per_second, per_second * static_cast<double>(result.batch.value_or(1))};
-  const auto add_phase = [&](const char* name, std::vector<double>& values) {
-    result.phases_ms[name] = stats::describe(std::move(values), options.target_error);
-  };
-  add_phase("compute", samples.compute);
-  if (options.copies) {
-    add_phase("copy_in", samples.copy_in);
-    add_phase("copy_out", samples.copy_out);
+LimitCheck check_limit(const std::vector<double>& latency_ms, const LatencyLimit& limit,
+                       const Reporter& reporter) {
+  const double p = limit.percentile / 100;
+  LimitCheck check{limit.percentile, 1000 * limit.limit.count(),
+                   stats::quantile(stats::sorted_copy(latency_ms), p),
+                   stats::quantile_upper_bound(latency_ms, p)};
+  check.met = check.upper_bound_ms && *check.upper_bound_ms <= check.limit_ms;
+  if (!check.upper_bound_ms) {
+    reporter.warn(
+        fmt::format("the latency limit counts as not met: p{:g} needs {} runs, and there were {}; "
+                    "raise --max-time or --duration",
+                    limit.percentile, stats::fewest_for_quantile(p), latency_ms.size()));
   }
-  if (gpu) {
-    add_phase("enqueue", samples.enqueue);
-    warn_if_launch_bound(result, options, reporter);
-  }
-  const Distribution& latency =
-      result.latency_ms.emplace(stats::describe(std::move(samples.latency), options.target_error));
-  if (!latency.converged && result.status == Status::ok)
-    warn_if_unconverged(latency.samples, options, reporter);
-}
-
-void measure_latency(Schedule& schedule, const MeasureOptions& options, bool gpu,
-                     const Reporter& reporter, Result& result) {
-  Sampler sampler(schedule, options, reporter);
-  Nanos start = now();
-  result.warmup_count = sampler.warm_up().size();
-  result.wall_ms.warmup = ms_since(start);
-
-  start = now();
-  Samples samples = reporter.cancelled() ? Samples() : sampler.measure();
-  if (reporter.cancelled()) result.status = Status::interrupted;
-  if (samples.size() == 0) return;
-  result.wall_ms.measure = ms_since(start);
-  summarise(std::move(samples), options, gpu, reporter, result);
+  return check;
 }
 
 }  // namespace trtdyno::measure

@@ -9,47 +9,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Seconds kDefaultCap = 10s;
-constexpr Seconds kLongest = 24h * 7;
 // Shorter than these, a fast model's samples would all come from one state of the GPU's clocks.
 constexpr Nanos kShortestWarmup = 50ms;
 constexpr Nanos kShortestMeasurement = 150ms;
 constexpr int kWarmupShareOfCap = 4;
 constexpr Nanos kProgressPeriod = 100ms;
 
-void check_time(std::string_view option, const std::optional<Seconds>& time, bool may_be_zero) {
-  if (time && !((*time > 0s || (may_be_zero && *time == 0s)) && *time <= kLongest)) {
-    reject("{}: expected a time above zero and up to a week, got {} s", option, time->count());
-  }
-}
-
-void check_count(std::string_view option, const std::optional<std::size_t>& count,
-                 std::size_t least) {
-  if (count && (*count < least || *count > kMostSamples)) {
-    reject("{}: expected a count from {} to {}, got {}", option, least, kMostSamples, *count);
-  }
-}
-
 }  // namespace
-
-void check_options(const MeasureOptions& options) {
-  check_count("--warmup", options.warmup.iterations, 0);
-  check_time("--warmup", options.warmup.time, true);
-  check_count("--iterations", options.length.iterations, 1);
-  check_time("--duration", options.length.time, false);
-  check_time("--max-time", options.max_time, false);
-  if (!(options.target_error > 0 && options.target_error < 1)) {
-    reject("--target-error: expected a share between 0% and 100%, got {}%",
-           options.target_error * 100);
-  }
-  if (options.max_time && is_fixed(options.length)) {
-    reject(
-        "--max-time caps a run that stops by itself, and --iterations or --duration fixes its "
-        "length; keep one");
-  }
-}
-
-Seconds time_cap(const MeasureOptions& options) { return options.max_time.value_or(kDefaultCap); }
 
 Sampler::Sampler(Schedule& schedule, const MeasureOptions& options, Reporter reporter, Clock clock)
     : schedule_(schedule),
@@ -117,10 +83,11 @@ Samples Sampler::warm_up() {
   return samples;
 }
 
-Samples Sampler::measure() {
+Samples Sampler::measure(std::size_t fewest, Nanos shortest) {
   if (is_fixed(options_.length)) return run_fixed(options_.length, "measuring");
   const Nanos start = clock_();
-  Goal goal{stats::next_look(0), start + kShortestMeasurement, start + budget_};
+  Goal goal{std::max(fewest, stats::next_look(0)), start + std::max(shortest, kShortestMeasurement),
+            start + budget_};
   Samples samples;
   Progress progress{"measuring"};
   while (true) {

@@ -3,19 +3,10 @@
 #include <optional>
 
 #include "core/reporter.hpp"
+#include "measure/options.hpp"
 #include "measure/schedule.hpp"
-#include "trtdyno/bench.hpp"
 
 namespace trtdyno::measure {
-
-/// More than this many timings would only fill memory.
-inline constexpr std::size_t kMostSamples = 10'000'000;
-
-/// Rejects counts, times and targets that make no sense.
-void check_options(const MeasureOptions& options);
-
-Seconds time_cap(const MeasureOptions& options);
-inline bool is_fixed(const RunLength& length) { return length.iterations || length.time; }
 
 /// Decides how long a schedule warms up and is measured.
 class Sampler {
@@ -24,9 +15,11 @@ class Sampler {
 
   Sampler(Schedule& schedule, const MeasureOptions& options, Reporter reporter, Clock clock = now);
 
-  /// Both return early once the reporter is cancelled.
+  /// All return early once the reporter is cancelled.
   Samples warm_up();
-  Samples measure();
+  /// Unless the length is fixed, it goes on for at least `fewest` samples and `shortest`.
+  Samples measure(std::size_t fewest = 0, Nanos shortest = {});
+  Samples run_fixed(const RunLength& length, const char* stage);
 
  private:
   struct Goal {
@@ -36,7 +29,6 @@ class Sampler {
   };
 
   void extend(Samples& samples, const Goal& goal, const Progress& progress);
-  Samples run_fixed(const RunLength& length, const char* stage);
   bool may_go_on(const Samples& samples, Nanos deadline) const;
 
   Schedule& schedule_;

@@ -16,6 +16,10 @@ struct Samples {
   std::vector<double> copy_out;
   /// The time over which they ran, gaps between them included, but not pauses for statistics.
   Nanos span{};
+  /// When each ended.
+  std::vector<Nanos> ends;
+  /// Of a lockstep round: each engine's own timings.
+  std::vector<Samples> members;
 
   std::size_t size() const { return latency.size(); }
 
@@ -23,7 +27,8 @@ struct Samples {
   void add(const runtime::Timestamps& times, Nanos arrival) {
     latency.push_back(to_ms(times.end - arrival));
     enqueue.push_back(to_ms(times.enqueued - times.submitted));
-    copy_in.push_back(to_ms(times.compute_start - times.start));
+    copy_in.push_back(to_ms(times.compute_start - times.queued - times.start));
+    ends.push_back(times.end);
     compute.push_back(to_ms(times.compute_end - times.compute_start));
     copy_out.push_back(to_ms(times.end - times.compute_end));
   }

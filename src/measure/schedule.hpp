@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <vector>
 
 #include "measure/samples.hpp"
 #include "runtime/session.hpp"
@@ -19,15 +21,36 @@ class Schedule {
   virtual void run(const More& more, Samples& samples) = 0;
 };
 
-/// One inference after another, with no gap between them.
-class SerialSchedule final : public Schedule {
- public:
-  explicit SerialSchedule(runtime::Session& session) : session_(session) {}
-  void run(const More& more, Samples& samples) override;
+using Sessions = std::vector<runtime::Session*>;
 
- private:
-  runtime::Session& session_;
-  Nanos typical_{};
+/// One inference after another. The gaps between them count against the throughput, unless they
+/// are the measurement's own doing, as a flush of the cache is.
+std::unique_ptr<Schedule> serial(runtime::Session& session, bool gaps_count = true);
+
+/// Keeps every session as full as it can be.
+std::unique_ptr<Schedule> pipelined(Sessions sessions);
+
+/// Starts all sessions together and waits for all. The samples are of the rounds, and their
+/// members are the sessions' own.
+std::unique_ptr<Schedule> lockstep(Sessions sessions);
+
+/// The host's clock and a way to let it pass, which tests replace.
+struct Timer {
+  std::function<Nanos()> now;
+  /// Returns at the given moment or, for a distant one, earlier.
+  std::function<void(Nanos)> wait_until;
 };
+
+Timer real_timer();
+
+struct Pace {
+  double rate_per_s = 0;
+  bool poisson = false;
+};
+
+/// Requests arrive on their own time and wait for a free session. A latency runs from the arrival
+/// until the host sees the end. Warns if the queue only grows.
+std::unique_ptr<Schedule> paced(const Sessions& sessions, const Pace& pace,
+                                const Reporter& reporter, Timer timer = real_timer());
 
 }  // namespace trtdyno::measure

@@ -5,7 +5,21 @@
 
 namespace trtdyno::measure {
 
+namespace {
+
 using namespace std::chrono_literals;
+
+class SerialSchedule final : public Schedule {
+ public:
+  SerialSchedule(runtime::Session& session, bool gaps_count)
+      : session_(session), gaps_count_(gaps_count) {}
+  void run(const More& more, Samples& samples) override;
+
+ private:
+  runtime::Session& session_;
+  bool gaps_count_;
+  Nanos typical_{};
+};
 
 void SerialSchedule::run(const More& more, Samples& samples) {
   // The first inference into an empty queue is timed with its launch, some microseconds. It is
@@ -28,8 +42,14 @@ void SerialSchedule::run(const More& more, Samples& samples) {
       samples.add(times, times.start);
       samples.span += times.end - covered.value_or(times.start);
     }
-    covered = times.end;
+    if (gaps_count_) covered = times.end;
   }
+}
+
+}  // namespace
+
+std::unique_ptr<Schedule> serial(runtime::Session& session, bool gaps_count) {
+  return std::make_unique<SerialSchedule>(session, gaps_count);
 }
 
 }  // namespace trtdyno::measure

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/units.hpp"
+#include "report/device_text.hpp"
 #include "report/histogram.hpp"
 #include "report/table.hpp"
 #include "runtime/recipe_options.hpp"
@@ -44,18 +45,32 @@ std::string describe_median(const Distribution& latency) {
                      format_number(100 * reach, 2), latency.converged ? "" : ", not converged");
 }
 
+std::string describe_limit(const LimitCheck& check) {
+  const std::string bound = check.upper_bound_ms ? "at most " + format_number(*check.upper_bound_ms)
+                                                 : "with too few runs for a bound";
+  return fmt::format("{}: p{:g} is {} ms, {}, against {:g} ms", check.met ? "met" : "not met",
+                     check.percentile, format_number(check.value_ms), bound, check.limit_ms);
+}
+
 std::string summary(const Result& result) {
   Table table;
   if (result.status == Status::interrupted) table.add({"status", "interrupted"});
   if (result.status == Status::failed) table.add({"failed", result.error});
-  if (result.latency_ms) table.add({"latency", describe_median(*result.latency_ms)});
+  if (result.latency_ms) {
+    const std::size_t loads = result.repeat_medians_ms.size();
+    table.add({"latency", describe_median(*result.latency_ms) +
+                              (loads > 1 ? fmt::format(" over {} loads", loads) : "")});
+  }
   if (const auto& rate = result.throughput) {
     table.add(
         {"throughput", fmt::format("{} inferences/s, {} samples/s at batch {}",
                                    format_number(rate->inferences_per_s),
                                    format_number(rate->samples_per_s), result.batch.value_or(1))});
   }
+  if (result.latency_limit) table.add({"limit", describe_limit(*result.latency_limit)});
+  if (result.energy) add_energy(table, *result.energy, result.batch.value_or(1));
   if (result.mode) table.add({"mode", describe_mode(result)});
+  if (result.conditions) table.add({"device", describe_conditions(*result.conditions)});
   if (!result.recipe.empty()) table.add({"built with", runtime::spell_options(result.recipe)});
   if (result.precision.timing_only)
     table.add({"timing only", "the INT8 ranges are invented, so the outputs are meaningless"});
@@ -125,8 +140,13 @@ std::string describe_backend(const BackendIdentity& backend) {
 
 std::string describe_mode(const Result& result) {
   const Mode mode = result.mode.value_or(Mode{});
-  if (result.backend.name == "ort-cpu") return mode.load + ", on the CPU";
-  return join({mode.load, mode.copies ? "with copies" : "no copies",
+  std::string load = mode.load;
+  if (mode.rate_per_s)
+    load += fmt::format(" at {:g}/s{}", *mode.rate_per_s, mode.poisson ? " (Poisson)" : "");
+  if (mode.streams > 1 || mode.load == "pipelined")
+    load += " on " + plural(static_cast<std::size_t>(mode.streams), "stream");
+  if (result.backend.name == "ort-cpu") return load + ", on the CPU";
+  return join({load, mode.copies ? "with copies" : "no copies",
                mode.cuda_graph ? "CUDA graph" : "no CUDA graph",
                mode.flush_l2 ? "flushed L2" : "warm L2"});
 }

@@ -16,7 +16,57 @@ std::size_t offset_of(std::string_view text, std::size_t character) {
   return offset;
 }
 
+std::string csv_cell(std::string text, bool number) {
+  if (!number && trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
+  return text.find_first_of(",;\"\r\n\t") == std::string::npos
+             ? text
+             : '"' + join(split(text, "\""), "\"\"") + '"';
+}
+
 }  // namespace
+
+std::string escape_markdown(std::string_view text) {
+  std::string cell;
+  for (const char c : printable(text)) {
+    if (std::string_view(R"(\`*_[]<>|&~$@#!)").find(c) != std::string_view::npos) cell += '\\';
+    cell += c;
+  }
+  return cell;
+}
+
+std::string Table::to_markdown() const {
+  std::string text;
+  for (const Names& row : rows_) {
+    for (const std::string& cell : row) text += "| " + escape_markdown(cell) + " ";
+    text += "|\n";
+    if (&row != rows_.data()) continue;
+    for (std::size_t column = 0; column < row.size(); ++column)
+      text += is_right(column) ? "| ---: " : "| --- ";
+    text += "|\n";
+  }
+  return text;
+}
+
+std::string Table::to_csv() const {
+  std::string text;
+  for (Names row : rows_) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      row[column] = csv_cell(row[column], is_right(column));
+    text += join(row, ",") + "\r\n";
+  }
+  return text;
+}
+
+void Table::drop_empty_columns() {
+  alignment_.resize(rows_.front().size(), 'l');
+  for (std::size_t column = alignment_.size(); column-- > 0;) {
+    if (std::ranges::any_of(rows_ | std::views::drop(1),
+                            [&](const Names& row) { return !row.at(column).empty(); }))
+      continue;
+    for (Names& row : rows_) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+    alignment_.erase(column, 1);
+  }
+}
 
 std::string Table::to_text(std::string_view indent) const {
   std::vector<std::size_t> widths;
@@ -31,8 +81,7 @@ std::string Table::to_text(std::string_view indent) const {
     for (std::size_t column = 0; column < row.size(); ++column) {
       const std::string cell = printable(row[column]);
       const std::string padding(widths[column] - width_of(cell), ' ');
-      const bool right = column < alignment_.size() && alignment_[column] == 'r';
-      line += (right ? padding + cell : cell + padding) + "  ";
+      line += (is_right(column) ? padding + cell : cell + padding) + "  ";
     }
     text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }

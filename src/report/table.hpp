@@ -18,11 +18,24 @@ class Table {
   bool empty() const { return rows_.empty(); }
   /// Cells are made printable.
   std::string to_text(std::string_view indent = "  ") const;
+  /// The first row is the heading. No cell can become markup.
+  std::string to_markdown() const;
+  /// No cell of a left-aligned column can become a spreadsheet's formula.
+  std::string to_csv() const;
+  /// Removes the columns that have nothing below their heading.
+  void drop_empty_columns();
 
  private:
+  bool is_right(std::size_t column) const {
+    return column < alignment_.size() && alignment_[column] == 'r';
+  }
+
   std::string alignment_;
   std::vector<Names> rows_;
 };
+
+/// Printable, and with nothing that Markdown or HTML would act on.
+std::string escape_markdown(std::string_view text);
 
 /// `text`, cut in the middle if it has more than `most` characters.
 std::string shorten(std::string_view text, std::size_t most);

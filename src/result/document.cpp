@@ -1,5 +1,7 @@
 #include "result/document.hpp"
 
+#include <array>
+
 #include "core/system.hpp"
 
 namespace trtdyno::result {
@@ -35,11 +37,64 @@ Json encode(const BackendIdentity& backend) {
 }
 
 Json encode(const Mode& mode) {
-  return {{"load", mode.load},
-          {"copies", mode.copies},
-          {"cuda_graph", mode.cuda_graph},
-          {"flush_l2", mode.flush_l2},
-          {"streams", mode.streams}};
+  return {{"load", mode.load},         {"copies", mode.copies},   {"cuda_graph", mode.cuda_graph},
+          {"flush_l2", mode.flush_l2}, {"streams", mode.streams}, {"rate_per_s", mode.rate_per_s},
+          {"poisson", mode.poisson}};
+}
+
+Json encode(const Energy& energy) {
+  return {{"source", energy.source},
+          {"rule", text_or_null(energy.rule)},
+          {"window_s", energy.window_s},
+          {"mj_per_inference", energy.mj_per_inference},
+          {"mj_interval", encode(energy.mj_interval)},
+          {"mj_per_sample", energy.mj_per_sample},
+          {"above_idle_mj_per_inference", energy.above_idle_mj_per_inference},
+          {"above_idle_mj_interval", encode(energy.above_idle_mj_interval)},
+          {"above_idle_mj_per_sample", energy.above_idle_mj_per_sample},
+          {"mean_w", energy.mean_w},
+          {"w_interval", encode(energy.w_interval)},
+          {"stddev_w", energy.stddev_w},
+          {"idle_w", energy.idle_w},
+          {"sampled_w", energy.sampled_w},
+          {"rails_w", energy.rails_w},
+          {"samples_w", energy.samples_w}};
+}
+
+Json encode(const std::optional<Range>& range) {
+  return range ? Json{{"min", range->min}, {"max", range->max}} : Json();
+}
+
+Json encode(const Conditions& seen) {
+  return {{"gpu_uuid", text_or_null(seen.gpu_uuid)},
+          {"driver", text_or_null(seen.driver)},
+          {"power_mode", text_or_null(seen.power_mode)},
+          {"l4t", text_or_null(seen.l4t)},
+          {"gpu_clock_mhz", encode(seen.gpu_clock_mhz)},
+          {"memory_clock_mhz", encode(seen.memory_clock_mhz)},
+          {"temperature_c", encode(seen.temperature_c)},
+          {"peak_memory_bytes", seen.peak_memory_bytes},
+          {"other_processes", seen.other_processes},
+          {"throttled_share", seen.throttled_share},
+          {"throttle_reasons", seen.throttled_share ? Json(seen.throttle_reasons) : Json()}};
+}
+
+Json encode(const LimitCheck& check) {
+  return {{"percentile", check.percentile},
+          {"limit_ms", check.limit_ms},
+          {"value_ms", check.value_ms},
+          {"upper_bound_ms", check.upper_bound_ms},
+          {"met", check.met}};
+}
+
+Json encode(const Comparison& comparison) {
+  return {{"baseline", comparison.baseline},
+          {"candidate", comparison.candidate},
+          {"verdict", to_string(comparison.verdict)},
+          {"speedup", comparison.speedup},
+          {"speedup_interval", encode(comparison.speedup_interval)},
+          {"margin", comparison.margin},
+          {"pairs", comparison.pairs}};
 }
 
 Json encode(const LayerTime& layer) {
@@ -58,6 +113,10 @@ void add_measurements(const Result& result, Json& json) {
     json["throughput"] = {{"inferences_per_s", result.throughput->inferences_per_s},
                           {"samples_per_s", result.throughput->samples_per_s}};
   }
+  if (result.latency_limit) json["latency_limit"] = encode(*result.latency_limit);
+  if (result.conditions) json["conditions"] = encode(*result.conditions);
+  if (result.energy) json["energy"] = encode(*result.energy);
+  if (!result.repeat_medians_ms.empty()) json["repeat_medians_ms"] = result.repeat_medians_ms;
   if (result.latency_ms) json["latency_ms"] = encode(*result.latency_ms);
   for (const auto& [phase, times] : result.phases_ms) json["phases_ms"][phase] = encode(times);
   for (const LayerTime& layer : result.layers) json["layers"].push_back(encode(layer));
@@ -76,6 +135,21 @@ Json describe_system() {
 std::string_view to_string(Status status) {
   if (status == Status::ok) return "ok";
   return status == Status::failed ? "failed" : "interrupted";
+}
+
+std::string_view to_string(Verdict verdict) {
+  constexpr std::array kNames{"faster", "slower", "equivalent", "undecided"};
+  return kNames.at(static_cast<std::size_t>(verdict));
+}
+
+const Result* best_within_limit(const std::vector<Result>& results) {
+  const auto rate = [](const Result& result) {
+    const bool eligible =
+        result.status == Status::ok && result.latency_limit && result.latency_limit->met;
+    return eligible ? result.throughput.value_or(Throughput{}).samples_per_s : 0;
+  };
+  const auto best = std::ranges::max_element(results, {}, rate);
+  return best != results.end() && rate(*best) > 0 ? &*best : nullptr;
 }
 
 Json encode(const Result& result) {
@@ -124,7 +198,23 @@ Json make_document(const std::string& command, const std::vector<Result>& result
           {"results", std::move(encoded)}};
 }
 
+Json make_report_document(const std::string& command, const Report& report, Names warnings) {
+  if (report.round)
+    warnings.insert(warnings.end(), report.round->warnings.begin(), report.round->warnings.end());
+  Json document = make_document(command, report.results, warnings);
+  if (report.round) document["round"] = encode(*report.round);
+  for (const Comparison& comparison : report.comparisons)
+    document["comparisons"].push_back(encode(comparison));
+  if (const Result* const best = best_within_limit(report.results)) document["best"] = best->id;
+  return document;
+}
+
 }  // namespace trtdyno::result
+
+std::string trtdyno::to_json(const Report& report) {
+  return dump(
+      result::make_report_document(report.comparisons.empty() ? "bench" : "compare", report));
+}
 
 std::string trtdyno::to_json(const Result& result) {
   return dump(result::make_document("bench", {result}));

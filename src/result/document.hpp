@@ -17,8 +17,14 @@ inline constexpr int kFormat = 1;
 Json make_document(const std::string& command, const std::vector<Result>& results,
                    const Names& warnings = {});
 
+Json make_report_document(const std::string& command, const Report& report, Names warnings = {});
+
 Json encode(const Result& result);
 
 std::string_view to_string(Status status);
+std::string_view to_string(Verdict verdict);
+
+/// The result with the most samples a second among those that meet their latency limit, or null.
+const Result* best_within_limit(const std::vector<Result>& results);
 
 }  // namespace trtdyno::result

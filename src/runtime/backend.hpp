@@ -33,6 +33,8 @@ struct Capabilities {
   /// It turns ONNX into a plan, which is what it loads. Otherwise it loads ONNX itself.
   bool builds_plans = false;
   bool profiles_layers = false;
+  /// Of the GPU that it runs on, if any.
+  std::string gpu_uuid;
 };
 
 /// What else a backend knows when it loads a plan.

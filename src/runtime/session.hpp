@@ -19,6 +19,10 @@ struct SessionOptions {
   bool profile_layers = false;
   /// Adds the engine's debug tensors to outputs().
   bool debug_tensors = false;
+  /// Copies run on streams of their own, beside the compute of other inferences.
+  bool overlap_copies = false;
+  /// Empties the L2 cache before each inference, outside its timestamps.
+  bool flush_l2 = false;
   Reporter reporter;
 };
 
@@ -30,6 +34,8 @@ struct Timestamps {
   Nanos compute_start{};
   Nanos compute_end{};
   Nanos end{};
+  /// With overlapped copies, how long its inputs lay on the device before `compute_start`.
+  Nanos queued{};
 };
 
 /// One layer's times in milliseconds, an entry for each inference.
@@ -52,6 +58,8 @@ class Session {
   virtual void submit() = 0;
   /// Waits for the oldest inference in flight.
   virtual Timestamps collect() = 0;
+  /// Whether collect() would return at once.
+  virtual bool finished() { return true; }
   /// How many inferences may be in flight. Above 1, the host's launch time is hidden.
   virtual std::size_t depth() const { return 1; }
 

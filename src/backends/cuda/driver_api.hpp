@@ -46,6 +46,8 @@ struct DriverApi {
   Call<CUstream> stream_destroy{library, "cuStreamDestroy_v2"};
   Call<CUstream> stream_synchronize{library, "cuStreamSynchronize"};
 
+  Call<CUstream, CUevent, unsigned> stream_wait{library, "cuStreamWaitEvent"};
+  Call<CUevent> event_query{library, "cuEventQuery"};
   Call<CUevent*, unsigned> event_create{library, "cuEventCreate"};
   Call<CUevent> event_destroy{library, "cuEventDestroy_v2"};
   Call<CUevent, CUstream> event_record{library, "cuEventRecord"};
@@ -60,6 +62,8 @@ struct DriverApi {
   Call<void*> pinned_free{library, "cuMemFreeHost"};
   Call<void*, const void*, std::size_t, CUstream> copy_to_device{library, "cuMemcpyHtoDAsync_v2"};
   Call<void*, const void*, std::size_t, CUstream> copy_to_host{library, "cuMemcpyDtoHAsync_v2"};
+
+  Call<void*, unsigned char, std::size_t, CUstream> fill{library, "cuMemsetD8Async"};
 
   Call<CUstream, CUstreamCaptureMode> begin_capture{library, "cuStreamBeginCapture_v2"};
   Call<CUstream, CUgraph*> end_capture{library, "cuStreamEndCapture"};

@@ -38,6 +38,12 @@ class Event {
   Event();
   void record(const Stream& stream) const { api().event_record(handle_.get(), stream.get()); }
   void synchronize() const { api().event_synchronize(handle_.get()); }
+  /// An error counts too, for synchronize() to report.
+  bool reached() const {
+    return api().event_query.unchecked(handle_.get()) != CUDA_ERROR_NOT_READY;
+  }
+  /// Makes the stream's later work wait for it.
+  void hold(const Stream& stream) const { api().stream_wait(stream.get(), handle_.get(), 0); }
   Nanos since(const Event& earlier) const;
 
  private:

@@ -21,6 +21,7 @@ struct Input {
 /// One inference in flight.
 struct Flight {
   Event start;
+  Event copied_in;
   Event compute_start;
   Event compute_end;
   Event end;
@@ -34,10 +35,15 @@ class CudaSession final : public runtime::Session {
               runtime::SessionOptions options)
       : device_(std::move(device)),
         options_(std::move(options)),
-        executable_(std::move(executable)) {}
+        executable_(std::move(executable)) {
+    if (options_.copies && options_.overlap_copies) copy_streams_.emplace();
+  }
   CudaSession(const CudaSession&) = delete;
   CudaSession& operator=(const CudaSession&) = delete;
-  ~CudaSession() override { api().stream_synchronize.unchecked(stream().get()); }
+  ~CudaSession() override {
+    for (const Stream* used : {&in_stream(), &stream(), &out_stream()})
+      api().stream_synchronize.unchecked(used->get());
+  }
 
   void set_inputs(const TensorMap& tensors) override {
     make_current(device_);
@@ -47,31 +53,26 @@ class CudaSession final : public runtime::Session {
     executable_->set_shapes(tensors);
     for (const auto& [name, tensor] : tensors) place(name, tensor);
     executable_->bind_outputs();
-    copy_in();
+    copy_in(stream());
   }
 
   void submit() override {
     if (submitted_ == collected_) wake();
     Flight& flight = flights_.at(submitted_ % kDepth);
+    if (options_.flush_l2) flush_l2();
     flight.submitted = now();
-    if (options_.copies) {
-      flight.start.record(stream());
-      copy_in();
-    }
+    if (options_.copies) enqueue_copy_in(flight);
     flight.compute_start.record(stream());
     executable_->enqueue();
     flight.compute_end.record(stream());
-    if (options_.copies) {
-      copy_out();
-      flight.end.record(stream());
-    }
+    if (options_.copies) enqueue_copy_out(flight);
     flight.enqueued = now();
     ++submitted_;
   }
 
   runtime::Timestamps collect() override {
+    last_event().synchronize();
     const Flight& flight = flights_.at(collected_++ % kDepth);
-    (options_.copies ? flight.end : flight.compute_end).synchronize();
     runtime::Timestamps times{.submitted = flight.submitted, .enqueued = flight.enqueued};
     times.start = times.compute_start = anchor_->time_of(flight.compute_start);
     times.end = times.compute_end =
@@ -80,15 +81,17 @@ class CudaSession final : public runtime::Session {
       times.start -= flight.compute_start.since(flight.start);
       times.end += flight.end.since(flight.compute_end);
     }
+    if (copy_streams_) times.queued = flight.compute_start.since(flight.copied_in);
     if (!std::exchange(warm_, true)) executable_->warmed_up();
     return times;
   }
 
+  bool finished() override { return last_event().reached(); }
   std::size_t depth() const override { return kDepth; }
 
   TensorMap outputs() override {
     make_current(device_);
-    copy_out();
+    copy_out(stream());
     stream().synchronize();
     TensorMap tensors = executable_->debug_tensors();
     for (const auto& [info, placement, address] : executable_->outputs()) {
@@ -103,6 +106,36 @@ class CudaSession final : public runtime::Session {
 
  private:
   const Stream& stream() const { return executable_->stream(); }
+  const Stream& in_stream() const { return copy_streams_ ? copy_streams_->first : stream(); }
+  const Stream& out_stream() const { return copy_streams_ ? copy_streams_->second : stream(); }
+
+  /// Of the oldest inference in flight.
+  const Event& last_event() const {
+    const Flight& flight = flights_.at(collected_ % kDepth);
+    return options_.copies ? flight.end : flight.compute_end;
+  }
+
+  /// An overlapped copy rewrites the buffer that the inference before is reading, with the bytes
+  /// that it already holds. That costs what a second buffer would.
+  void enqueue_copy_in(const Flight& flight) {
+    flight.start.record(in_stream());
+    copy_in(in_stream());
+    if (!copy_streams_) return;
+    flight.copied_in.record(in_stream());
+    flight.copied_in.hold(stream());
+  }
+
+  void enqueue_copy_out(const Flight& flight) {
+    if (copy_streams_) flight.compute_end.hold(out_stream());
+    copy_out(out_stream());
+    flight.end.record(out_stream());
+  }
+
+  /// Twice the cache's size, since it does not always replace its oldest line.
+  void flush_l2() {
+    const std::size_t size = 2 * device_.l2_bytes;
+    api().fill(flush_buffer_.reserve(size), 0, size, stream().get());
+  }
 
   void place(const std::string& name, const Tensor& tensor) {
     const Placement placement = executable_->placement(name);
@@ -132,19 +165,18 @@ class CudaSession final : public runtime::Session {
     options_.reporter.note(fmt::format("running without a CUDA graph: {}", *obstacle));
   }
 
-  void copy_in() {
+  void copy_in(const Stream& on) {
     for (const auto& [name, input] : inputs_) {
       if (input.bytes_to_copy == 0) continue;
-      api().copy_to_device(input.device.get(), input.host.get(), input.bytes_to_copy,
-                           stream().get());
+      api().copy_to_device(input.device.get(), input.host.get(), input.bytes_to_copy, on.get());
     }
   }
 
-  void copy_out() {
+  void copy_out(const Stream& on) {
     for (const auto& [info, placement, address] : executable_->outputs()) {
       const std::size_t size = placement.layout.byte_size(info.dtype, info.shape);
       if (placement.on_host || size == 0) continue;
-      api().copy_to_host(host_outputs_[info.name].reserve(size), address, size, stream().get());
+      api().copy_to_host(host_outputs_[info.name].reserve(size), address, size, on.get());
     }
   }
 
@@ -153,6 +185,8 @@ class CudaSession final : public runtime::Session {
   std::map<std::string, Input> inputs_;
   std::map<std::string, PinnedBuffer> host_outputs_;
   std::unique_ptr<Executable> executable_;
+  std::optional<std::pair<Stream, Stream>> copy_streams_;
+  DeviceBuffer flush_buffer_;
   std::array<Flight, kDepth> flights_;
   std::shared_ptr<const ClockAnchor> anchor_;
   std::size_t submitted_ = 0;

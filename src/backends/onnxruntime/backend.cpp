@@ -26,7 +26,9 @@ class OrtBackend final : public runtime::Backend {
 
   runtime::Capabilities capabilities() const override {
     // On a GPU, ONNX Runtime's profile holds the times of launches, not of kernels.
-    return {.gpu = device_ != nullptr, .profiles_layers = device_ == nullptr};
+    return {.gpu = device_ != nullptr,
+            .profiles_layers = device_ == nullptr,
+            .gpu_uuid = device_ != nullptr ? device_->uuid : ""};
   }
 
   std::shared_ptr<const runtime::Engine> load(const runtime::ModelData& model,

@@ -67,7 +67,10 @@ class TrtBackend final : public runtime::Backend {
   }
 
   runtime::Capabilities capabilities() const override {
-    return {.gpu = true, .builds_plans = true, .profiles_layers = true};
+    return {.gpu = true,
+            .builds_plans = true,
+            .profiles_layers = true,
+            .gpu_uuid = bench_.device != nullptr ? bench_.device->uuid : ""};
   }
 
   void check(const Recipe& recipe, const graph::OnnxModel* model) const override {

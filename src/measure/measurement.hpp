@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "core/reporter.hpp"
+#include "measure/schedule.hpp"
+#include "trtdyno/bench.hpp"
+
+namespace trtdyno::measure {
+
+/// One whole measurement: idle power, soak, warm-up, and the timings with the sensors beside them.
+///
+/// Fills in `result`'s status, wall times, energy and conditions; it already has its batch.
+/// `gpu_uuid` is empty for work on the CPU. Returns no samples only if it was cancelled.
+Samples take_samples(Schedule& schedule, const MeasureOptions& options, const std::string& gpu_uuid,
+                     const Reporter& reporter, Result& result);
+
+}  // namespace trtdyno::measure

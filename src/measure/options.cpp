@@ -1,0 +1,90 @@
+#include "measure/options.hpp"
+
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "power/source.hpp"
+#include "stats/percentile_bound.hpp"
+
+namespace trtdyno::measure {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Seconds kDefaultCap = 10s;
+constexpr Seconds kLongest = 24h * 7;
+
+void check_time(std::string_view option, const std::optional<Seconds>& time, bool may_be_zero) {
+  if (time && !((*time > 0s || (may_be_zero && *time == 0s)) && *time <= kLongest)) {
+    reject("{}: expected a time above zero and up to a week, got {} s", option, time->count());
+  }
+}
+
+void check_count(std::string_view option, const std::optional<std::size_t>& count,
+                 std::size_t least) {
+  if (count && (*count < least || *count > kMostSamples)) {
+    reject("{}: expected a count from {} to {}, got {}", option, least, kMostSamples, *count);
+  }
+}
+
+void check_load(const MeasureOptions& options) {
+  if (const int streams = options.streams.value_or(1); streams < 1 || streams > kMostStreams) {
+    reject("--streams: expected 1 to {}, got {}", kMostStreams, streams);
+  }
+  if (const double rate = options.rate_per_s.value_or(1); !(rate >= 1e-3 && rate <= 1e7)) {
+    reject("--rate: expected 0.001 to 10000000 requests a second, got {}", rate);
+  }
+  if (options.poisson && !options.rate_per_s)
+    reject("--poisson needs --rate, the mean rate of arrivals");
+  if (options.flush_l2 && (options.streams || options.rate_per_s || options.energy)) {
+    reject(
+        "--flush-l2 does work of its own, which --streams, --rate and --energy would count; "
+        "measure it apart");
+  }
+}
+
+void check_limit(const LatencyLimit& limit, const MeasureOptions& options) {
+  if (!(limit.percentile >= 50 && limit.percentile <= 99.99)) {
+    reject("--latency-limit: expected a percentile from p50 to p99.99, got p{}", limit.percentile);
+  }
+  check_time("--latency-limit", limit.limit, false);
+  const std::size_t fewest = fewest_samples(options);
+  if (!options.length.time && options.length.iterations.value_or(fewest) < fewest) {
+    reject("--latency-limit: p{:g} needs at least {} runs; raise --iterations, or leave it out",
+           limit.percentile, fewest);
+  }
+}
+
+}  // namespace
+
+void check_options(const MeasureOptions& options) {
+  check_count("--warmup", options.warmup.iterations, 0);
+  check_time("--warmup", options.warmup.time, true);
+  check_count("--iterations", options.length.iterations, 1);
+  check_time("--duration", options.length.time, false);
+  check_time("--max-time", options.max_time, false);
+  check_time("--soak", options.soak, false);
+  check_load(options);
+  if (options.latency_limit) check_limit(*options.latency_limit, options);
+  if (options.energy) power::check_options(*options.energy);
+  if (options.repeat < 1 || options.repeat > kMostRepeats)
+    reject("--repeat: expected 1 to {}, got {}", kMostRepeats, options.repeat);
+  if (!(options.target_error > 0 && options.target_error < 1)) {
+    reject("--target-error: expected a share between 0% and 100%, got {}%",
+           options.target_error * 100);
+  }
+  if (options.max_time && is_fixed(options.length)) {
+    reject(
+        "--max-time caps a run that stops by itself, and --iterations or --duration fixes its "
+        "length; keep one");
+  }
+}
+
+Seconds time_cap(const MeasureOptions& options) { return options.max_time.value_or(kDefaultCap); }
+
+std::size_t fewest_samples(const MeasureOptions& options) {
+  return options.latency_limit ? stats::fewest_for_quantile(options.latency_limit->percentile / 100)
+                               : 0;
+}
+
+}  // namespace trtdyno::measure

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "trtdyno/bench.hpp"
+
+namespace trtdyno::measure {
+
+/// More than this many timings would only fill memory.
+inline constexpr std::size_t kMostSamples = 10'000'000;
+inline constexpr int kMostStreams = 64;
+inline constexpr int kMostRepeats = 1000;
+
+/// Rejects counts, times, targets and combinations that make no sense.
+void check_options(const MeasureOptions& options);
+
+Seconds time_cap(const MeasureOptions& options);
+inline bool is_fixed(const RunLength& length) { return length.iterations || length.time; }
+
+/// The timings that the latency limit needs; none if there is no limit.
+std::size_t fewest_samples(const MeasureOptions& options);
+
+}  // namespace trtdyno::measure

@@ -1,0 +1,105 @@
+#include <array>
+
+#include "report/overview.hpp"
+#include "report/table.hpp"
+#include "result/document.hpp"
+
+namespace trtdyno::report {
+namespace {
+
+struct Column {
+  const char* name;
+  /// Into the result's JSON, to which "comparison", "gate" and "best" are added.
+  const char* pointer;
+  bool text = false;
+};
+
+// Programs rely on these, so new columns go at the end.
+constexpr auto kColumns = std::to_array<Column>({
+    {"id", "/id", true},
+    {"status", "/status", true},
+    {"model", "/model/path", true},
+    {"backend", "/backend/name", true},
+    {"version", "/backend/version", true},
+    {"device", "/backend/device", true},
+    {"precision", "/precision/requested", true},
+    {"timing_only", "/precision/timing_only"},
+    {"batch", "/batch"},
+    {"load", "/mode/load", true},
+    {"streams", "/mode/streams"},
+    {"rate_per_s", "/mode/rate_per_s"},
+    {"poisson", "/mode/poisson"},
+    {"copies", "/mode/copies"},
+    {"cuda_graph", "/mode/cuda_graph"},
+    {"flush_l2", "/mode/flush_l2"},
+    {"count", "/latency_ms/count"},
+    {"median_ms", "/latency_ms/median"},
+    {"median_lo_ms", "/latency_ms/median_interval/0"},
+    {"median_hi_ms", "/latency_ms/median_interval/1"},
+    {"converged", "/latency_ms/converged"},
+    {"mean_ms", "/latency_ms/mean"},
+    {"p90_ms", "/latency_ms/p90"},
+    {"p99_ms", "/latency_ms/p99"},
+    {"inferences_per_s", "/throughput/inferences_per_s"},
+    {"samples_per_s", "/throughput/samples_per_s"},
+    {"energy_source", "/energy/source", true},
+    {"mj_per_inference", "/energy/mj_per_inference"},
+    {"mj_lo", "/energy/mj_interval/0"},
+    {"mj_hi", "/energy/mj_interval/1"},
+    {"mj_per_sample", "/energy/mj_per_sample"},
+    {"mean_w", "/energy/mean_w"},
+    {"idle_w", "/energy/idle_w"},
+    {"limit_bound_ms", "/latency_limit/upper_bound_ms"},
+    {"limit_met", "/latency_limit/met"},
+    {"best", "/best"},
+    {"verdict", "/comparison/verdict", true},
+    {"speedup", "/comparison/speedup"},
+    {"speedup_lo", "/comparison/speedup_interval/0"},
+    {"speedup_hi", "/comparison/speedup_interval/1"},
+    {"gate", "/gate/verdict", true},
+    {"baseline_ms", "/gate/baseline_ms"},
+    {"error", "/error", true},
+});
+
+Names row_of(const Json& result) {
+  Names row;
+  for (const Column& column : kColumns) {
+    const Json::json_pointer pointer(column.pointer);
+    const Json value = result.contains(pointer) ? result.at(pointer) : Json();
+    if (value.is_string()) {
+      row.push_back(value.get<std::string>());
+    } else {
+      row.push_back(value.is_null() ? "" : value.dump());
+    }
+  }
+  return row;
+}
+
+/// The row with this id; a new one if there is none, as for a model that only a baseline has.
+Json& row_for(Json& rows, const Json& id) {
+  const auto found =
+      std::ranges::find_if(rows, [&](const Json& row) { return row.at("id") == id; });
+  return found != rows.end() ? *found : rows.emplace_back(Json{{"id", id}});
+}
+
+}  // namespace
+
+std::string to_csv(const Report& report, const std::vector<result::GateCheck>& gate) {
+  Json document = result::make_report_document("", report);
+  Json rows = std::move(document.at("results"));
+  if (document.contains("round")) rows.push_back(document.at("round"));
+  if (document.contains("best")) row_for(rows, document.at("best"))["best"] = true;
+  for (const Json& comparison : document.value("comparisons", Json::array()))
+    row_for(rows, comparison.at("candidate"))["comparison"] = comparison;
+  for (const result::GateCheck& check : gate)
+    row_for(rows, check.id)["gate"] = result::encode(check);
+
+  std::string alignment;
+  for (const Column& column : kColumns) alignment += column.text ? 'l' : 'r';
+  Table table(alignment);
+  table.add(names_of(kColumns));
+  for (const Json& row : rows) table.add(row_of(row));
+  return table.to_csv();
+}
+
+}  // namespace trtdyno::report

@@ -1,0 +1,166 @@
+#include "report/overview.hpp"
+
+#include <fmt/format.h>
+
+#include "core/units.hpp"
+#include "report/result_text.hpp"
+#include "report/table.hpp"
+#include "result/document.hpp"
+
+namespace trtdyno {
+namespace report {
+namespace {
+
+using Describe = std::string (*)(const Result&);
+
+std::string backend_of(const Result& result) {
+  return result.backend.name.empty() ? "" : describe_backend(result.backend);
+}
+std::string mode_of(const Result& result) { return result.mode ? describe_mode(result) : ""; }
+
+/// What every result that has one says alike; empty if they differ.
+std::string in_common(const Report& report, Describe describe) {
+  Names found;
+  for (const Result& result : report.results) {
+    if (const std::string text = describe(result); !text.empty() && !holds(found, text))
+      found.push_back(text);
+  }
+  return found.size() == 1 ? found.front() : "";
+}
+
+std::string heading(const Report& report) {
+  Names parts{in_common(report, backend_of), in_common(report, mode_of)};
+  std::erase(parts, "");
+  return join(parts, "; ");
+}
+
+std::string remark_on(const Result& result, const Result* best) {
+  if (result.status != Status::ok) return std::string(result::to_string(result.status));
+  if (&result == best) return "best within the limit";
+  return result.latency_limit && !result.latency_limit->met ? "misses the limit" : "";
+}
+
+std::string number(const std::optional<double>& value) {
+  return value ? format_number(*value) : "";
+}
+std::string interval(const std::optional<Interval>& ends) {
+  return ends ? format_interval(*ends) : "";
+}
+
+Names figures_of(const Result& result) {
+  if (!result.latency_ms) return Names(9);
+  const Distribution& latency = *result.latency_ms;
+  const Energy energy = result.energy.value_or(Energy{});
+  const std::optional<LimitCheck>& limit = result.latency_limit;
+  return {std::to_string(result.batch.value_or(1)),
+          number(latency.median),
+          interval(latency.median_interval),
+          number(latency.p99),
+          limit && limit->upper_bound_ms
+              ? fmt::format("p{:g} ≤ {}", limit->percentile, number(limit->upper_bound_ms))
+              : "",
+          number(result.throughput.value_or(Throughput{}).samples_per_s),
+          number(energy.mj_per_inference),
+          interval(energy.mj_interval),
+          number(energy.mean_w)};
+}
+
+Table results_table(const Report& report) {
+  Table table("lrrrrrrrrr");
+  table.add({"model", "batch", "median ms", "95% interval", "p99 ms", "bound ms", "samples/s", "mJ",
+             "95% interval", "W", "backend", "mode", ""});
+  const Result* const best = result::best_within_limit(report.results);
+  const auto add = [&](const Result& result, bool is_round) {
+    Names row = figures_of(result);
+    row.insert(row.begin(), result.id);
+    for (const Describe describe : {backend_of, mode_of})
+      row.push_back(!is_round && in_common(report, describe).empty() ? describe(result) : "");
+    row.push_back(remark_on(result, best));
+    table.add(std::move(row));
+  };
+  for (const Result& result : report.results) add(result, false);
+  if (report.round) add(*report.round, true);
+  table.drop_empty_columns();
+  return table;
+}
+
+Table comparisons_table(const std::vector<Comparison>& comparisons) {
+  Table table("llrrr");
+  table.add(
+      {"against " + comparisons.front().baseline, "verdict", "speed-up", "95% interval", "pairs"});
+  for (const Comparison& comparison : comparisons) {
+    std::string verdict(result::to_string(comparison.verdict));
+    if (comparison.verdict == Verdict::equivalent)
+      verdict += fmt::format(" within {:g}%", 100 * comparison.margin);
+    table.add({comparison.candidate, verdict, number(comparison.speedup),
+               interval(comparison.speedup_interval), std::to_string(comparison.pairs)});
+  }
+  return table;
+}
+
+Table gate_table(const std::vector<result::GateCheck>& gate) {
+  Table table("llrrrr");
+  table.add({"against the baseline", "verdict", "then ms", "now ms", "change", "rebuilt ms",
+             "the baseline is from"});
+  for (const result::GateCheck& check : gate) {
+    const std::string change =
+        check.ms && check.baseline_ms
+            ? fmt::format("{:+.1f}%", 100 * (*check.ms / *check.baseline_ms - 1))
+            : "";
+    table.add({check.id, join(split(to_string(check.verdict), "_"), " "), number(check.baseline_ms),
+               number(check.ms), change, number(check.confirmation_ms), join(check.flags, "; ")});
+  }
+  table.drop_empty_columns();
+  return table;
+}
+
+/// What does not fit the table: errors, rails and layers.
+std::string details_of(const Result& result) {
+  if (result.status == Status::failed)
+    return fmt::format("{}: {}\n", printable(result.id), printable_lines(result.error));
+  return !result.layers.empty() || (result.energy && !result.energy->rails_w.empty())
+             ? to_text(result)
+             : "";
+}
+
+}  // namespace
+
+std::string gate_text(const std::vector<result::GateCheck>& gate) {
+  return gate.empty() ? "" : "\n" + gate_table(gate).to_text();
+}
+
+std::string to_markdown(const Report& report, const std::vector<result::GateCheck>& gate,
+                        const Names& warnings) {
+  Names blocks{escape_markdown(heading(report)) + "\n", results_table(report).to_markdown()};
+  if (!report.comparisons.empty())
+    blocks.push_back(comparisons_table(report.comparisons).to_markdown());
+  if (!gate.empty()) blocks.push_back(gate_table(gate).to_markdown());
+  std::string list;
+  for (const Result& result : report.results) {
+    if (result.status == Status::failed)
+      list +=
+          "- Failed: " + escape_markdown(result.id + ": " + join(split(result.error, "\n"), " ")) +
+          "\n";
+  }
+  for (const std::string& warning : warnings)
+    list += "- Warning: " + escape_markdown(join(split(warning, "\n"), " ")) + "\n";
+  blocks.push_back(list);
+  std::erase_if(blocks, [](const std::string& block) { return trim(block).empty(); });
+  return join(blocks, "\n");
+}
+
+}  // namespace report
+
+std::string to_text(const Report& report) {
+  if (report.results.size() == 1) return to_text(report.results.front());
+  const std::string heading = printable(report::heading(report));
+  Names blocks{(heading.empty() ? "" : heading + "\n") + report::results_table(report).to_text()};
+  std::ranges::transform(report.results, std::back_inserter(blocks), report::details_of);
+  if (report.round) blocks.push_back(report::details_of(*report.round));
+  if (!report.comparisons.empty())
+    blocks.push_back(report::comparisons_table(report.comparisons).to_text());
+  std::erase(blocks, "");
+  return join(blocks, "\n");
+}
+
+}  // namespace trtdyno

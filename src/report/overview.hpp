@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "result/gate.hpp"
+#include "trtdyno/result.hpp"
+
+// Several results side by side. The plain text is trtdyno::to_text(const Report&).
+namespace trtdyno::report {
+
+/// A row for each result, with the same columns whatever was measured.
+std::string to_csv(const Report& report, const std::vector<result::GateCheck>& gate);
+
+std::string to_markdown(const Report& report, const std::vector<result::GateCheck>& gate,
+                        const Names& warnings);
+
+std::string gate_text(const std::vector<result::GateCheck>& gate);
+
+}  // namespace trtdyno::report
