@@ -30,30 +30,40 @@ struct Invocation {
   Names words;
 };
 
+/// A result in one format, and the file for it; "-" is standard output.
+struct Rendering {
+  fs::path target;
+  std::string content;
+};
+
 /// What a command works with.
 struct Call {
   const Invocation& invocation;
-  /// Its observer is the console's.
+  /// Its observer is the console's. With several models, it holds only what is not theirs.
   const Settings& settings;
   Console& console;
 
   const std::string& operand() const { return invocation.operands.front(); }
-  /// Prints `text`, unless standard output is taken by --json, and writes `document` if asked.
-  void publish(const std::string& text, Json document) const;
+  /// Prints `text`, unless another format takes standard output, and writes `document` if asked.
+  void publish(const std::string& text, Json document, std::vector<Rendering> others = {}) const;
 };
 
 struct Command {
   std::string name;
   std::string summary;
   std::string examples;
-  /// Empty for no operand. Ends in "..." for one or more.
+  /// Empty for no operand. In brackets if optional; ends in "..." for any number.
   std::string operand;
   std::string operand_help;
   std::vector<const OptionGroup*> groups;
   std::function<ExitStatus(const Call&)> run;
+
+  bool takes_several() const { return operand.ends_with("..."); }
 };
 
 Command bench_command();
+Command compare_command();
+Command power_command();
 Command build_command();
 Command run_command();
 Command inspect_command();

@@ -39,7 +39,7 @@ Console::Console(const Settings& settings)
     if (!log_) reject("cannot write {}: {}", quote(settings.log.string()), last_system_error());
   }
   // Whatever a plugin prints must not end up in the JSON.
-  if (settings.json == "-") ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  if (settings.takes_standard_output()) ::dup2(STDERR_FILENO, STDOUT_FILENO);
   ticker_ = std::jthread([this](const std::stop_token& stop) { tick(stop); });
 }
 
@@ -59,8 +59,16 @@ void Console::message(Severity severity, std::string_view text) {
   if (severity == Severity::log) {
     if (verbose_ || log_.is_open()) write_line(printable_lines(text), verbose_);
   } else {
-    write_line((severity == Severity::note ? "note: " : "warning: ") + printable_lines(text), true);
+    const std::string line =
+        (severity == Severity::note ? "note: " : "warning: ") + printable_lines(text);
+    if (is_new(line)) write_line(line, true);
   }
+}
+
+/// Several models, or several loads of one, often have the same to say.
+bool Console::is_new(const std::string& line) {
+  const std::scoped_lock lock(mutex_);
+  return said_.insert(line).second;
 }
 
 void Console::error(std::string_view text) { write_line("error: " + printable_lines(text), true); }

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <thread>
 
@@ -33,6 +34,7 @@ class Console {
  private:
   void set_progress(const Progress& progress);
   void tick(const std::stop_token& stop);
+  bool is_new(const std::string& line);
   void draw();
   void write_line(const std::string& line, bool shown);
   void erase_progress();
@@ -41,6 +43,7 @@ class Console {
   bool terminal_;
   Descriptor output_;
   std::ofstream log_;
+  std::set<std::string> said_;
   std::mutex mutex_;
   std::condition_variable_any wake_;
   std::optional<Progress> progress_;

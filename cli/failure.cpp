@@ -8,6 +8,7 @@ Failure current_failure(const Names& words) {
   try {
     throw;
   } catch (const MissingArguments& error) {
+    if (words.empty()) return {error.what(), kBadInput};
     Names mended{"trtdyno"};
     mended.insert(mended.end(), words.begin(), words.end());
     mended.insert(std::ranges::find(mended, "--"), error.arguments().begin(),

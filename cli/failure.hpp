@@ -12,7 +12,8 @@ struct Failure {
   ExitStatus status;
 };
 
-/// Describes the exception being handled. `words` are the command line, to show a mended one.
+/// Describes the exception being handled. `words` are the command line, to show a mended one; none
+/// if that would mislead.
 Failure current_failure(const Names& words);
 
 }  // namespace trtdyno::cli

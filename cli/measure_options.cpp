@@ -1,6 +1,7 @@
 #include "core/fail.hpp"
 #include "core/units.hpp"
-#include "measure/sampler.hpp"
+#include "data/shape_grammar.hpp"
+#include "measure/options.hpp"
 #include "option.hpp"
 
 namespace trtdyno::cli {
@@ -24,14 +25,50 @@ void set_graph(Settings& settings, bool wanted) {
   settings.measure.cuda_graph = wanted;
 }
 
+void set_rate(Settings& settings, const Argument& argument) {
+  const std::string_view text = argument.value;
+  settings.measure.rate_per_s =
+      to_number(text.ends_with("/s") ? text.substr(0, text.size() - 2) : text);
+  if (!settings.measure.rate_per_s)
+    reject("--rate: expected requests a second, such as 30, got {}", quote(text));
+}
+
+void set_limit(Settings& settings, const Argument& argument) {
+  const Names parts = split(argument.value, ":");
+  const auto percentile =
+      parts.front().starts_with('p') ? to_number(parts.front().substr(1)) : std::nullopt;
+  if (parts.size() != 2 || !percentile)
+    reject("--latency-limit: expected a percentile and a time, such as p99:5ms, got {}",
+           quote(argument.value));
+  settings.measure.latency_limit = {*percentile, parse_time(argument.flag(), parts.back())};
+}
+
 }  // namespace
 
-const OptionGroup& measure_options() {
+const OptionGroup& timing_options() {
   static const OptionGroup group{
-      "Measurement",
+      "Timing",
       {
           {"warmup", "N|TIME",
            "A fixed warm-up, such as 100 (runs) or 500ms (default: until steady)", set_warmup},
+          {"copies", "", "Count the copies to and from the GPU",
+           [](Settings& s, const Argument&) { s.measure.copies = true; }},
+          {"cuda-graph", "", "Insist on a CUDA graph (default: where capture works)",
+           [](Settings& s, const Argument&) { set_graph(s, true); }},
+          {"no-cuda-graph", "", "Launch each kernel from the host",
+           [](Settings& s, const Argument&) { set_graph(s, false); }},
+          {"flush-l2", "", "Empty the GPU's L2 cache before each inference",
+           [](Settings& s, const Argument&) { s.measure.flush_l2 = true; }},
+          {"name", "NAME", "What to call the result (default: the file's name)",
+           [](Settings& s, const Argument& a) { s.name = a.value; }},
+      }};
+  return group;
+}
+
+const OptionGroup& length_options() {
+  static const OptionGroup group{
+      "Length of the run",
+      {
           {"iterations", "N", "A fixed number of runs (default: until the median is known)",
            [](Settings& s, const Argument& a) { s.measure.length.iterations = to_count(a, 1); }},
           {"duration", "TIME", "A fixed time, such as 3s; with --iterations, both are minimums",
@@ -46,14 +83,60 @@ const OptionGroup& measure_options() {
            [](Settings& s, const Argument& a) {
              s.measure.max_time = parse_time(a.flag(), a.value);
            }},
-          {"copies", "", "Count the copies to and from the GPU",
-           [](Settings& s, const Argument&) { s.measure.copies = true; }},
-          {"cuda-graph", "", "Insist on a CUDA graph (default: where capture works)",
-           [](Settings& s, const Argument&) { set_graph(s, true); }},
-          {"no-cuda-graph", "", "Launch each kernel from the host",
-           [](Settings& s, const Argument&) { set_graph(s, false); }},
+          {"repeat", "N", "Measure over N fresh loads; with --fresh, builds",
+           [](Settings& s, const Argument& a) {
+             s.measure.repeat = to_int(a, 1, measure::kMostRepeats);
+           }},
           {"profile-layers", "", "Time each layer, in a separate pass",
            [](Settings& s, const Argument&) { s.measure.profile_layers = true; }},
+      }};
+  return group;
+}
+
+const OptionGroup& load_mode_options() {
+  static const OptionGroup group{
+      "Load (default: one inference after another)",
+      {
+          {"streams", "N", "Keep N streams busy at once, with any copies overlapped",
+           [](Settings& s, const Argument& a) {
+             s.measure.streams = to_int(a, 1, measure::kMostStreams);
+           }},
+          {"rate", "N", "Requests arrive N times a second, and their waiting counts", set_rate},
+          {"poisson", "", "They arrive at random, at that mean rate",
+           [](Settings& s, const Argument&) { s.measure.poisson = true; }},
+          {"latency-limit", "pN:TIME",
+           "Mark the best throughput within a limit, such as p99:5ms; it counts copies", set_limit},
+      }};
+  return group;
+}
+
+const OptionGroup& energy_options() {
+  static const OptionGroup group{
+      "Energy",
+      {
+          {"energy", "", "Measure power and energy too",
+           [](Settings& s, const Argument&) { s.measure.energy.emplace(); }},
+          {"soak", "TIME", "Run this long first, to reach a steady temperature",
+           [](Settings& s, const Argument& a) { s.measure.soak = parse_time(a.flag(), a.value); }},
+      }};
+  return group;
+}
+
+const OptionGroup& sensor_options() {
+  static const OptionGroup group{
+      "Power sensor",
+      {
+          {"power-source", "NAME", "nvml, sysfs or tegrastats (default: the best that works)",
+           [](Settings& s, const Argument& a) { s.sensor.source = a.value; }},
+          {"power-interval", "TIME",
+           "The time between readings (default: 10ms for NVML, else 20ms)",
+           [](Settings& s, const Argument& a) {
+             s.sensor.interval = parse_time(a.flag(), a.value);
+           }},
+          {"rails", "A,B", "The rails that add up to the total, in place of the board's own rule",
+           [](Settings& s, const Argument& a) {
+             s.sensor.rails = data::parse_names(a.flag(), a.value);
+           }},
       }};
   return group;
 }

@@ -6,6 +6,14 @@
 
 namespace trtdyno::cli {
 
+namespace {
+
+fs::path target_of(const Argument& argument) {
+  return argument.value == "/dev/stdout" ? "-" : argument.value;
+}
+
+}  // namespace
+
 Settings apply_all(const std::vector<Argument>& arguments) {
   Settings settings;
   for (const Argument& argument : arguments) {
@@ -15,6 +23,7 @@ Settings apply_all(const std::vector<Argument>& arguments) {
     }
     argument.option->apply(settings, argument);
   }
+  if (settings.measure.energy) settings.measure.energy = settings.sensor;
   return settings;
 }
 
@@ -32,14 +41,26 @@ const OptionGroup& output_options() {
       {
           {"json", "FILE",
            "Write the result as JSON; - is standard output, which then holds nothing else",
-           [](Settings& s, const Argument& a) {
-             s.json = a.value == "/dev/stdout" ? "-" : a.value;
-           }},
+           [](Settings& s, const Argument& a) { s.json = target_of(a); }},
           {"log", "FILE", "Keep the backend's full log",
            [](Settings& s, const Argument& a) { s.log = a.value; }},
           {"verbose", "", "Show the backend's full log",
            [](Settings& s, const Argument&) { s.verbose = true; }, 'v'},
-      }};
+      },
+      false};
+  return group;
+}
+
+const OptionGroup& table_options() {
+  static const OptionGroup group{
+      "Output",
+      {
+          {"csv", "FILE", "Write a row for each result; - is standard output",
+           [](Settings& s, const Argument& a) { s.csv = target_of(a); }},
+          {"markdown", "FILE", "Write the tables in Markdown; - is standard output",
+           [](Settings& s, const Argument& a) { s.markdown = target_of(a); }},
+      },
+      false};
   return group;
 }
 

@@ -37,6 +37,8 @@ inline std::string Argument::flag() const { return "--" + option->name; }
 struct OptionGroup {
   std::string title;
   std::vector<Option> options;
+  /// False for options that only a whole command takes.
+  bool per_model = true;
 };
 
 const OptionGroup& backend_options();
@@ -46,8 +48,14 @@ const OptionGroup& content_options();
 const OptionGroup& network_options();
 const OptionGroup& builder_options();
 const OptionGroup& load_options();
-const OptionGroup& measure_options();
+/// What `bench` and `compare` share.
+const OptionGroup& timing_options();
+const OptionGroup& length_options();
+const OptionGroup& load_mode_options();
+const OptionGroup& energy_options();
+const OptionGroup& sensor_options();
 const OptionGroup& output_options();
+const OptionGroup& table_options();
 
 Settings apply_all(const std::vector<Argument>& arguments);
 

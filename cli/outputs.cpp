@@ -15,17 +15,23 @@ bool is_device(const fs::path& path) {
 std::vector<fs::path> outputs_of(const Settings& settings) {
   std::vector<fs::path> paths{settings.log, settings.output, settings.saved_inputs,
                               settings.debug_output, settings.exported_network};
-  if (settings.json != "-") paths.push_back(settings.json);
+  for (const fs::path& path : {settings.json, settings.csv, settings.markdown}) {
+    if (path != "-") paths.push_back(path);
+  }
   std::erase_if(paths, [](const fs::path& path) { return path.empty() || is_device(path); });
   return paths;
 }
 
-std::vector<fs::path> inputs_of(const Invocation& invocation, const Settings& settings) {
+std::vector<fs::path> inputs_of(const Names& operands, const Settings& settings) {
   const Options& options = settings.options;
-  std::vector<fs::path> paths{settings.ultralytics_metadata, options.cache.timing_cache,
-                              options.cache.runtime_cache, options.backend.library,
+  std::vector<fs::path> paths{settings.ultralytics_metadata,
+                              settings.suite,
+                              settings.baseline,
+                              options.cache.timing_cache,
+                              options.cache.runtime_cache,
+                              options.backend.library,
                               options.load.lean_runtime};
-  paths.insert(paths.end(), invocation.operands.begin(), invocation.operands.end());
+  paths.insert(paths.end(), operands.begin(), operands.end());
   paths.insert(paths.end(), options.backend.plugins.begin(), options.backend.plugins.end());
   paths.insert(paths.end(), options.backend.dynamic_plugins.begin(),
                options.backend.dynamic_plugins.end());
@@ -47,8 +53,17 @@ void protect(const Settings& settings, const std::vector<fs::path>& inputs) {
   }
 }
 
+void protect_inputs(const Settings& settings, const Names& operands) {
+  protect(settings, inputs_of(operands, settings));
+}
+
 void check_outputs(const Invocation& invocation, const Settings& settings) {
-  protect(settings, inputs_of(invocation, settings));
+  if (std::ranges::count(std::vector{settings.json, settings.csv, settings.markdown}, "-") > 1) {
+    reject(
+        "only one of --json, --csv and --markdown can go to standard output; give the others "
+        "files");
+  }
+  protect_inputs(settings, invocation.operands);
   const std::vector<fs::path> outputs = outputs_of(settings);
   for (const fs::path& output : outputs) {
     if (std::ranges::count_if(

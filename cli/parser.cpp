@@ -35,14 +35,14 @@ void add_command(CLI::App& app, const Command& command, Invocation& invocation) 
   sub.allow_extras()->footer(command.examples);
   sub.parse_complete_callback([&] { invocation.command = &command; });
   if (!command.operand.empty()) {
-    const bool several = command.operand.ends_with("...");
+    std::string name = command.operand;
+    std::erase_if(name, [](char c) { return c == '[' || c == ']' || c == '.'; });
     const auto keep = [&](const CLI::results_t& values) {
       invocation.operands = values;
       return true;
     };
-    CLI::Option* const operand = sub.add_option(
-        command.operand.substr(0, command.operand.find('.')), keep, command.operand_help);
-    if (several) operand->expected(1, -1)->allow_extra_args();
+    CLI::Option* const operand = sub.add_option(name, keep, command.operand_help);
+    if (command.takes_several()) operand->expected(1, -1)->allow_extra_args();
   }
   for (const OptionGroup* group : command.groups) {
     for (const Option& option : group->options) add_option(sub, *group, option, invocation);
@@ -63,7 +63,9 @@ void check_complete(const Invocation& invocation, const Names& extras) {
     if (word != "--")
       reject("{}: unexpected {}; see `trtdyno {} --help`", command.name, quote(word), command.name);
   }
-  if (!command.operand.empty() && invocation.operands.empty()) {
+  const bool required =
+      !command.operand.empty() && !command.operand.starts_with('[') && !command.takes_several();
+  if (required && invocation.operands.empty()) {
     reject("{}: give {}; see `trtdyno {} --help`", command.name, command.operand, command.name);
   }
 }

@@ -3,10 +3,10 @@
 #include <cstdio>
 
 #include "command.hpp"
-#include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "failure.hpp"
 #include "interrupt.hpp"
+#include "model_line.hpp"
 #include "outputs.hpp"
 #include "prepare/prepare.hpp"
 #include "result/document.hpp"
@@ -32,8 +32,30 @@ void publish_failure(const Call& call, const Failure& failure) {
   call.publish("", result::make_document(call.invocation.command->name, {result}));
 }
 
+/// Moves a lone model's own options to the command.
+Invocation absorb_own_options(Invocation invocation) {
+  const std::string& operand = invocation.command->operand;
+  if (operand != "MODEL" && operand != "FILE") return invocation;
+  const ModelLine line = split_operand(invocation.operands.front(), *invocation.command);
+  invocation.operands = {line.path};
+  invocation.arguments = override_with(invocation.arguments, line.own);
+  return invocation;
+}
+
+/// Those of several models are read for each, since they may be lists.
+std::vector<Argument> arguments_for_all(const Invocation& invocation) {
+  std::vector<Argument> arguments = invocation.arguments;
+  for (const OptionGroup* group : invocation.command->groups) {
+    if (!group->per_model || !invocation.command->takes_several()) continue;
+    for (const Option& option : group->options)
+      std::erase_if(arguments,
+                    [&](const Argument& argument) { return argument.option == &option; });
+  }
+  return arguments;
+}
+
 int execute(const Invocation& invocation) {
-  Settings settings = apply_all(invocation.arguments);
+  Settings settings = apply_all(arguments_for_all(invocation));
   check_outputs(invocation, settings);
   handle_signals();
   Console console(settings);
@@ -51,30 +73,14 @@ int execute(const Invocation& invocation) {
 
 }  // namespace
 
-void Call::publish(const std::string& text, Json document) const {
-  document["arguments"] = invocation.words;
-  if (settings.json == "-") {
-    console.print(dump(document));
-    return;
-  }
-  // Each is tried even if the other fails, so that a full disk or a closed pipe loses nothing.
-  std::exception_ptr failure;
-  try {
-    if (!settings.json.empty()) write_atomically(settings.json, dump(document));
-  } catch (const Error&) {
-    failure = std::current_exception();
-  }
-  console.print(text);
-  if (failure) std::rethrow_exception(failure);
-}
-
 int run_program(
     const std::vector<std::string>& arguments) noexcept {  // NOLINT(bugprone-exception-escape)
   try {
-    const std::vector<Command> commands{bench_command(),   build_command(),  run_command(),
-                                        inspect_command(), doctor_command(), cache_command()};
+    const std::vector<Command> commands{bench_command(),  compare_command(), build_command(),
+                                        run_command(),    inspect_command(), power_command(),
+                                        doctor_command(), cache_command()};
     const Invocation invocation = parse_command_line(commands, arguments);
-    return invocation.command != nullptr ? execute(invocation) : kDone;
+    return invocation.command != nullptr ? execute(absorb_own_options(invocation)) : kDone;
   } catch (...) {
     const Failure failure = current_failure(arguments);
     std::ignore = std::fputs(("error: " + printable_lines(failure.message) + "\n").c_str(), stderr);

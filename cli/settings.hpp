@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/files.hpp"
-#include "trtdyno/bench.hpp"
+#include "trtdyno/compare.hpp"
 #include "trtdyno/options.hpp"
 
 namespace trtdyno::cli {
@@ -14,7 +14,18 @@ struct Settings {
   Options options;
   MeasureOptions measure;
 
+  EnergyOptions sensor;
+  CompareOptions compare;
+  std::string name;
+
+  bool parallel = false;
+  fs::path suite;
+  fs::path baseline;
+  std::optional<double> margin;
+
   fs::path json;
+  fs::path csv;
+  fs::path markdown;
   fs::path log;
   bool verbose = false;
 
@@ -25,6 +36,10 @@ struct Settings {
   bool show_network = false;
   fs::path exported_network;
   std::optional<std::uint64_t> cache_limit;
+
+  double gate_margin() const { return margin.value_or(0.05); }
+  /// A format for programs goes there, so nothing else may.
+  bool takes_standard_output() const { return json == "-" || csv == "-" || markdown == "-"; }
 };
 
 }  // namespace trtdyno::cli

@@ -1,35 +1,158 @@
+#include "bench/gate.hpp"
 #include "command.hpp"
-#include "outputs.hpp"
+#include "core/fail.hpp"
+#include "core/units.hpp"
+#include "failure.hpp"
+#include "interrupt.hpp"
+#include "jobs.hpp"
+#include "publish.hpp"
 #include "result/document.hpp"
-#include "trtdyno/error.hpp"
 
 namespace trtdyno::cli {
 namespace {
 
-ExitStatus run(const Call& call) {
-  const Settings& settings = call.settings;
-  const Result result =
-      bench(open_model(call.operand(), settings), settings.options, settings.measure);
-  if (!result.latency_ms) throw Cancelled();
-  call.publish(to_text(result), result::make_document("bench", {result}));
-  return result.status == Status::interrupted ? kInterrupted : kDone;
-}
+class BenchRun {
+ public:
+  explicit BenchRun(const Call& call)
+      : call_(call), settings_(call.settings), specs_(expand_jobs(call)) {}
+
+  ExitStatus run() {
+    if (settings_.margin && settings_.baseline.empty())
+      reject("--margin applies with --baseline; add that, or leave it out");
+    const std::vector<Result> baseline = settings_.baseline.empty()
+                                             ? std::vector<Result>()
+                                             : result::read_baseline(settings_.baseline);
+    const Report report = measure();
+    const Reporter reporter(settings_.options.observer);
+    std::vector<result::GateCheck> gate;
+    if (!baseline.empty() && !interrupted()) gate = run_gate(baseline, report, reporter);
+    if (!std::ranges::all_of(gate, &result::GateCheck::passed) || misses_limit(report, reporter))
+      worsen(kCheckFailed);
+    publish_report(call_, report, gate, reporter.warnings());
+    return interrupted() ? kInterrupted : status_;
+  }
+
+ private:
+  Report measure() {
+    const Observer& observer = settings_.options.observer;
+    if (settings_.parallel) return bench_parallel(open_jobs(specs_), observer);
+    // A suite goes on past a model that cannot be read. Elsewhere that is a slip, best seen at
+    // once.
+    if (settings_.suite.empty()) open_jobs(specs_);
+    if (settings_.suite.empty() && specs_.size() == 1) return {{measure_one(specs_.front())}};
+    Report report;
+    for (const JobSpec& spec : specs_) {
+      report.results.push_back(try_one(spec));
+      if (interrupted()) break;
+      if (&spec != &specs_.back() && report.results.back().latency_ms) save_progress(call_, report);
+    }
+    return report;
+  }
+
+  static Result measure_one(const JobSpec& spec) {
+    const Job job = open_job(spec);
+    Result result = bench(job.model, job.options, job.measure);
+    if (!result.latency_ms) throw Cancelled();
+    result.id = spec.id;
+    result.name = spec.name;
+    return result;
+  }
+
+  Result try_one(const JobSpec& spec) {
+    try {
+      return measure_one(spec);
+    } catch (...) {
+      const Failure failure = current_failure({});
+      worsen(failure.status);
+      call_.console.error(fmt::format("{}: {}", printable(spec.id), failure.message));
+      return {.id = spec.id,
+              .name = spec.name,
+              .status = failure.status == kInterrupted ? Status::interrupted : Status::failed,
+              .error = failure.message,
+              .model = {spec.path}};
+    }
+  }
+
+  static std::vector<Result> with_round(Report report) {
+    if (report.round) report.results.push_back(std::move(*report.round));
+    return std::move(report.results);
+  }
+
+  std::vector<result::GateCheck> run_gate(const std::vector<Result>& baseline, const Report& report,
+                                          const Reporter& reporter) {
+    std::vector<Result> lockstep;
+    const auto remeasure = [&](const std::string& id) {
+      reporter.note(
+          fmt::format("{} is slower than its baseline; measuring it again, built and loaded afresh",
+                      quote(id)));
+      for (JobSpec& spec : specs_) spec.settings.options.cache.fresh = is_onnx(spec);
+      if (!settings_.parallel) return try_one(*std::ranges::find(specs_, id, &JobSpec::id));
+      if (lockstep.empty())
+        lockstep = with_round(bench_parallel(open_jobs(specs_), settings_.options.observer));
+      return *std::ranges::find(lockstep, id, &Result::id);
+    };
+    return benching::run_gate(baseline, with_round(report), settings_.gate_margin(), remeasure,
+                              reporter);
+  }
+
+  static bool is_onnx(const JobSpec& spec) {
+    try {
+      return !Model::from_file(spec.path).is_engine();
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+
+  static bool misses_limit(const Report& report, const Reporter& reporter) {
+    const auto limited = [](const Result& result) { return result.latency_limit.has_value(); };
+    if (std::ranges::none_of(report.results, limited) ||
+        result::best_within_limit(report.results) != nullptr)
+      return false;
+    reporter.warn("nothing that was measured meets --latency-limit");
+    return true;
+  }
+
+  void worsen(ExitStatus status) { status_ = std::max(status_, status); }
+
+  const Call& call_;
+  const Settings& settings_;
+  std::vector<JobSpec> specs_;
+  ExitStatus status_ = kDone;
+};
 
 }  // namespace
 
 Command bench_command() {
+  static const OptionGroup own{
+      "Several models",
+      {
+          {"parallel", "", "Run the models at the same time, in lockstep",
+           [](Settings& s, const Argument&) { s.parallel = true; }},
+          {"suite", "FILE", "A JSON list of models, each with its own options",
+           [](Settings& s, const Argument& a) { s.suite = a.value; }},
+          {"baseline", "FILE", "An earlier --json; exit with 1 if a model is slower or missing",
+           [](Settings& s, const Argument& a) { s.baseline = a.value; }},
+          {"margin", "PERCENT", "How much slower than the baseline a model may be (default: 5%)",
+           [](Settings& s, const Argument& a) { s.margin = parse_percentage(a.flag(), a.value); }},
+      },
+      false};
   return {.name = "bench",
-          .summary = "Measure latency and throughput",
+          .summary = "Measure latency, throughput and energy",
           .examples =
               "Examples:\n"
-              "  trtdyno bench model.onnx\n"
+              "  trtdyno bench model.onnx --energy\n"
               "  trtdyno bench model.onnx --shape images:8x3x224x224 --copies --json result.json\n"
-              "  trtdyno bench model.engine --profile-layers",
-          .operand = "MODEL",
-          .operand_help = "An ONNX file or a TensorRT engine",
-          .groups = {&shape_options(), &content_options(), &measure_options(), &output_options(),
-                     &backend_options(), &network_options(), &builder_options(), &load_options()},
-          .run = run};
+              "  trtdyno bench model.onnx --batch 1,8,32 --latency-limit p99:5ms\n"
+              "  trtdyno bench a.engine@dla-core=0 b.engine --parallel\n"
+              "  trtdyno bench --suite models.json --baseline old.json",
+          .operand = "MODEL...",
+          .operand_help =
+              "ONNX files or TensorRT engines; FILE@option=value,... sets one model's options",
+          .groups = {&shape_options(), &content_options(), &timing_options(), &length_options(),
+                     &load_mode_options(), &energy_options(), &sensor_options(), &own,
+                     &output_options(), &table_options(), &backend_options(), &network_options(),
+                     &builder_options(), &load_options()},
+          .run = [](const Call& call) { return BenchRun(call).run(); }};
 }
 
 }  // namespace trtdyno::cli

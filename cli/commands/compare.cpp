@@ -1,0 +1,50 @@
+#include "command.hpp"
+#include "core/units.hpp"
+#include "interrupt.hpp"
+#include "jobs.hpp"
+#include "publish.hpp"
+
+namespace trtdyno::cli {
+namespace {
+
+ExitStatus run(const Call& call) {
+  const Settings& settings = call.settings;
+  publish_report(
+      call, compare(open_jobs(expand_jobs(call)), settings.compare, settings.options.observer));
+  return interrupted() ? kInterrupted : kDone;
+}
+
+}  // namespace
+
+Command compare_command() {
+  static const OptionGroup own{
+      "Verdict",
+      {
+          {"margin", "PERCENT", "Speeds closer than this are equivalent (default: 1%)",
+           [](Settings& s, const Argument& a) {
+             s.compare.margin = parse_percentage(a.flag(), a.value);
+           }},
+          {"max-time", "TIME",
+           "Call it undecided after this long (default: 10s for each candidate)",
+           [](Settings& s, const Argument& a) {
+             s.compare.max_time = parse_time(a.flag(), a.value);
+           }},
+      },
+      false};
+  return {.name = "compare",
+          .summary = "Tell whether a model is really faster than another",
+          .examples =
+              "Examples:\n"
+              "  trtdyno compare old.engine new.engine\n"
+              "  trtdyno compare model.onnx --precision fp32,fp16\n"
+              "  trtdyno compare model.onnx@backend=ort-cuda model.onnx@backend=tensorrt",
+          .operand = "MODEL...",
+          .operand_help =
+              "The baseline, then the candidates; FILE@option=value,... sets one model's options",
+          .groups = {&own, &shape_options(), &content_options(), &timing_options(),
+                     &output_options(), &table_options(), &backend_options(), &network_options(),
+                     &builder_options(), &load_options()},
+          .run = run};
+}
+
+}  // namespace trtdyno::cli

@@ -1,0 +1,121 @@
+#include "jobs.hpp"
+
+#include "bench/rig.hpp"
+#include "core/fail.hpp"
+#include "measure/options.hpp"
+#include "outputs.hpp"
+#include "suite.hpp"
+#include "sweep.hpp"
+
+namespace trtdyno::cli {
+namespace {
+
+/// As short as tells it from the other files: a baseline has to find it under the same name later.
+std::string file_label(const fs::path& path, const std::vector<ModelLine>& lines) {
+  fs::path label;
+  const fs::path whole = path.lexically_normal();
+  for (auto part = whole.end(); part != whole.begin();) {
+    label = label.empty() ? *--part : *--part / label;
+    const auto ends_alike = [&](const ModelLine& line) {
+      const fs::path other = fs::path(line.path).lexically_normal();
+      return other != whole && ("/" + other.string()).ends_with("/" + label.string());
+    };
+    if (std::ranges::none_of(lines, ends_alike)) break;
+  }
+  return label;
+}
+
+/// A given name is followed only by what a list varies; a file's name also by its own options.
+std::string name_of(const std::string& base, const std::vector<Argument>& own,
+                    const SweepPoint& point) {
+  Names parts;
+  for (const Argument& argument : point.arguments) {
+    const auto among = [&](const std::vector<Argument>& list) {
+      return std::ranges::count(list, argument.option, &Argument::option) > 0;
+    };
+    if (!among(own) && !among(point.varied)) continue;
+    const bool file = contains(argument.option->value_name, "FILE");
+    const std::string value = file ? fs::path(argument.value).filename().string() : argument.value;
+    parts.push_back(argument.option->name + (value.empty() ? "" : "=" + value));
+  }
+  std::ranges::sort(parts);
+  return parts.empty() ? base : base + "@" + join(parts, ",");
+}
+
+/// Among several, a warning has to say whose it is.
+Observer observer_for(const std::string& id, Observer shared) {
+  shared.on_message = [id, next = shared.on_message](Severity severity, std::string_view text) {
+    next(severity, severity == Severity::warning ? fmt::format("{}: {}", printable(id), text)
+                                                 : std::string(text));
+  };
+  shared.on_progress = [id, next = shared.on_progress](Progress progress) {
+    progress.stage = fmt::format("{}: {}", printable(id), progress.stage);
+    next(progress);
+  };
+  return shared;
+}
+
+std::vector<ModelLine> model_lines(const Call& call) {
+  const Command& command = *call.invocation.command;
+  std::vector<ModelLine> lines;
+  if (!call.settings.suite.empty()) lines = read_suite(call.settings.suite, command);
+  for (const std::string& operand : call.invocation.operands)
+    lines.push_back(split_operand(operand, command));
+  if (lines.empty()) reject("{0}: give MODEL; see `trtdyno {0} --help`", command.name);
+  return lines;
+}
+
+}  // namespace
+
+std::vector<JobSpec> expand_jobs(const Call& call) {
+  const std::vector<ModelLine> lines = model_lines(call);
+  std::vector<JobSpec> specs;
+  for (const ModelLine& line : lines) {
+    for (const SweepPoint& point :
+         expand_lists(override_with(call.invocation.arguments, line.own))) {
+      const Settings settings = apply_all(point.arguments);
+      measure::check_options(settings.measure);
+      if (!settings.measure.energy && settings.sensor != EnergyOptions{})
+        reject(
+            "--power-source, --power-interval and --rails apply with --energy; add that, or leave "
+            "them out");
+      protect_inputs(settings, {line.path});
+      specs.push_back({line.path, settings,
+                       settings.name.empty()
+                           ? name_of(file_label(line.path, lines), line.own, point)
+                           : name_of(settings.name, {}, point)});
+    }
+  }
+  const Names ids = benching::distinct_ids(names_of(specs));
+  const Observer& shared = call.settings.options.observer;
+  for (std::size_t index = 0; index < specs.size(); ++index) {
+    specs[index].id = ids[index];
+    specs[index].settings.options.observer =
+        specs.size() > 1 ? observer_for(ids[index], shared) : shared;
+  }
+  return specs;
+}
+
+Job open_job(const JobSpec& spec) {
+  Job job{open_model(spec.path, spec.settings), spec.settings.options, spec.settings.measure,
+          spec.name};
+  benching::check_job(job);
+  return job;
+}
+
+std::vector<Job> open_jobs(const std::vector<JobSpec>& specs) {
+  std::vector<Job> jobs;
+  for (const JobSpec& spec : specs) {
+    try {
+      jobs.push_back(open_job(spec));
+    } catch (const InputError& error) {
+      // A mended command would add the options for every model.
+      if (std::ranges::all_of(specs, [&](const JobSpec& other) { return other.path == spec.path; }))
+        throw;
+      reject("{}: {}", printable(spec.id), error.what());
+    }
+  }
+  return jobs;
+}
+
+}  // namespace trtdyno::cli

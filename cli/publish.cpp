@@ -1,0 +1,73 @@
+#include "publish.hpp"
+
+#include "core/atomic_file.hpp"
+#include "core/fail.hpp"
+#include "report/overview.hpp"
+#include "result/document.hpp"
+
+namespace trtdyno::cli {
+namespace {
+
+Names labelled_warnings(const Report& report, Names warnings) {
+  const auto add = [&](const Result& result) {
+    for (const std::string& warning : result.warnings)
+      warnings.push_back(result.id + ": " + warning);
+  };
+  std::ranges::for_each(report.results, add);
+  if (report.round) add(*report.round);
+  return warnings;
+}
+
+}  // namespace
+
+void Call::publish(const std::string& text, Json document, std::vector<Rendering> others) const {
+  document["arguments"] = invocation.words;
+  if (!settings.json.empty()) others.push_back({settings.json, dump(document)});
+  if (!settings.takes_standard_output()) others.push_back({"-", text});
+  // Each is tried even if another fails, so that a full disk or a closed pipe loses nothing.
+  std::exception_ptr failure;
+  for (const auto& [target, content] : others) {
+    try {
+      target == "-" ? console.print(content) : write_atomically(target, content);
+    } catch (const Error&) {
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void publish_report(const Call& call, const Report& report,
+                    const std::vector<result::GateCheck>& gate, const Names& warnings) {
+  const Settings& settings = call.settings;
+  Json document = result::make_report_document(call.invocation.command->name, report, warnings);
+  if (!gate.empty()) {
+    document["gate"] = {{"baseline", settings.baseline.string()},
+                        {"margin", settings.gate_margin()},
+                        {"passed", std::ranges::all_of(gate, &result::GateCheck::passed)}};
+    for (const result::GateCheck& check : gate)
+      document["gate"]["checks"].push_back(result::encode(check));
+  }
+  std::vector<Rendering> tables;
+  if (!settings.csv.empty()) tables.push_back({settings.csv, report::to_csv(report, gate)});
+  if (!settings.markdown.empty())
+    tables.push_back({settings.markdown,
+                      report::to_markdown(report, gate, labelled_warnings(report, warnings))});
+  call.publish(to_text(report) + report::gate_text(gate), std::move(document), std::move(tables));
+}
+
+void save_progress(const Call& call, const Report& report) {
+  const fs::path& json = call.settings.json;
+  std::error_code ignored;
+  if (json.empty() || json == "-" || fs::is_other(json, ignored)) return;
+  Json document =
+      result::make_report_document(call.invocation.command->name, report,
+                                   {"the command had not finished when this was written"});
+  document["arguments"] = call.invocation.words;
+  try {
+    write_atomically(json, dump(document));
+  } catch (const InputError& error) {
+    call.console.message(Severity::warning, error.what());
+  }
+}
+
+}  // namespace trtdyno::cli
