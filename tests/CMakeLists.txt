@@ -10,16 +10,19 @@ target_compile_definitions(test_support PRIVATE
                            TRTDYNO_SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 
 # Stands in for the NVIDIA driver, which CI lacks.
-add_library(stand_in_cuda MODULE stand_ins/cuda.cpp)
-target_link_libraries(stand_in_cuda PRIVATE trtdyno::cuda)
-set_target_properties(stand_in_cuda PROPERTIES CXX_VISIBILITY_PRESET default)
+foreach(library cuda nvml)
+  add_library(stand_in_${library} MODULE stand_ins/${library}.cpp)
+  target_link_libraries(stand_in_${library} PRIVATE trtdyno::${library})
+  set_target_properties(stand_in_${library} PROPERTIES CXX_VISIBILITY_PRESET default)
+endforeach()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE test_support GTest::gtest_main trtdyno::cuda)
-add_dependencies(unit_tests stand_in_cuda)
+add_dependencies(unit_tests stand_in_cuda stand_in_nvml)
 add_test(NAME unit COMMAND unit_tests)
-set_tests_properties(unit PROPERTIES ENVIRONMENT "TRTDYNO_CUDA=$<TARGET_FILE:stand_in_cuda>")
+set_tests_properties(unit PROPERTIES ENVIRONMENT
+                     "TRTDYNO_CUDA=$<TARGET_FILE:stand_in_cuda>;TRTDYNO_NVML=$<TARGET_FILE:stand_in_nvml>")
 
 include(conformance/Suite.cmake)
 
@@ -38,3 +41,6 @@ target_link_libraries(example_library PRIVATE trtdyno::trtdyno)
 
 add_executable(merge_into_cache support/merge_into_cache.cpp)
 target_link_libraries(merge_into_cache PRIVATE trtdyno_internal)
+
+add_executable(comparison_benchmark ${PROJECT_SOURCE_DIR}/benchmarks/comparison.cpp)
+target_link_libraries(comparison_benchmark PRIVATE trtdyno::trtdyno)

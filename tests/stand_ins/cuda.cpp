@@ -105,6 +105,12 @@ CUresult cuEventDestroy(CUevent event) { return destroy(event); }
 CUresult cuEventRecord(CUevent event, CUstream) {
   return give(&event->time, std::chrono::steady_clock::now());
 }
+CUresult cuEventQuery(CUevent) { return CUDA_SUCCESS; }
+CUresult cuStreamWaitEvent(CUstream, CUevent, unsigned) { return CUDA_SUCCESS; }
+CUresult cuMemsetD8Async(CUdeviceptr target, unsigned char value, std::size_t size,
+                         CUstream stream) {
+  return enqueue(stream, [=] { std::memset(reinterpret_cast<void*>(target), value, size); });
+}
 CUresult cuEventSynchronize(CUevent) { return CUDA_SUCCESS; }
 CUresult cuEventElapsedTime(float* ms, CUevent start, CUevent end) {
   return give(ms, std::chrono::duration<float, std::milli>(end->time - start->time).count());

@@ -26,6 +26,7 @@ class SimulatedSession final : public runtime::Session {
     clock_ = std::max(clock_, times.end);
     return times;
   }
+  bool finished() override { return clock_ >= flights_.front().end; }
   std::size_t depth() const override { return depth_; }
   void set_inputs(const TensorMap& /*inputs*/) override {}
   TensorMap outputs() override { return {}; }

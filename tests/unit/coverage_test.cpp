@@ -43,8 +43,8 @@ bool covers_truth(const Scenario& scenario, std::uint64_t seed) {
   };
   Nanos clock{};
   SimulatedSession session(clock, next_ms);
-  measure::SerialSchedule schedule(session);
-  measure::Sampler sampler(schedule, {.length = {scenario.iterations}}, Reporter(),
+  const auto schedule = measure::serial(session);
+  measure::Sampler sampler(*schedule, {.length = {scenario.iterations}}, Reporter(),
                            [&] { return clock; });
   sampler.warm_up();
   const Interval interval = present(stats::estimate_median(sampler.measure().latency).interval);

@@ -17,13 +17,14 @@ class Sampling : public testing::Test {
   Result run(const MeasureOptions& options, const std::function<double()>& next_ms,
              std::size_t depth = 1) {
     SimulatedSession session(clock, next_ms, depth);
-    measure::SerialSchedule schedule(session);
+    const auto schedule = measure::serial(session);
     Observer observer = heard.observer();
     observer.cancelled = [&] { return clock >= cancel_at; };
     const Reporter reporter(observer);
-    measure::Sampler sampler(schedule, options, reporter, [&] { return clock; });
+    measure::Sampler sampler(*schedule, options, reporter, [&] { return clock; });
     Result result{.batch = 4, .warmup_count = sampler.warm_up().size()};
     measure::summarise(sampler.measure(), options, false, reporter, result);
+    measure::warn_if_unconverged(result, options, reporter);
     most_in_flight = session.most_in_flight;
     return result;
   }
