@@ -39,8 +39,8 @@ class Counter:
         return (last - first) / (end - start)
 
 
-def bench(command: Words, *options: str) -> Any:
-    return run_trtdyno([*command, *options]).report["results"][0]
+def bench(command: Words, *options: str) -> dict[str, Any]:
+    return dict(run_trtdyno([*command, *options]).report["results"][0])
 
 
 def reference_mj(counter: Counter, command: Words, lead_s: float) -> float:

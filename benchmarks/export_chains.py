@@ -12,7 +12,8 @@ def main() -> None:
     for depth in (50, 51):
         nodes = " ".join(f"x{i + 1} = Conv <pads = [1, 1, 1, 1]> (x{i}, w)" for i in range(depth))
         model = onnx.parser.parse_model(
-            f'<ir_version: 8, opset_import: ["" : 13]> chain ({TENSOR} x0) => ({TENSOR} x{depth}) {{ {nodes} }}'
+            f'<ir_version: 8, opset_import: ["" : 13]> '
+            f"chain ({TENSOR} x0) => ({TENSOR} x{depth}) {{ {nodes} }}"
         )
         model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "w"))
         onnx.save(model, f"chain{depth}.onnx")

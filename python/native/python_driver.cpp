@@ -37,6 +37,9 @@ class PythonBuilder final : public Builder {
   std::string configure(const BuilderSettings& settings) override {
     return remote_.call<std::string>("configure", settings);
   }
+  std::size_t timing_cache_size(const Bytes& cache) override {
+    return remote_.call<std::size_t>("timing_cache_size", cache);
+  }
   bool use_timing_cache(const Bytes& cache) override {
     return remote_.call<bool>("use_timing_cache", cache);
   }

@@ -58,6 +58,11 @@ BackendLog::Subscription BackendLog::subscribe(const Reporter& reporter,
           }};
 }
 
+bool BackendLog::has_errors() {
+  const std::scoped_lock lock(mutex_);
+  return !errors_.empty();
+}
+
 std::string BackendLog::take_errors() {
   const std::scoped_lock lock(mutex_);
   std::string text;

@@ -27,6 +27,7 @@ class BackendLog {
                                        std::function<void(std::string_view)> listener = {});
   /// The errors since the last call or subscription, one on a line, to end a message with.
   std::string take_errors();
+  bool has_errors();
 
  private:
   struct Subscriber {

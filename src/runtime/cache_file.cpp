@@ -37,7 +37,7 @@ bool CacheFile::load(const Accept& accept) {
         fmt::format("the {} {} is empty; starting a new one", kind_, quote(path_.string())));
     return false;
   }
-  if (!accept(content)) give_up(kForeign);
+  if (!accept(content) || complained()) give_up(kForeign);
   accepted_ = content;
   return usable_;
 }
@@ -55,8 +55,10 @@ void CacheFile::save(const Merge& merge) {
   try {
     const FileLock lock(lock_path(path_), reporter_);
     const Bytes current = read_if_there();
-    if (const std::optional<Bytes> merged =
-            merge(current.text() == accepted_.text() ? Bytes() : current)) {
+    if (log_ != nullptr) log_->take_errors();
+    const std::optional<Bytes> merged =
+        merge(current.text() == accepted_.text() ? Bytes() : current);
+    if (merged && !complained()) {
       write_atomically(path_, {merged->view()});
     } else {
       give_up(kForeign);

@@ -35,6 +35,8 @@ class CacheFile {
 
  private:
   Bytes read_if_there() const;
+  /// TensorRT may log that a cache is bad, and go on with an empty one.
+  bool complained() const { return log_ != nullptr && log_->has_errors(); }
 
   fs::path path_;
   std::string kind_;

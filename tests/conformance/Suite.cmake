@@ -20,6 +20,7 @@ if(TARGET _native)
   nanobind_add_module(_conformance NB_STATIC NB_SUPPRESS_WARNINGS conformance/python_module.cpp)
   target_link_libraries(_conformance PRIVATE conformance_suite trtdyno_python_driver)
   set_target_properties(_conformance PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python)
+  file(CREATE_LINK ${TRTDYNO_MODULE_FOLDER} ${PROJECT_BINARY_DIR}/python/modules SYMBOLIC)
   foreach(backend tensorrt tensorrt-rtx)
     add_conformance(${backend}.python ${backend} ${Python_EXECUTABLE}
                     ${CMAKE_CURRENT_SOURCE_DIR}/conformance/through_python.py ${PROJECT_BINARY_DIR}/python)

@@ -101,10 +101,47 @@ TEST_F(Builder, InstanceNormIsALayerOrAPlugin) {
 }
 
 TEST_F(Builder, SparsityOffersSparseKernels) {
-  if (is("tensorrt-rtx")) GTEST_SKIP() << "TensorRT-RTX takes the flag, and builds the same plan";
+  if (is("tensorrt-rtx")) GTEST_SKIP() << "TensorRT-RTX builds the same plan";
   EXPECT_THAT(log_of(sparse_net()), Not(HasSubstr("_sparse_")));
   builder.sparsity = true;
   EXPECT_THAT(log_of(sparse_net()), HasSubstr("_sparse_"));
+}
+
+TEST_F(Builder, ATacticSourceBringsItsLibraryIn) {
+  if (trt().release.major != 8) GTEST_SKIP() << "only release 8 calls cuDNN";
+  const auto mentions_cudnn = [&] {
+    heard.log.clear();
+    try {
+      build_plan(conv_net());
+    } catch (const Error& error) {
+      return contains(error.what(), "libcudnn");
+    }
+    return contains(heard.log, "Using cuDNN");
+  };
+  EXPECT_FALSE(mentions_cudnn());
+  builder.tactic_sources["cudnn"] = true;
+  builder.preview_features.clear();
+  EXPECT_TRUE(mentions_cudnn());
+}
+
+TEST_F(Builder, WhatRtxTakesAndDoesNotActOnIsWarnedOf) {
+  if (!is("tensorrt-rtx")) GTEST_SKIP() << "only for TensorRT-RTX";
+  const std::string plain = plan_of(sparse_net());
+  builder = {.sparsity = true, .direct_io = true, .tactic_sources = {{"jit-convolutions", false}}};
+  EXPECT_TRUE(plan_of(sparse_net()) == plain);
+  EXPECT_THAT(heard.warnings, ElementsAre(HasSubstr("--sparsity"), HasSubstr("--direct-io"),
+                                          HasSubstr("--tactic-source")));
+}
+
+TEST_F(Builder, OneNetworkBuildsForOneShapeAndThenAnother) {
+  Network network = Network::parse(make_model(tiny_net()), options);
+  for (const std::int64_t batch : {2, 3}) {
+    builder.profiles = {{{"x", {{batch, 4}, {batch, 4}, {batch, 4}}}}};
+    const Model plan = network.configure(builder).build();
+    EXPECT_EQ(present(runtime::data_of(plan).manifest).options.at("profile"),
+              "x:" + format_shape({batch, 4}));
+    EXPECT_THAT(network.to_text(), HasSubstr("x: float32 ?x4"));
+  }
 }
 
 TEST_F(Builder, APreviewFeatureIsTurnedOnOrOff) {
@@ -118,7 +155,7 @@ TEST_F(Builder, APreviewFeatureIsTurnedOnOrOff) {
 }
 
 TEST_F(BuiltEngine, DirectIoForbidsReformatting) {
-  if (is("tensorrt-rtx")) GTEST_SKIP() << "TensorRT-RTX takes the flag, and builds the same plan";
+  if (is("tensorrt-rtx")) GTEST_SKIP() << "TensorRT-RTX builds the same plan";
   const ModelText text{"(float[8,128,32,32] x) => (float[8,128,28,28] y) { y = Conv(x, w) }",
                        {{"w", random_tensor({128, 128, 5, 5})}}};
   const auto layer_types = [&] {
@@ -139,7 +176,12 @@ TEST_F(BuiltEngine, WithoutTf32AProductIsExact) {
   const Tensor expected = reference(make_model(text), inputs).at("y");
   const double with_tf32 = relative_error(run(text, inputs).at("y"), expected);
   builder.tf32 = false;
-  EXPECT_LT(relative_error(run(text, inputs).at("y"), expected), 1e-5);
+  const double without = relative_error(run(text, inputs).at("y"), expected);
+  if (is("tensorrt-rtx")) {
+    EXPECT_THAT(heard.warnings, Contains(HasSubstr("--no-tf32")));
+    return;
+  }
+  EXPECT_LT(without, 1e-5);
   if (cuda::find_device({}).capability[0] != '7') {
     EXPECT_GT(with_tf32, 1e-5);
   }

@@ -56,9 +56,9 @@ TEST_F(Edits, ADebugTensorIsReturnedWithoutBeingAnOutput) {
   }
   const Engine engine = load(conv_net());
   EXPECT_THAT(keys_of(Inferencer(engine).run(image_batch(1))), ElementsAre("y"));
-  EXPECT_LE(relative_error(Inferencer(engine, {.debug_tensors = true}).run(image_batch(1)).at("r1"),
-                           expected_r1()),
-            kTolerance);
+  const TensorMap all = Inferencer(engine, {.debug_tensors = true}).run(image_batch(1));
+  ASSERT_THAT(keys_of(all), ElementsAre("r1", "y"));
+  EXPECT_LE(relative_error(all.at("r1"), expected_r1()), kTolerance);
 }
 
 TEST_F(Edits, UnfusedTensorsBecomeDebugTensors) {

@@ -30,7 +30,7 @@ TEST_F(EngineFiles, AFailedLoadNamesTheCause) {
               HasSubstr("neither an ONNX model nor a TensorRT engine"));
 
   std::string other_version = plan;
-  ++other_version.at(plan.starts_with("ptrt") ? 8 : 25);
+  ++other_version.at(8);
   EXPECT_THAT(load_error(other_version), HasSubstr("another version"));
 }
 
@@ -98,8 +98,8 @@ TEST_F(EngineFiles, ARuntimeCacheGathersKernels) {
   }
   run(conv_net(), image_batch(1));
   const auto first = fs::file_size(path("kernels"));
-  run({"(float[64] x) => (float[64] y) { e = Exp(x) y = Softmax(e) }"},
-      {{"x", random_tensor({64})}});
+  run({"(float[2,64] x) => (float[2,64] y) { e = Exp(x) y = Softmax(e) }"},
+      {{"x", random_tensor({2, 64})}});
   const auto both = fs::file_size(path("kernels"));
   EXPECT_GT(both, first);
   expect_close(run(conv_net(), image_batch(1)), expected());

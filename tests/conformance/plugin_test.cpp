@@ -25,6 +25,11 @@ TEST_F(Engines, APluginIsAskedForLoadedAndRun) {
     expect_refusal("--dynamic-plugin");
     return;
   }
+  if (!release.takes_custom_operators()) {
+    EXPECT_THAT(error_of([&] { build_plan(text); }), HasSubstr("use --backend tensorrt"));
+    EXPECT_TRUE(trt().driver->has_plugin("Roll"));
+    return;
+  }
   const TensorMap outputs = run(text, {{"x", tensor_of(DType::float32, {4}, {1, 2, 3, 4})}});
   EXPECT_THAT(values_of(outputs.at("y")), ElementsAre(-2, -3, -4, -1));
   EXPECT_EQ(present(bench_briefly(make_model(text)).latency_ms).count, 20U);

@@ -1,4 +1,4 @@
-"""Runs the conformance suite on the Python driver: through_python.py BUILD/python [GTEST FLAG...]"""
+"""The conformance suite on the Python driver: through_python.py BUILD/python [GTEST FLAG...]"""
 
 import sys
 from importlib import import_module

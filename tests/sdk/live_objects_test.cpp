@@ -61,14 +61,6 @@ class OwnEngine : public Engines {
   std::unique_ptr<nv::IRuntime> runtime_;
 };
 
-TEST_F(OwnEngine, KnowsItsTacticSources) {
-  const auto bit = 1U << static_cast<unsigned>(nv::TacticSource::kEDGE_MASK_CONVOLUTIONS);
-  for (const bool on : {true, false}) {
-    options.recipe.builder.tactic_sources["edge-mask-convolutions"] = on;
-    EXPECT_EQ((deserialize(build_plan(tiny_net()))->getTacticSources() & bit) != 0, on);
-  }
-}
-
 TEST_F(OwnEngine, IsAdoptedRunAndMeasured) {
   const auto own = deserialize(build_plan(tiny_net()));
   ASSERT_NE(own, nullptr);

@@ -83,6 +83,9 @@ class Builder:
             action, target, arguments = edit["action"], edit["target"], edit["arguments"]
             if action == "mark_unfused_debug":
                 done = self._network.mark_unfused_tensors_as_debug_tensors()
+            elif action == "input_shape":
+                places[target][0].shape = edit["shape"]
+                done = True
             elif action == "layer_precision":
                 for layer in layers[target]:
                     layer.precision = getattr(self._trt.DataType, arguments[0])
@@ -115,6 +118,10 @@ class Builder:
         except RefusedError as refused:
             return str(refused)
         return ""
+
+    def timing_cache_size(self, content: memoryview) -> int:
+        cache = self._config.create_timing_cache(content)
+        return 0 if cache is None else int(cache.serialize().nbytes)
 
     def use_timing_cache(self, content: memoryview) -> bool:
         cache = self._config.create_timing_cache(content)

@@ -76,10 +76,12 @@ struct Edit {
     tensor_type,      ///< The one argument is a DataType.
     tensor_formats,   ///< The arguments are TensorFormats.
     dummy_range,      ///< An invented INT8 range.
+    input_shape,      ///< Sets `shape`.
   };
   Action action;
   std::string target;
   Names arguments;
+  Shape shape;
 };
 
 struct ProfileEntry {
@@ -121,6 +123,8 @@ class Builder {
 
   /// Starts a new configuration. Returns the name of a setting that was refused, or nothing.
   virtual std::string configure(const BuilderSettings& settings) = 0;
+  /// The size of `cache` once read and serialised again; 0 if it is refused.
+  virtual std::size_t timing_cache_size(const Bytes& cache) = 0;
   /// Empty bytes start a new cache.
   virtual bool use_timing_cache(const Bytes& cache) = 0;
   virtual std::optional<Bytes> build(const StepCallback& on_step) = 0;

@@ -115,7 +115,8 @@ class TrtExecutable final : public cuda::Executable {
     // The first call after a failed capture reports that capture's error once more.
     context_->enqueue(stream_.get());
     trt_.log.take_errors();
-    return "TensorRT cannot capture this engine, as with loops, branches and some plugins";
+    return "TensorRT cannot capture this engine, as with loops, branches, some plugins and "
+           "TensorRT-RTX's dynamic shapes";
   }
 
   void warmed_up() override {

@@ -42,7 +42,8 @@ void explain_parse_failure(Installation& trt, Builder& builder, const graph::Onn
   Names standard;
   Names custom;
   for (const auto& [id, use] : model.operators) {
-    if (builder.supports_operator(id.type) || trt.driver->has_plugin(id.type)) continue;
+    if (builder.supports_operator(id.type)) continue;
+    if (trt.release.takes_custom_operators() && trt.driver->has_plugin(id.type)) continue;
     (graph::is_standard_operator(id) ? standard : custom).push_back(graph::describe_use(id, use));
   }
   std::string text = fmt::format("{} cannot parse the model", trt.release.title());
@@ -53,12 +54,14 @@ void explain_parse_failure(Installation& trt, Builder& builder, const graph::Onn
         join(standard));
   }
   if (!custom.empty()) {
-    text += fmt::format(
-        "\n  Operators that need a plugin: {}.\n    Load it with --plugin or --dynamic-plugin.",
-        join(custom));
+    text += fmt::format("\n  Operators that need a plugin: {}.\n    {}.", join(custom),
+                        trt.release.takes_custom_operators()
+                            ? "Load it with --plugin or --dynamic-plugin"
+                            : "This parser takes none; use --backend tensorrt with --plugin");
   }
   for (const std::string& error : errors | std::views::take(kMostParserErrors)) {
-    text += "\n  Parser: " + printable(trim(error).substr(0, kLongestParserError));
+    text += "\n  Parser: " +
+            printable(join(split(trim(error).substr(0, kLongestParserError), "\n"), ": "));
   }
   reject("{}", text);
 }

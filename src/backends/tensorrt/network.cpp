@@ -69,6 +69,20 @@ class TrtNetwork final : public runtime::Network {
     const auto entered = bench_.enter();
     if (typing_.dummy_ranges) apply(dummy_ranges(layers()));
     if (options.direct_io) apply(pin_formats());
+    const NetworkPorts parsed = builder_->ports();
+    apply(fix_shapes(trt_.release, parsed, options.profiles));
+    try {
+      const Bytes plan = build_with_cache(options);
+      apply(restore_shapes(parsed));
+      return plan;
+    } catch (const Error&) {
+      builder_->edit(restore_shapes(parsed));
+      throw;
+    }
+  }
+
+ private:
+  Bytes build_with_cache(const BuilderOptions& options) {
     std::optional<runtime::CacheFile> cache;
     if (!bench_.cache.timing_cache.empty())
       cache.emplace(bench_.cache.timing_cache, "timing cache", bench_.reporter, &trt_.log);
@@ -83,11 +97,14 @@ class TrtNetwork final : public runtime::Network {
       if (plan) cache->give_up("the build failed with it, and passed without");
     }
     if (!plan) explain_build_failure(trt_.release, trt_.log.take_errors());
-    if (cache) cache->save([&](const Bytes& other) { return builder_->merge_timing_cache(other); });
+    if (cache)
+      cache->save([&](const Bytes& other) {
+        return other.empty() || is_whole(other) ? builder_->merge_timing_cache(other)
+                                                : std::nullopt;
+      });
     return *plan;
   }
 
- private:
   /// Direct I/O binds only the tensors whose formats were set.
   std::vector<Edit> pin_formats() const {
     std::vector<Edit> edits;
@@ -138,12 +155,18 @@ class TrtNetwork final : public runtime::Network {
              refused.empty() ? "a builder option" : refused, errors);
     }
     const bool cached = cache != nullptr && cache->load([&](const Bytes& bytes) {
-      return builder_->use_timing_cache(bytes);
+      return is_whole(bytes) && builder_->use_timing_cache(bytes);
     });
     if (cache != nullptr && !cached) builder_->use_timing_cache({});
     trt_.log.take_errors();
     if (options.on_config) options.on_config(*builder_->live_config());
     return cached;
+  }
+
+  /// TensorRT may take a bad cache for an empty one, so it must give back as much as it was given.
+  bool is_whole(const Bytes& cache) const {
+    const std::size_t kept = builder_->timing_cache_size(cache);
+    return kept >= cache.size() * 9 / 10 && kept <= cache.size() * 11 / 10;
   }
 
   std::optional<Bytes> run_builder() {

@@ -87,6 +87,22 @@ std::map<std::string, bool> parser_flags(const Installation& trt, const Recipe& 
   return {{"NATIVE_INSTANCENORM", native}};
 }
 
+void warn_of_idle_options(const Release& release, const BuilderOptions& options,
+                          const Reporter& reporter) {
+  if (!release.rtx()) return;
+  for (const auto& [given, option] : {std::pair{options.sparsity, "--sparsity"},
+                                      {options.direct_io, "--direct-io"},
+                                      {!options.tactic_sources.empty(), "--tactic-source"}}) {
+    if (given)
+      reporter.warn(fmt::format(
+          "{} is passed on, but TensorRT-RTX 1.6 builds the same engine without it", option));
+  }
+  if (!options.tf32)
+    reporter.warn(
+        "--no-tf32 is passed on, but TensorRT-RTX 1.6 was seen to multiply matrices in TF32 "
+        "regardless; check the outputs");
+}
+
 BuilderSettings builder_settings(const Installation& trt, const BuilderOptions& options,
                                  const Typing& typing, std::optional<int> dla_core) {
   check_combinations(options, dla_core.has_value());

@@ -83,6 +83,7 @@ bool apply(nv::INetworkDefinition& network, const Index& index, const Edit& edit
   if (edit.action == mark_debug) return TRTDYNO_IF_OFFERED(network, markDebug(tensor));
   if (edit.action == dummy_range)
     return TRTDYNO_IF_OFFERED(tensor, setDynamicRange(-kDummyRange, kDummyRange));
+  if (edit.action == input_shape) tensor.setDimensions(dims_of(edit.shape));
   if (edit.action == mark_output) network.markOutput(tensor);
   if (edit.action == unmark_output) network.unmarkOutput(tensor);
   if (edit.action == tensor_formats)
@@ -164,6 +165,11 @@ class NativeBuilder final : public Builder {
     config_ = make_config(*builder_, settings, refused);
     if (config_) TRTDYNO_IF_OFFERED(*config_, setProgressMonitor(&monitor_));
     return refused;
+  }
+
+  std::size_t timing_cache_size(const Bytes& bytes) override {
+    const auto cache = read_timing_cache(bytes);
+    return cache ? bytes_of(cache->serialize()).value_or(Bytes()).size() : 0;
   }
 
   bool use_timing_cache(const Bytes& bytes) override {
