@@ -28,6 +28,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict$<SEMICOLON>-Wno-maybe-uninitialized>)
 add_link_options(LINKER:--as-needed)
 
+# Most files need these, and parsing them is a third of the build.
+set(TRTDYNO_COMMON_HEADERS <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex>
+    <ranges> <set> <thread> <fmt/format.h> <nlohmann/json.hpp>)
+
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 include(cmake/NativeDrivers.cmake)

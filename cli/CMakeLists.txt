@@ -4,6 +4,7 @@ list(FILTER sources EXCLUDE REGEX "/main.cpp$")
 add_library(trtdyno_cli STATIC ${sources})
 target_include_directories(trtdyno_cli PUBLIC .)
 target_link_libraries(trtdyno_cli PUBLIC trtdyno_internal PRIVATE CLI11::CLI11)
+target_precompile_headers(trtdyno_cli PRIVATE ${TRTDYNO_COMMON_HEADERS})
 
 add_executable(trtdyno_program main.cpp)
 target_link_libraries(trtdyno_program PRIVATE trtdyno_cli)

@@ -19,6 +19,7 @@ endforeach()
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE test_support GTest::gtest_main trtdyno::cuda)
+target_precompile_headers(unit_tests PRIVATE ${TRTDYNO_COMMON_HEADERS} <gmock/gmock.h>)
 add_dependencies(unit_tests stand_in_cuda stand_in_nvml)
 add_test(NAME unit COMMAND unit_tests)
 set_tests_properties(unit PROPERTIES ENVIRONMENT

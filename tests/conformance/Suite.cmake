@@ -3,6 +3,7 @@
 file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*_test.cpp)
 add_library(conformance_suite OBJECT ${conformance_sources} conformance/suite.cpp)
 target_link_libraries(conformance_suite PUBLIC test_support)
+target_precompile_headers(conformance_suite PRIVATE ${TRTDYNO_COMMON_HEADERS} <gmock/gmock.h>)
 
 add_executable(conformance)
 target_link_libraries(conformance PRIVATE conformance_suite GTest::gtest_main)
