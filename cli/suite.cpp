@@ -1,7 +1,5 @@
 #include "suite.hpp"
 
-#include <set>
-
 #include "core/fail.hpp"
 #include "core/names.hpp"
 #include "core/text_file.hpp"
@@ -10,21 +8,6 @@ namespace trtdyno::cli {
 namespace {
 
 constexpr int kFormat = 1;
-
-/// The parser would keep the last of two equal keys, and so drop an option in silence.
-Json parse_strictly(const std::string& text) {
-  std::vector<std::set<std::string>> open;
-  const auto check = [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
-    if (event == Json::parse_event_t::object_start) open.emplace_back();
-    if (event == Json::parse_event_t::object_end) open.pop_back();
-    if (event == Json::parse_event_t::key &&
-        !open.back().insert(parsed.get<std::string>()).second) {
-      reject("{} is given twice; keep one", quote(parsed.get<std::string>()));
-    }
-    return true;
-  };
-  return Json::parse(text, check, true, true);
-}
 
 std::string text_of(const Json& value, const Option& option) {
   if (!value.is_string() && !value.is_number())
@@ -87,7 +70,7 @@ std::vector<ModelLine> read_suite(const fs::path& path, const Command& command) 
   const std::string text = read_text_file(path);
   std::string cause;
   try {
-    return read_models(parse_strictly(text), path.parent_path(), command);
+    return read_models(parse_strict_json(text), path.parent_path(), command);
   } catch (const Json::exception& error) {
     cause = printable(describe(error));
   } catch (const InputError& error) {

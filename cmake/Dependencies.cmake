@@ -3,6 +3,7 @@ find_package(CLI11 2.3 CONFIG REQUIRED)
 find_package(fmt 10 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 find_package(ONNX 1.17 CONFIG REQUIRED)
+find_package(JPEG REQUIRED)
 
 # Defines trtdyno::<name> for a library of which only the headers are used.
 function(trtdyno_find_headers name header)
@@ -18,10 +19,12 @@ trtdyno_find_headers(nvml nvml.h PATHS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIX
 trtdyno_find_headers(onnxruntime onnxruntime_c_api.h
                      PATH_SUFFIXES onnxruntime onnxruntime/core/session)
 
-# libzip's CMake package also asks for the headers of everything that it links.
-trtdyno_find_headers(zip zip.h)
-find_library(TRTDYNO_zip_LIBRARY zip REQUIRED)
-target_link_libraries(trtdyno::zip INTERFACE ${TRTDYNO_zip_LIBRARY})
+# The CMake packages of these also ask for the headers of everything that they link.
+foreach(name zip png)
+  trtdyno_find_headers(${name} ${name}.h)
+  find_library(TRTDYNO_${name}_LIBRARY ${name} REQUIRED)
+  target_link_libraries(trtdyno::${name} INTERFACE ${TRTDYNO_${name}_LIBRARY})
+endforeach()
 
 # The Python entry point is optional: the native program needs no Python.
 find_package(Python 3.10 COMPONENTS Interpreter Development.Module)

@@ -14,7 +14,8 @@ list(FILTER sources EXCLUDE REGEX "/src/(core|backends/tensorrt/native)/[^/]*$")
 add_library(trtdyno_internal STATIC ${sources})
 target_link_libraries(trtdyno_internal PUBLIC trtdyno_core PRIVATE
                       ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf trtdyno::boost trtdyno::cuda
-                      trtdyno::nvml trtdyno::onnxruntime trtdyno::zip)
+                      trtdyno::nvml trtdyno::onnxruntime trtdyno::zip trtdyno::png JPEG::JPEG)
+target_precompile_headers(trtdyno_internal PRIVATE ${TRTDYNO_COMMON_HEADERS})
 
 # The public library, which exports only what include/ marks.
 file(CONFIGURE OUTPUT library.cpp CONTENT "")

@@ -74,6 +74,46 @@ struct CacheOptions {
   std::filesystem::path runtime_cache;
 };
 
+/// How an image becomes an input. What is not set comes from the model, or else from `preprocess`.
+struct ImageOptions {
+  /// "torchvision", "caffe", "random-crop", "letterbox" or "stretch", or the path of timm's or
+  /// Hugging Face's configuration. By default, what the model tells.
+  std::string preprocess;
+  /// The height and the width, where the model leaves them free.
+  Shape size;
+  /// The length of the short side before a centre crop.
+  std::optional<int> resize;
+  /// "bilinear" or "bicubic", as in Pillow, or "opencv-linear".
+  std::string filter;
+  /// What white is before `mean` and `deviation` apply: usually 1 or 255.
+  std::optional<double> pixel_max;
+  /// One value, or one for each channel in the model's order.
+  std::vector<double> mean;
+  std::vector<double> deviation;
+  /// "rgb" or "bgr".
+  std::string channels;
+  /// "nchw" or "nhwc".
+  std::string layout;
+  /// Turns each image as its EXIF orientation says.
+  bool exif = false;
+
+  bool operator==(const ImageOptions&) const = default;
+};
+
+/// How the data's labels become the model's classes.
+struct LabelOptions {
+  /// The model's classes, one a line, or else each image's label.
+  std::filesystem::path list;
+  /// Names with their indices.
+  std::filesystem::path class_map;
+  /// Added to every index: 1 for a model whose first class is the background.
+  int offset = 0;
+  /// The output that holds the classes' scores, where several could.
+  std::string scores;
+
+  bool operator==(const LabelOptions&) const = default;
+};
+
 /// What every operation takes. An option that cannot be honoured is an InputError.
 struct Options {
   BackendOptions backend;
@@ -82,6 +122,8 @@ struct Options {
   LoadOptions load;
   CacheOptions cache;
   Observer observer;
+  ImageOptions images;
+  LabelOptions labels;
 };
 
 }  // namespace trtdyno

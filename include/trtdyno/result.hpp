@@ -139,6 +139,106 @@ struct LimitCheck {
   bool met = false;
 };
 
+/// How images became inputs: (pixel * pixel_max / 255 - mean) / deviation, after `fit`.
+struct Preprocessing {
+  std::string name;  ///< A preset, or where it was read.
+  std::string fit;   ///< "center-crop", "random-crop", "letterbox" or "stretch".
+  Shape size;        ///< The height and the width.
+  /// Before a centre crop: the short side, or the height and the width.
+  Shape resize;
+  /// An odd margin gives its extra pixel to the far side. Otherwise halves round to even.
+  bool crop_rounds_down = false;
+  std::string filter;
+  double pixel_max = 1;
+  std::vector<double> mean;
+  std::vector<double> deviation;
+  std::string channels;  ///< "rgb", "bgr" or "grey".
+  std::string layout;
+  bool exif = false;
+  std::optional<std::uint64_t> seed;  ///< Of a random crop.
+};
+
+struct SkippedSample {
+  std::string name;
+  std::string reason;
+};
+
+struct ClassAccuracy {
+  std::int64_t index = 0;
+  std::string name;
+  std::size_t count = 0;
+  std::size_t top1_correct = 0;
+  std::size_t top5_correct = 0;
+  Interval top1_interval;
+};
+
+struct Prediction {
+  std::string name;
+  std::int64_t label = 0;
+  /// The label's place among the scores, from 1. Absent if a score is NaN or has overflowed.
+  std::optional<std::int64_t> rank;
+  std::vector<std::int64_t> top5;
+  std::vector<double> top5_scores;
+};
+
+/// Rates run from 0 to 1.
+struct Accuracy {
+  std::size_t count = 0;
+  std::size_t top1_correct = 0;
+  std::size_t top5_correct = 0;
+  Interval top1_interval;
+  Interval top5_interval;
+  std::string data;
+  std::string labels;  ///< Where the labels came from.
+  int label_offset = 0;
+  std::int64_t classes = 0;
+  std::vector<SkippedSample> skipped;  ///< They are not in `count`.
+  std::vector<ClassAccuracy> per_class;
+  std::vector<Prediction> predictions;
+};
+
+/// How a tensor, or some of its channels, differs from the reference.
+struct Difference {
+  std::string name;
+  std::optional<std::int64_t> axis;
+  std::vector<std::int64_t> channels;
+  std::size_t count = 0;
+  /// Over the elements that are finite on both sides; absent if there are none.
+  std::optional<double> max_error;
+  std::optional<double> mean_error;
+  /// `max_error` over `reference_max`. For integers, the share of the elements that differ.
+  std::optional<double> relative_error;
+  std::optional<double> cosine;
+  double reference_max = 0;  ///< The largest finite magnitude.
+  std::size_t nan_count = 0;
+  std::size_t inf_count = 0;
+  std::size_t reference_nan_count = 0;
+  std::size_t reference_inf_count = 0;
+  /// For rows of scores: how often the best is the same, and how many of the best five are.
+  std::optional<double> top1_agreement;
+  std::optional<double> top5_agreement;
+  /// Why it is a mismatch; empty if it is none.
+  std::string problem;
+};
+
+/// A tensor that is wrong although what it is computed from is right.
+struct WrongLayer {
+  std::string node;
+  std::string op_type;
+  Difference tensor;
+};
+
+struct OutputCheck {
+  bool passed = false;
+  std::string reference;
+  std::string precision;  ///< The one that the default limits are for.
+  double max_relative_error = 0;
+  double min_cosine = 0;
+  std::size_t iterations = 0;
+  std::vector<Difference> outputs;
+  std::optional<WrongLayer> first_wrong;
+};
+
 enum class Status { ok, failed, interrupted };
 
 struct Result {
@@ -170,6 +270,9 @@ struct Result {
   std::vector<double> repeat_medians_ms;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
+  std::optional<Preprocessing> preprocessing;
+  std::optional<Accuracy> accuracy;
+  std::optional<OutputCheck> check;
 };
 
 enum class Verdict { faster, slower, equivalent, undecided };
@@ -184,17 +287,31 @@ struct Comparison {
   std::optional<Interval> speedup_interval;
 };
 
+/// Two models on the same samples. A difference is the candidate's rate less the baseline's.
+struct AccuracyComparison {
+  std::string baseline;
+  std::string candidate;
+  double top1_difference = 0;
+  Interval top1_difference_interval;
+  double top5_difference = 0;
+  Interval top5_difference_interval;
+  std::size_t top1_gained = 0;  ///< The samples that only the candidate gets right.
+  std::size_t top1_lost = 0;
+  double top1_agreement = 0;  ///< How often they predict the same class.
+};
+
 /// The results of several jobs.
 struct Report {
   std::vector<Result> results;
   std::optional<Result> round;  ///< Of jobs in lockstep.
   std::vector<Comparison> comparisons;
+  std::vector<AccuracyComparison> accuracy_comparisons;
 };
 
-/// The document that `trtdyno bench --json` writes.
+/// The document that `--json` writes.
 TRTDYNO_API std::string to_json(const Result& result);
 TRTDYNO_API std::string to_json(const Report& report);
-/// The text that `trtdyno bench` prints.
+/// The text that the command prints.
 TRTDYNO_API std::string to_text(const Result& result);
 TRTDYNO_API std::string to_text(const Report& report);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "trtdyno/accuracy.hpp"
 #include "trtdyno/bench.hpp"
 #include "trtdyno/build.hpp"
 #include "trtdyno/compare.hpp"

@@ -99,6 +99,13 @@ bool same_file(const fs::path& a, const fs::path& b) {
   return !resolved.empty() && resolved == resolve(b);
 }
 
+fs::path cache_folder() {
+  const std::string xdg = environment("XDG_CACHE_HOME");
+  if (xdg.starts_with('/')) return fs::path(xdg) / "trtdyno";
+  const std::string home = environment("HOME");
+  return home.empty() ? fs::path() : fs::path(home) / ".cache" / "trtdyno";
+}
+
 std::string environment(const char* name) {
   const char* const value = std::getenv(name);
   return value == nullptr ? "" : value;

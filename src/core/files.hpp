@@ -28,4 +28,7 @@ bool same_file(const fs::path& a, const fs::path& b);
 /// The variable's value; empty if it is not set.
 std::string environment(const char* name);
 
+/// Where trtdyno keeps its caches; empty if the environment names no home.
+fs::path cache_folder();
+
 }  // namespace trtdyno

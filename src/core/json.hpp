@@ -39,6 +39,10 @@ inline std::string describe(const Json::exception& error) {
   return std::string(text.substr(text.find("] ") + 2, 200));
 }
 
+/// For files that people write. Takes comments, and rejects a key that comes twice, of which the
+/// parser would keep the last in silence.
+Json parse_strict_json(const std::string& text);
+
 /// Null for empty text.
 inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 

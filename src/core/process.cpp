@@ -50,6 +50,15 @@ ChildProcess::~ChildProcess() {
   }
 }
 
+int ChildProcess::wait() const {
+  // The destructor reaps it, so that its number cannot be reused before then.
+  siginfo_t ending{};
+  while (::waitid(P_PID, static_cast<id_t>(id_), &ending, WEXITED | WNOWAIT) < 0 &&
+         errno == EINTR) {
+  }
+  return ending.si_code == CLD_EXITED ? ending.si_status : -1;
+}
+
 std::optional<std::string> ChildProcess::read_line(Nanos patience) {
   const Nanos deadline = now() + patience;
   std::size_t end = 0;

@@ -24,6 +24,8 @@ class ChildProcess {
   /// The next line, or nothing once the output has ended or `patience` has run out.
   std::optional<std::string> read_line(Nanos patience);
   bool output_ended() const { return ended_; }
+  /// Waits for the program to end. Its exit status, or -1 if a signal ended it.
+  int wait() const;
 
  private:
   void read_more(Nanos patience);

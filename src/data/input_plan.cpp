@@ -1,5 +1,6 @@
 #include "data/input_plan.hpp"
 
+#include "core/cast.hpp"
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/memory.hpp"
@@ -71,7 +72,7 @@ Tensor adapt_type(const Tensor& tensor, const std::string& input, DType dtype) {
     reject("the input {} takes {}, and was given {}; convert the data", quote(input),
            to_string(dtype), to_string(tensor.dtype()));
   }
-  Tensor converted = convert(tensor, dtype);
+  Tensor converted = cast(tensor, dtype);
   for (std::size_t index = 0; is_integer(dtype) && index < tensor.size(); ++index) {
     if (converted.get(index) != tensor.get(index)) {
       reject("the input {} takes {}, which cannot hold the given {}", quote(input),
@@ -209,7 +210,7 @@ Tensor InputPlan::make_one(const Port& input, DType dtype, std::size_t iteration
   if (input.value_range)
     check_in_range(input.name, "value", values_of(*tensor), *input.value_range);
   // --tensor-type may have changed the type of a floating-point input.
-  if (is_floating(dtype) && dtype != input.dtype) return convert(*tensor, dtype);
+  if (is_floating(dtype) && dtype != input.dtype) return cast(*tensor, dtype);
   return dtype == input.dtype ? std::move(*tensor) : adapt_type(*tensor, input.name, dtype);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/cast.hpp"
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
@@ -12,13 +13,7 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr std::size_t kAlignment = 64;
-
-struct Header {
-  DType dtype;
-  Shape shape;
-  bool big_endian;
-  bool fortran_order;
-};
+constexpr std::size_t kLongestHeader = 1U << 20U;
 
 [[noreturn]] void reject_damaged(const std::string& label) {
   reject("{} has a damaged or truncated .npy header; save it again with numpy.save", label);
@@ -44,7 +39,7 @@ Shape parse_shape(std::string_view text, const std::string& label) {
   return shape;
 }
 
-Header parse_header(std::string_view text, const std::string& label) {
+NpyHeader parse_header(std::string_view text, const std::string& label) {
   const std::string_view rest = value_of(text, "descr", label);
   if (rest.size() < 3) reject_damaged(label);
   const std::string_view code = rest.substr(2, rest.find(rest.front(), 1) - 2);
@@ -81,16 +76,24 @@ DType numpy_type_for(DType dtype) {
 
 bool is_npy(ByteView bytes) { return as_text(bytes).starts_with(kMagic); }
 
-Tensor decode_npy(ByteView bytes, const std::string& label) {
-  if (!is_npy(bytes) || bytes.size() < 12) reject_damaged(label);
-  const bool first_version = bytes[6] == std::byte{1};
-  const std::size_t start = first_version ? 10 : 12;
-  const std::size_t length =
-      first_version ? read_integer<std::uint16_t>(bytes, 8) : read_integer<std::uint32_t>(bytes, 8);
-  if (length > bytes.size() - start) reject_damaged(label);
-  const Header header = parse_header(as_text(bytes.subspan(start, length)), label);
+std::size_t npy_header_size(ByteView start, const std::string& label) {
+  if (!is_npy(start) || start.size() < kNpyPreamble) reject_damaged(label);
+  const bool first_version = start[6] == std::byte{1};
+  const std::size_t size = first_version ? 10UL + read_integer<std::uint16_t>(start, 8)
+                                         : 12UL + read_integer<std::uint32_t>(start, 8);
+  if (size < kNpyPreamble || size > kLongestHeader) reject_damaged(label);
+  return size;
+}
 
-  const ByteView data = bytes.subspan(start + length);
+NpyHeader read_npy_header(ByteView start, const std::string& label) {
+  const std::size_t size = npy_header_size(start, label);
+  if (size > start.size()) reject_damaged(label);
+  return parse_header(as_text(start.first(size)), label);
+}
+
+Tensor decode_npy(ByteView bytes, const std::string& label) {
+  const NpyHeader header = read_npy_header(bytes, label);
+  const ByteView data = bytes.subspan(npy_header_size(bytes, label));
   if (const std::size_t size = byte_size(header.dtype, header.shape); data.size() != size) {
     reject("{} has {} bytes of data where {} needs {}; save it again", label, data.size(),
            format_type(header.dtype, header.shape), size);
@@ -106,7 +109,7 @@ Tensor decode_npy(ByteView bytes, const std::string& label) {
 
 std::string encode_npy(const Tensor& tensor) {
   const auto& type = traits(tensor.dtype());
-  if (type.numpy.empty()) return encode_npy(convert(tensor, numpy_type_for(tensor.dtype())));
+  if (type.numpy.empty()) return encode_npy(cast(tensor, numpy_type_for(tensor.dtype())));
   std::string extents;
   for (const std::int64_t extent : tensor.shape()) extents += fmt::format("{}, ", extent);
   std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
@@ -117,13 +120,6 @@ std::string encode_npy(const Tensor& tensor) {
   file +=
       {'\1', '\0', static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
   return file.append(header).append(as_text(tensor.bytes()));
-}
-
-Tensor convert(const Tensor& tensor, DType dtype) {
-  Tensor converted(dtype, tensor.shape());
-  for (std::size_t index = 0; index < tensor.size(); ++index)
-    converted.set(index, tensor.get(index));
-  return converted;
 }
 
 }  // namespace trtdyno::data

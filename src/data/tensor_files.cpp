@@ -23,6 +23,25 @@ void check_tensor_file(const fs::path& path, std::size_t tensors, std::size_t it
   }
 }
 
+bool is_tensor_file(const fs::path& path) {
+  return holds(Names{".npy", ".npz", ".json"}, lowercase(path.extension().string()));
+}
+
+std::vector<TensorMap> read_tensor_file(const fs::path& path) {
+  const Bytes bytes = map_file(path);
+  const std::string label = quote(path.string());
+  if (is_npy(bytes.view())) return {{{"", decode_npy(bytes.view(), label)}}};
+  std::vector<TensorMap> iterations = is_zip(bytes.view())
+                                          ? std::vector{decode_npz(bytes.view(), label)}
+                                          : decode_polygraphy(bytes.text(), label);
+  for (const TensorMap& tensors : iterations) {
+    if (tensors.empty() || keys_of(tensors) != keys_of(iterations.front()))
+      reject("{} holds no tensors, or different ones in different iterations; save it again",
+             label);
+  }
+  return iterations;
+}
+
 void write_tensor_file(const fs::path& path, const std::vector<TensorMap>& iterations,
                        TensorRole role) {
   check_tensor_file(path, iterations.front().size(), iterations.size());

@@ -13,6 +13,12 @@ enum class TensorRole { inputs, outputs };
 /// tensors and iterations.
 void check_tensor_file(const fs::path& path, std::size_t tensors, std::size_t iterations);
 
+/// Whether the extension is one of those.
+bool is_tensor_file(const fs::path& path);
+
+/// Each iteration's tensors. The one tensor of a .npy file has an empty name.
+std::vector<TensorMap> read_tensor_file(const fs::path& path);
+
 /// Writes atomically, in the format that the extension names.
 void write_tensor_file(const fs::path& path, const std::vector<TensorMap>& iterations,
                        TensorRole role);

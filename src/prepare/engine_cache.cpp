@@ -35,13 +35,6 @@ std::optional<Stored> read_entry(const fs::path& path) {
   }
 }
 
-fs::path cache_home() {
-  const std::string xdg = environment("XDG_CACHE_HOME");
-  if (xdg.starts_with('/')) return xdg;
-  const std::string home = environment("HOME");
-  return home.empty() ? fs::path() : fs::path(home) / ".cache";
-}
-
 void remove_abandoned_drafts(const fs::path& folder) {
   for (const fs::path& file : list_folder(folder)) {
     std::error_code error;
@@ -54,9 +47,9 @@ void remove_abandoned_drafts(const fs::path& folder) {
 }  // namespace
 
 EngineCache EngineCache::standard() {
-  const fs::path home = cache_home();
+  const fs::path home = cache_folder();
   const std::string limit = environment("TRTDYNO_CACHE_LIMIT");
-  return {home.empty() ? home : home / "trtdyno" / "engines",
+  return {home.empty() ? home : home / "engines",
           limit.empty() ? kDefaultLimit : parse_bytes("TRTDYNO_CACHE_LIMIT", limit)};
 }
 

@@ -4,6 +4,7 @@
 // are not, so there the effect is read from the engine, its outputs or the builder's log.
 #include "backends/cuda/device.hpp"
 #include "conformance/suite.hpp"
+#include "core/cast.hpp"
 #include "data/npy.hpp"
 
 namespace trtdyno::test {
@@ -33,7 +34,7 @@ class BuiltEngine : public Builder {
 
 /// Two of every four input channels have zero weights.
 ModelText sparse_net() {
-  Tensor weights = data::convert(random_tensor({128, 128, 3, 3}), DType::float16);
+  Tensor weights = cast(random_tensor({128, 128, 3, 3}), DType::float16);
   for (std::size_t index = 0; index < weights.size(); ++index) {
     if (index / 9 % 4 < 2) weights.set(index, 0);
   }

@@ -1,5 +1,6 @@
 // Each edit and precision, by its effect on the engine, or by its refusal where it is not offered.
 #include "conformance/suite.hpp"
+#include "core/cast.hpp"
 #include "data/npy.hpp"
 
 namespace trtdyno::test {
@@ -104,8 +105,8 @@ TEST_F(Edits, ATensorsTypeIsSet) {
 
 TEST_F(Edits, TensorsInOtherFormatsKeepTheirValues) {
   const ModelText text{"(float16[2,3,5,5] x) => (float16[2,10,5,5] y) { y = Conv(x, w) }",
-                       {{"w", data::convert(random_tensor({10, 3, 1, 1}), DType::float16)}}};
-  const TensorMap inputs{{"x", data::convert(random_tensor({2, 3, 5, 5}, 1), DType::float16)}};
+                       {{"w", cast(random_tensor({10, 3, 1, 1}), DType::float16)}}};
+  const TensorMap inputs{{"x", cast(random_tensor({2, 3, 5, 5}, 1), DType::float16)}};
   edits.tensor_formats = {{"x", {"hwc8"}}, {"y", {"chw2"}}};
   const Engine engine = load(text);
   EXPECT_THAT(details_of(engine).formats,

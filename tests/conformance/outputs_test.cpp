@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "conformance/suite.hpp"
+#include "core/cast.hpp"
 #include "core/dtype.hpp"
 #include "data/npy.hpp"
 
@@ -139,8 +140,7 @@ TEST_F(Running, RealSqueezeNets) {
     const Model model = Model::from_file(shared_data(file));
     const Engine engine = Engine::load(model, options);
     const TensorInfo input = engine.inputs().front();
-    const TensorMap inputs{
-        {input.name, data::convert(random_tensor({1, 3, 224, 224}), input.dtype)}};
+    const TensorMap inputs{{input.name, cast(random_tensor({1, 3, 224, 224}), input.dtype)}};
     expect_close(Inferencer(engine).run(inputs), reference(model, inputs), kHalfTolerance);
   }
 }

@@ -1,0 +1,119 @@
+#include "data/images/preprocessor.hpp"
+
+#include <algorithm>
+
+#include "core/dtype.hpp"
+
+namespace trtdyno::data {
+namespace {
+
+constexpr std::size_t kLevels = 256;
+// Ultralytics' grey.
+constexpr std::uint8_t kLetterboxLevel = 114;
+
+Tensor make_levels(const Preprocessing& how, DType dtype) {
+  Tensor levels(dtype, {std::ssize(how.mean), kLevels});
+  for (std::size_t index = 0; index < levels.size(); ++index) {
+    const double value = static_cast<double>(index % kLevels) * how.pixel_max / 255;
+    levels.set(index, (value - how.mean[index / kLevels]) / how.deviation[index / kLevels]);
+  }
+  return levels;
+}
+
+std::vector<std::size_t> sources_of(const std::string& channels) {
+  if (channels == "grey") return {0};
+  return channels == "bgr" ? std::vector<std::size_t>{2, 1, 0} : std::vector<std::size_t>{0, 1, 2};
+}
+
+/// Replaces red with the luma of ITU-R BT.601.
+void make_grey(std::vector<std::uint8_t>& row) {
+  for (std::size_t at = 0; at < row.size(); at += kPixelBytes)
+    row[at] = static_cast<std::uint8_t>(
+        (299 * row[at] + 587 * row[at + 1] + 114 * row[at + 2] + 500) / 1000);
+}
+
+std::size_t bytes_in(int pixels) { return static_cast<std::size_t>(pixels) * kPixelBytes; }
+
+}  // namespace
+
+Preprocessor::Preprocessor(Preprocessing how, DType dtype, ResizeKernels kernels)
+    : how_(std::move(how)),
+      kernels_(kernels),
+      levels_(make_levels(how_, dtype)),
+      sources_(sources_of(how_.channels)),
+      row_(bytes_in(static_cast<int>(how_.size.back()))) {}
+
+Tensor Preprocessor::make_tensor() const {
+  Shape shape = how_.size;
+  shape.insert(how_.layout == "nhwc" ? shape.end() : shape.begin(), std::ssize(sources_));
+  return {levels_.dtype(), shape};
+}
+
+Box Preprocessor::plan(int width, int height, std::size_t index) {
+  const Placement placed = place(how_, width, height, index);
+  across_ = make_taps(placed.x, how_.filter);
+  down_ = make_taps(placed.y, how_.filter);
+  mirrored_ = placed.mirrored;
+  // Pillow 13's choice. The first pass rounds and clips, so the order shows in the pixels.
+  const std::int64_t rows_lost = placed.y.source.size - placed.y.resized;
+  down_first_ = rows_lost > 0 && rows_lost > 2 * (placed.x.source.size - placed.x.resized);
+  return {across_.read, down_.read};
+}
+
+void Preprocessor::make_row(const Image& image, int y) {
+  std::ranges::fill(row_, how_.fit == "letterbox" ? kLetterboxLevel : 0);
+  if (y < down_.covered.start || y >= down_.covered.end()) return;
+  const auto index = static_cast<std::size_t>(y - down_.covered.start);
+  const std::size_t stride = bytes_in(across_.covered.size);
+  const std::span weights(&down_.weights[index * down_.width], down_.width);
+  std::uint8_t* const out = &row_[bytes_in(across_.covered.start)];
+  if (down_first_) {
+    kernels_.down(image.at(across_.read.start, down_.read.start + down_.starts[index]),
+                  image.stride(), weights, {halfway_.data(), bytes_in(across_.read.size)});
+    kernels_.across(halfway_.data(), across_, out);
+  } else {
+    kernels_.down(&halfway_[static_cast<std::size_t>(down_.starts[index]) * stride], stride,
+                  weights, {out, stride});
+  }
+  if (sources_.size() == 1) make_grey(row_);
+  // Reversing the bytes also reverses each pixel's channels, which store_row() allows for.
+  if (mirrored_) std::ranges::reverse(row_);
+}
+
+template <class Element>
+void Preprocessor::store_row(std::size_t y, Element* out) const {
+  const std::size_t width = row_.size() / kPixelBytes;
+  const auto height = static_cast<std::size_t>(how_.size.front());
+  const bool planar = how_.layout != "nhwc";
+  const std::size_t step = planar ? 1 : sources_.size();
+  for (std::size_t channel = 0; channel < sources_.size(); ++channel) {
+    const Element* const levels =
+        reinterpret_cast<const Element*>(levels_.bytes().data()) + channel * kLevels;
+    const std::uint8_t* const from =
+        &row_[mirrored_ ? kPixelBytes - 1 - sources_[channel] : sources_[channel]];
+    Element* const to =
+        out + (planar ? (channel * height + y) * width : y * width * step + channel);
+    for (std::size_t x = 0; x < width; ++x) to[x * step] = levels[from[x * kPixelBytes]];
+  }
+}
+
+void Preprocessor::write(const Image& image, Tensor& tensor) {
+  const std::size_t stride = bytes_in(across_.covered.size);
+  halfway_.resize(down_first_ ? bytes_in(across_.read.size + 1)
+                              : stride * static_cast<std::size_t>(down_.read.size));
+  for (int row = 0; !down_first_ && row < down_.read.size; ++row) {
+    kernels_.across(image.at(across_.read.start, down_.read.start + row), across_,
+                    &halfway_[static_cast<std::size_t>(row) * stride]);
+  }
+  void* const out = tensor.bytes().data();
+  const int bits = traits(tensor.dtype()).bits;
+  for (std::size_t y = 0; std::cmp_less(y, how_.size.front()); ++y) {
+    make_row(image, static_cast<int>(y));
+    if (bits == 8) store_row(y, static_cast<std::uint8_t*>(out));
+    if (bits == 16) store_row(y, static_cast<std::uint16_t*>(out));
+    if (bits == 32) store_row(y, static_cast<std::uint32_t*>(out));
+    if (bits == 64) store_row(y, static_cast<std::uint64_t*>(out));
+  }
+}
+
+}  // namespace trtdyno::data

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "data/images/resize_kernels.hpp"
+#include "trtdyno/result.hpp"
+
+namespace trtdyno::data {
+
+/// Turns images into one model's input. It keeps scratch memory, so each thread needs its own.
+class Preprocessor {
+ public:
+  Preprocessor(Preprocessing how, DType dtype, ResizeKernels kernels = best_kernels());
+
+  bool turns_by_exif() const { return how_.exif; }
+  /// A tensor for write().
+  Tensor make_tensor() const;
+
+  /// Gets ready for an image, and returns the part of it that write() reads.
+  Box plan(int width, int height, std::size_t index);
+  void write(const Image& image, Tensor& tensor);
+
+ private:
+  void make_row(const Image& image, int y);
+  template <class Element>
+  void store_row(std::size_t y, Element* out) const;
+
+  Preprocessing how_;
+  ResizeKernels kernels_;
+  /// Each channel's value for each of the 256 levels, in the input's type.
+  Tensor levels_;
+  /// For each channel, its byte in a pixel.
+  std::vector<std::size_t> sources_;
+  Taps across_;
+  Taps down_;
+  bool mirrored_ = false;
+  bool down_first_ = false;
+  /// What the first pass gives: every row resized across, or one row blended.
+  std::vector<std::uint8_t> halfway_;
+  std::vector<std::uint8_t> row_;
+};
+
+}  // namespace trtdyno::data

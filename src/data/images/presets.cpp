@@ -1,0 +1,103 @@
+#include "data/images/presets.hpp"
+
+#include "core/fail.hpp"
+#include "core/json.hpp"
+#include "core/names.hpp"
+#include "core/signature.hpp"
+
+namespace trtdyno::data {
+namespace {
+
+const std::vector<Preprocessing>& presets() {
+  static const std::vector<Preprocessing> all = [] {
+    const Preprocessing torchvision{.name = "torchvision",
+                                    .fit = "center-crop",
+                                    .size = {224, 224},
+                                    .resize = {256},
+                                    .filter = "bilinear",
+                                    .mean = {0.485, 0.456, 0.406},
+                                    .deviation = {0.229, 0.224, 0.225}};
+    Preprocessing caffe = torchvision;
+    caffe.name = "caffe";
+    caffe.pixel_max = 255;
+    caffe.mean = {104, 117, 123};
+    caffe.deviation = {1};
+    caffe.channels = "bgr";
+    Preprocessing random = torchvision;
+    random.name = random.fit = "random-crop";
+    random.resize.clear();
+    const auto plain = [](const char* fit) {
+      return Preprocessing{
+          .name = fit, .fit = fit, .filter = "opencv-linear", .mean = {0}, .deviation = {1}};
+    };
+    return std::vector{torchvision, caffe, random, plain("letterbox"), plain("stretch")};
+  }();
+  return all;
+}
+
+std::optional<Preprocessing> from_ultralytics(std::map<std::string, std::string> metadata) {
+  const std::string about =
+      lowercase(metadata["author"] + metadata["description"] + metadata["head"]);
+  if (!contains(about, "ultralytics") && !(metadata.contains("imgsz") && metadata.contains("task")))
+    return std::nullopt;
+  const bool stretches = contains(about, "rtdetr") || contains(about, "rt-detr");
+  Preprocessing how = *find_named(presets(), stretches ? "stretch" : "letterbox");
+  how.name = "ultralytics";
+  const Json size = Json::parse(metadata["imgsz"], nullptr, false);
+  if (size.is_array() && size.size() == 2 && size[0].is_number_integer() &&
+      size[1].is_number_integer())
+    how.size = size.get<Shape>();
+  if (metadata["task"] == "classify") {
+    how.fit = "center-crop";
+    how.filter = "bilinear";
+    if (how.size.empty()) how.size = {224, 224};
+    how.resize = {std::ranges::max(how.size)};
+  }
+  return how;
+}
+
+std::optional<Preprocessing> from_neighbour(const fs::path& model, const Reporter& reporter) {
+  if (model.empty()) return std::nullopt;
+  std::vector<fs::path> folders{model.parent_path()};
+  // Hugging Face's repositories keep the exports one folder down.
+  if (fs::absolute(model).parent_path().filename() == "onnx")
+    folders.push_back((model.parent_path() / "..").lexically_normal());
+  for (const fs::path& folder : folders) {
+    for (const char* name : {"preprocessor_config.json", "config.json"}) {
+      if (!path_exists(folder / name)) continue;
+      if (auto how = read_preprocessor_config(folder / name, reporter)) return how;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Preprocessing base_preprocessing(const std::string& name, const PreprocessingHints& hints,
+                                 const Reporter& reporter) {
+  if (const Preprocessing* const preset = find_named(presets(), name)) return *preset;
+  if (!name.empty()) {
+    if (!path_exists(name))
+      reject_unknown("--preprocess", "preset or file", name, names_of(presets()));
+    if (auto how = read_preprocessor_config(name, reporter)) return *how;
+    reject(
+        "--preprocess: {} is neither timm's config.json nor an image model's "
+        "preprocessor_config.json",
+        quote(name));
+  }
+  std::optional<Preprocessing> how = from_ultralytics(hints.metadata);
+  if (!how) how = from_neighbour(hints.model, reporter);
+  if (!how && hints.classifier) how = presets().front();
+  if (!how) {
+    reject(
+        "the model is no classifier, and does not tell how it takes images; give --preprocess with "
+        "{}, "
+        "or with its preprocessor_config.json",
+        join(names_of(presets())));
+  }
+  reporter.note(
+      fmt::format("preprocessing as {} does (set it with --preprocess)", printable(how->name)));
+  return *how;
+}
+
+}  // namespace trtdyno::data

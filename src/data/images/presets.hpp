@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "core/files.hpp"
+#include "core/reporter.hpp"
+#include "trtdyno/result.hpp"
+
+// Where a model's preprocessing comes from, before its input and the options settle it.
+namespace trtdyno::data {
+
+struct PreprocessingHints {
+  /// The model's file, beside which a configuration may lie; empty if it has none.
+  fs::path model;
+  /// ONNX's, or what Ultralytics put before the plan.
+  std::map<std::string, std::string> metadata;
+  bool classifier = false;
+};
+
+/// The preset or configuration that `name` names or, if it is empty, that the hints point to.
+/// Its size and resize are the usual ones, and the size is empty if none is usual.
+Preprocessing base_preprocessing(const std::string& name, const PreprocessingHints& hints,
+                                 const Reporter& reporter);
+
+/// Reads timm's or Hugging Face's configuration. Nothing for JSON of another kind.
+std::optional<Preprocessing> read_preprocessor_config(const fs::path& path,
+                                                      const Reporter& reporter);
+
+}  // namespace trtdyno::data
