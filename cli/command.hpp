@@ -63,6 +63,8 @@ struct Command {
 
 Command bench_command();
 Command compare_command();
+Command eval_command();
+Command check_command();
 Command power_command();
 Command build_command();
 Command run_command();

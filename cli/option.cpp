@@ -6,13 +6,15 @@
 
 namespace trtdyno::cli {
 
-namespace {
-
 fs::path target_of(const Argument& argument) {
   return argument.value == "/dev/stdout" ? "-" : argument.value;
 }
 
-}  // namespace
+double to_double(const Argument& argument) {
+  const std::optional<double> value = to_number(trim(argument.value));
+  if (!value) reject("{}: expected a number, got {}", argument.flag(), quote(argument.value));
+  return *value;
+}
 
 Settings apply_all(const std::vector<Argument>& arguments) {
   Settings settings;

@@ -54,6 +54,9 @@ const OptionGroup& length_options();
 const OptionGroup& load_mode_options();
 const OptionGroup& energy_options();
 const OptionGroup& sensor_options();
+const OptionGroup& data_options();
+const OptionGroup& image_options();
+const OptionGroup& label_options();
 const OptionGroup& output_options();
 const OptionGroup& table_options();
 
@@ -70,5 +73,8 @@ void add_named(std::map<std::string, Value>& values, std::map<std::string, Value
 }
 
 int to_int(const Argument& argument, int least, int most);
+double to_double(const Argument& argument);
+/// A file to write; "-" is standard output.
+fs::path target_of(const Argument& argument);
 
 }  // namespace trtdyno::cli

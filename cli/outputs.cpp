@@ -15,7 +15,8 @@ bool is_device(const fs::path& path) {
 std::vector<fs::path> outputs_of(const Settings& settings) {
   std::vector<fs::path> paths{settings.log, settings.output, settings.saved_inputs,
                               settings.debug_output, settings.exported_network};
-  for (const fs::path& path : {settings.json, settings.csv, settings.markdown}) {
+  for (const fs::path& path :
+       {settings.json, settings.csv, settings.markdown, settings.predictions}) {
     if (path != "-") paths.push_back(path);
   }
   std::erase_if(paths, [](const fs::path& path) { return path.empty() || is_device(path); });
@@ -27,6 +28,11 @@ std::vector<fs::path> inputs_of(const Names& operands, const Settings& settings)
   std::vector<fs::path> paths{settings.ultralytics_metadata,
                               settings.suite,
                               settings.baseline,
+                              settings.data.source,
+                              settings.against,
+                              options.labels.list,
+                              options.labels.class_map,
+                              options.images.preprocess,
                               options.cache.timing_cache,
                               options.cache.runtime_cache,
                               options.backend.library,
@@ -58,10 +64,10 @@ void protect_inputs(const Settings& settings, const Names& operands) {
 }
 
 void check_outputs(const Invocation& invocation, const Settings& settings) {
-  if (std::ranges::count(std::vector{settings.json, settings.csv, settings.markdown}, "-") > 1) {
-    reject(
-        "only one of --json, --csv and --markdown can go to standard output; give the others "
-        "files");
+  if (std::ranges::count(
+          std::vector{settings.json, settings.csv, settings.markdown, settings.predictions}, "-") >
+      1) {
+    reject("only one of the outputs can go to standard output; give the others files");
   }
   protect_inputs(settings, invocation.operands);
   const std::vector<fs::path> outputs = outputs_of(settings);

@@ -2,6 +2,7 @@
 
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
+#include "report/accuracy_text.hpp"
 #include "report/overview.hpp"
 #include "result/document.hpp"
 
@@ -52,6 +53,8 @@ void publish_report(const Call& call, const Report& report,
   if (!settings.markdown.empty())
     tables.push_back({settings.markdown,
                       report::to_markdown(report, gate, labelled_warnings(report, warnings))});
+  if (!settings.predictions.empty())
+    tables.push_back({settings.predictions, report::predictions_csv(report)});
   call.publish(to_text(report) + report::gate_text(gate), std::move(document), std::move(tables));
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/files.hpp"
-#include "trtdyno/compare.hpp"
+#include "trtdyno/accuracy.hpp"
 #include "trtdyno/options.hpp"
 
 namespace trtdyno::cli {
@@ -23,6 +23,12 @@ struct Settings {
   fs::path baseline;
   std::optional<double> margin;
 
+  DataOptions data;
+  bool per_class = false;
+  fs::path predictions;
+  std::string against;
+  CheckOptions check;
+
   fs::path json;
   fs::path csv;
   fs::path markdown;
@@ -39,7 +45,9 @@ struct Settings {
 
   double gate_margin() const { return margin.value_or(0.05); }
   /// A format for programs goes there, so nothing else may.
-  bool takes_standard_output() const { return json == "-" || csv == "-" || markdown == "-"; }
+  bool takes_standard_output() const {
+    return json == "-" || csv == "-" || markdown == "-" || predictions == "-";
+  }
 };
 
 }  // namespace trtdyno::cli

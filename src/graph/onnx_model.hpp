@@ -62,6 +62,12 @@ struct OnnxModel {
   }
 };
 
+/// A model that an edit made.
+struct Rewritten {
+  Bytes bytes;
+  fs::path folder;  ///< Of its external weights. It lasts as long as `bytes`.
+};
+
 /// Reads a model's structure. Rejects what is not a whole ONNX model, or lacks external weights.
 /// `label` names the model in messages.
 OnnxModel read_onnx(Bytes bytes, const fs::path& folder, const std::string& label);

@@ -1,5 +1,8 @@
 #include "graph/traversal.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace trtdyno::graph {
 namespace {
 
@@ -45,6 +48,36 @@ void for_each_tensor(const onnx::ModelProto& model,
       if (attribute.has_t()) visit(attribute.t());
     }
   });
+}
+
+void for_each_graph(onnx::ModelProto& model, const std::function<void(onnx::GraphProto&)>& visit) {
+  for_each_graph(std::as_const(model), [&](const onnx::GraphProto& graph) {
+    visit(const_cast<onnx::GraphProto&>(graph));
+  });
+}
+
+void for_each_node(onnx::ModelProto& model,
+                   const std::function<void(onnx::NodeProto&, bool)>& visit) {
+  for_each_node(std::as_const(model), [&](const onnx::NodeProto& node, bool nested) {
+    visit(const_cast<onnx::NodeProto&>(node), nested);
+  });
+}
+
+void for_each_tensor(onnx::ModelProto& model,
+                     const std::function<void(onnx::TensorProto&)>& visit) {
+  for_each_tensor(std::as_const(model), [&](const onnx::TensorProto& tensor) {
+    visit(const_cast<onnx::TensorProto&>(tensor));
+  });
+}
+
+std::vector<std::string> values_read_by(const onnx::NodeProto& node) {
+  std::vector<std::string> names(node.input().begin(), node.input().end());
+  for_each_subgraph(node, [&](const onnx::GraphProto& graph) {
+    for (const auto& inner : graph.node())
+      std::ranges::move(values_read_by(inner), std::back_inserter(names));
+    for (const auto& output : graph.output()) names.push_back(output.name());
+  });
+  return names;
 }
 
 std::string plain_domain(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }

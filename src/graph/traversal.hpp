@@ -19,6 +19,15 @@ void for_each_node(const onnx::ModelProto& model,
 void for_each_tensor(const onnx::ModelProto& model,
                      const std::function<void(const onnx::TensorProto&)>& visit);
 
+/// The same, for a model that is being changed. A visitor adds and removes no node or graph.
+void for_each_graph(onnx::ModelProto& model, const std::function<void(onnx::GraphProto&)>& visit);
+void for_each_node(onnx::ModelProto& model,
+                   const std::function<void(onnx::NodeProto&, bool nested)>& visit);
+void for_each_tensor(onnx::ModelProto& model, const std::function<void(onnx::TensorProto&)>& visit);
+
+/// A node's inputs, and the values that the graphs nested in it read, their own too.
+std::vector<std::string> values_read_by(const onnx::NodeProto& node);
+
 /// ONNX's own domain has two spellings; this gives the empty one.
 std::string plain_domain(const std::string& domain);
 

@@ -25,6 +25,10 @@ void check_cache_path(const fs::path& path) {
 
 void check_recipe(const Options& options, const graph::OnnxModel* model) {
   const Recipe& recipe = options.recipe;
+  if (options.images != ImageOptions{})
+    reject("options for images apply with --data; add that, or leave them out");
+  if (options.labels != LabelOptions{})
+    reject("options for labels apply to `eval`; leave them out");
   if (!recipe.precision.empty()) {
     for (const std::string& precision : split(recipe.precision, "+")) {
       require_choice("--precision", precision, {"fp32", "fp16", "bf16", "int8", "fp8"});

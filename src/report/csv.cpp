@@ -59,6 +59,16 @@ constexpr auto kColumns = std::to_array<Column>({
     {"gate", "/gate/verdict", true},
     {"baseline_ms", "/gate/baseline_ms"},
     {"error", "/error", true},
+    {"accuracy_count", "/accuracy/count"},
+    {"top1_correct", "/accuracy/top1_correct"},
+    {"top1_lo", "/accuracy/top1_interval/0"},
+    {"top1_hi", "/accuracy/top1_interval/1"},
+    {"top5_correct", "/accuracy/top5_correct"},
+    {"top5_lo", "/accuracy/top5_interval/0"},
+    {"top5_hi", "/accuracy/top5_interval/1"},
+    {"top1_difference", "/comparison/top1_difference"},
+    {"top1_difference_lo", "/comparison/top1_difference_interval/0"},
+    {"top1_difference_hi", "/comparison/top1_difference_interval/1"},
 });
 
 Names row_of(const Json& result) {
@@ -89,8 +99,10 @@ std::string to_csv(const Report& report, const std::vector<result::GateCheck>& g
   Json rows = std::move(document.at("results"));
   if (document.contains("round")) rows.push_back(document.at("round"));
   if (document.contains("best")) row_for(rows, document.at("best"))["best"] = true;
-  for (const Json& comparison : document.value("comparisons", Json::array()))
-    row_for(rows, comparison.at("candidate"))["comparison"] = comparison;
+  for (const char* kind : {"comparisons", "accuracy_comparisons"}) {
+    for (const Json& comparison : document.value(kind, Json::array()))
+      row_for(rows, comparison.at("candidate"))["comparison"] = comparison;
+  }
   for (const result::GateCheck& check : gate)
     row_for(rows, check.id)["gate"] = result::encode(check);
 

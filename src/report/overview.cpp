@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/units.hpp"
+#include "report/accuracy_text.hpp"
 #include "report/result_text.hpp"
 #include "report/table.hpp"
 #include "result/document.hpp"
@@ -65,14 +66,24 @@ Names figures_of(const Result& result) {
           number(energy.mean_w)};
 }
 
+Names accuracy_of(const Result& result) {
+  if (!result.accuracy) return Names(5);
+  const Accuracy& found = *result.accuracy;
+  const Names top1 = rate_cells(found.top1_correct, found.count, found.top1_interval);
+  const Names top5 = rate_cells(found.top5_correct, found.count, found.top5_interval);
+  return {std::to_string(found.count), top1[0], top1[1], top5[0], top5[1]};
+}
+
 Table results_table(const Report& report) {
-  Table table("lrrrrrrrrr");
+  Table table("l" + std::string(14, 'r'));
   table.add({"model", "batch", "median ms", "95% interval", "p99 ms", "bound ms", "samples/s", "mJ",
-             "95% interval", "W", "backend", "mode", ""});
+             "95% interval", "W", "samples", "top-1", "95% interval", "top-5", "95% interval",
+             "backend", "mode", ""});
   const Result* const best = result::best_within_limit(report.results);
   const auto add = [&](const Result& result, bool is_round) {
     Names row = figures_of(result);
     row.insert(row.begin(), result.id);
+    std::ranges::move(accuracy_of(result), std::back_inserter(row));
     for (const Describe describe : {backend_of, mode_of})
       row.push_back(!is_round && in_common(report, describe).empty() ? describe(result) : "");
     row.push_back(remark_on(result, best));
@@ -114,11 +125,12 @@ Table gate_table(const std::vector<result::GateCheck>& gate) {
   return table;
 }
 
-/// What does not fit the table: errors, rails and layers.
+/// What does not fit the table: errors, rails, layers and how accuracy was found.
 std::string details_of(const Result& result) {
   if (result.status == Status::failed)
     return fmt::format("{}: {}\n", printable(result.id), printable_lines(result.error));
-  return !result.layers.empty() || (result.energy && !result.energy->rails_w.empty())
+  return !result.layers.empty() || result.accuracy ||
+                 (result.energy && !result.energy->rails_w.empty())
              ? to_text(result)
              : "";
 }
@@ -134,6 +146,8 @@ std::string to_markdown(const Report& report, const std::vector<result::GateChec
   Names blocks{escape_markdown(heading(report)) + "\n", results_table(report).to_markdown()};
   if (!report.comparisons.empty())
     blocks.push_back(comparisons_table(report.comparisons).to_markdown());
+  if (!report.accuracy_comparisons.empty())
+    blocks.push_back(accuracy_comparisons_table(report.accuracy_comparisons).to_markdown());
   if (!gate.empty()) blocks.push_back(gate_table(gate).to_markdown());
   std::string list;
   for (const Result& result : report.results) {
@@ -159,6 +173,8 @@ std::string to_text(const Report& report) {
   if (report.round) blocks.push_back(report::details_of(*report.round));
   if (!report.comparisons.empty())
     blocks.push_back(report::comparisons_table(report.comparisons).to_text());
+  if (!report.accuracy_comparisons.empty())
+    blocks.push_back(report::accuracy_comparisons_table(report.accuracy_comparisons).to_text());
   std::erase(blocks, "");
   return join(blocks, "\n");
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/units.hpp"
+#include "report/accuracy_text.hpp"
 #include "report/device_text.hpp"
 #include "report/histogram.hpp"
 #include "report/table.hpp"
@@ -30,6 +31,10 @@ std::string describe_set_up(const Result& result) {
   add("load", result.wall_ms.load);
   add("warm-up", result.wall_ms.warmup,
       fmt::format(" ({})", plural(result.warmup_count.value_or(0), "run")));
+  if (result.accuracy) {
+    add("evaluating", result.wall_ms.measure);
+    return join(parts);
+  }
   add("measuring", result.wall_ms.measure,
       fmt::format(" ({})", plural(result.latency_ms ? result.latency_ms->count : 0, "run")));
   return join(parts);
@@ -67,6 +72,7 @@ std::string summary(const Result& result) {
                                    format_number(rate->inferences_per_s),
                                    format_number(rate->samples_per_s), result.batch.value_or(1))});
   }
+  add_accuracy(table, result);
   if (result.latency_limit) table.add({"limit", describe_limit(*result.latency_limit)});
   if (result.energy) add_energy(table, *result.energy, result.batch.value_or(1));
   if (result.mode) table.add({"mode", describe_mode(result)});
@@ -175,6 +181,9 @@ std::string to_text(const Result& result) {
     blocks.push_back(report::histogram(result.latency_ms->samples));
   }
   if (!result.layers.empty()) blocks.push_back(report::layer_table(result.layers));
+  if (result.accuracy && !result.accuracy->per_class.empty())
+    blocks.push_back(report::classes_table(result.accuracy->per_class).to_text());
+  if (result.check) blocks.push_back(report::differences_table(result.check->outputs).to_text());
   std::erase(blocks, "");
   return join(blocks, "\n");
 }

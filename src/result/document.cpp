@@ -3,13 +3,12 @@
 #include <array>
 
 #include "core/system.hpp"
+#include "result/accuracy_json.hpp"
 
 namespace trtdyno::result {
 namespace {
 
-Json encode(const std::optional<Interval>& interval) {
-  return interval ? Json{interval->lo, interval->hi} : Json();
-}
+using result::encode;
 
 Json encode(const Distribution& times) {
   return {{"count", times.count},
@@ -117,9 +116,19 @@ void add_measurements(const Result& result, Json& json) {
   if (result.conditions) json["conditions"] = encode(*result.conditions);
   if (result.energy) json["energy"] = encode(*result.energy);
   if (!result.repeat_medians_ms.empty()) json["repeat_medians_ms"] = result.repeat_medians_ms;
+  if (result.preprocessing) json["preprocessing"] = encode(*result.preprocessing);
+  if (result.accuracy) json["accuracy"] = encode(*result.accuracy);
+  if (result.check) json["check"] = encode(*result.check);
   if (result.latency_ms) json["latency_ms"] = encode(*result.latency_ms);
   for (const auto& [phase, times] : result.phases_ms) json["phases_ms"][phase] = encode(times);
   for (const LayerTime& layer : result.layers) json["layers"].push_back(encode(layer));
+}
+
+const char* command_of(const Report& report) {
+  if (!report.comparisons.empty()) return "compare";
+  if (report.results.empty()) return "bench";
+  if (report.results.front().check) return "check";
+  return report.results.front().accuracy ? "eval" : "bench";
 }
 
 Json describe_system() {
@@ -205,6 +214,8 @@ Json make_report_document(const std::string& command, const Report& report, Name
   if (report.round) document["round"] = encode(*report.round);
   for (const Comparison& comparison : report.comparisons)
     document["comparisons"].push_back(encode(comparison));
+  for (const AccuracyComparison& comparison : report.accuracy_comparisons)
+    document["accuracy_comparisons"].push_back(encode(comparison));
   if (const Result* const best = best_within_limit(report.results)) document["best"] = best->id;
   return document;
 }
@@ -212,10 +223,7 @@ Json make_report_document(const std::string& command, const Report& report, Name
 }  // namespace trtdyno::result
 
 std::string trtdyno::to_json(const Report& report) {
-  return dump(
-      result::make_report_document(report.comparisons.empty() ? "bench" : "compare", report));
+  return dump(result::make_report_document(result::command_of(report), report));
 }
 
-std::string trtdyno::to_json(const Result& result) {
-  return dump(result::make_document("bench", {result}));
-}
+std::string trtdyno::to_json(const Result& result) { return to_json(Report{{result}}); }

@@ -77,6 +77,10 @@ ModelIdentity ModelData::identity() const {
   return {path.string(), hash_};
 }
 
+Model runtime::model_of(const graph::Rewritten& rewritten) {
+  return recognise(rewritten.bytes, {}, rewritten.folder);
+}
+
 Model runtime::model_of_plan(Bytes plan, std::optional<Manifest> manifest) {
   auto model = std::make_shared<ModelData>();
   model->plan = read_plan_header(plan.view()).value_or(PlanHeader{});

@@ -55,6 +55,9 @@ using detail::ModelData;
 
 inline const ModelData& data_of(const Model& model) { return detail::Access::data(model); }
 
+/// An ONNX model that an edit made. It has no path.
+Model model_of(const graph::Rewritten& rewritten);
+
 /// A plan that a backend just gave.
 Model model_of_plan(Bytes plan, std::optional<Manifest> manifest);
 

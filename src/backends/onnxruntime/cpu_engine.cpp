@@ -27,7 +27,8 @@ class CpuSession final : public runtime::Session {
     inputs_.clear();
     input_names_.clear();
     input_values_.clear();
-    tensors_ = tensors;
+    // One by one, which reuses their memory.
+    for (const auto& [name, tensor] : tensors) tensors_.insert_or_assign(name, tensor);
     for (auto& [name, tensor] : tensors_) {
       inputs_.push_back(
           ort_.wrap({name, tensor.dtype(), tensor.shape()}, tensor.bytes().data(), memory_.get()));

@@ -1,0 +1,86 @@
+#include "command.hpp"
+#include "core/fail.hpp"
+#include "core/signature.hpp"
+#include "core/units.hpp"
+#include "data/tensor_files.hpp"
+#include "model_line.hpp"
+#include "outputs.hpp"
+#include "publish.hpp"
+
+namespace trtdyno::cli {
+namespace {
+
+void set_reference(const Call& call, CheckOptions& options) {
+  const ModelLine line = split_operand(call.settings.against, *call.invocation.command);
+  const Settings own = apply_all(line.own);
+  for (const Argument& argument : line.own) {
+    const auto has_it = [&](const OptionGroup* group) {
+      return find_named(group->options, argument.option->name) != nullptr;
+    };
+    if (data::is_tensor_file(line.path) ||
+        std::ranges::any_of(std::vector{&shape_options(), &content_options(), &image_options()},
+                            has_it))
+      reject(
+          "--against: @{} cannot apply, since both sides get the same inputs and saved outputs are "
+          "not run; leave it out",
+          argument.option->name);
+  }
+  if (data::is_tensor_file(line.path)) {
+    options.saved_outputs = line.path;
+    return;
+  }
+  options.against = open_model(line.path, call.settings);
+  options.against_options = own.options;
+  if (own.options.backend.name.empty())
+    options.against_options.backend.name = options.against->is_engine() ? "auto" : "ort-cpu";
+}
+
+ExitStatus run(const Call& call) {
+  const Settings& settings = call.settings;
+  CheckOptions options = settings.check;
+  options.data = settings.data;
+  options.save_inputs = settings.saved_inputs;
+  if (!settings.against.empty()) set_reference(call, options);
+  const Result result = check(open_model(call.operand(), settings), settings.options, options);
+  publish_report(call, {{result}});
+  return result.check && result.check->passed ? kDone : kCheckFailed;
+}
+
+}  // namespace
+
+Command check_command() {
+  static const OptionGroup own{
+      "Check",
+      {
+          {"against", "REF",
+           "A model, with any @options, or saved outputs (default: the ONNX in FP32 on the CPU)",
+           [](Settings& s, const Argument& a) { s.against = a.value; }},
+          {"max-error", "PERCENT",
+           "Of the reference's largest value (default: what suits the precision)",
+           [](Settings& s, const Argument& a) {
+             s.check.max_relative_error = parse_percentage(a.flag(), a.value);
+           }},
+          {"min-cosine", "X", "The least cosine similarity (default: likewise)",
+           [](Settings& s, const Argument& a) { s.check.min_cosine = to_double(a); }},
+          {"find-layer", "", "On a mismatch, name the first tensor that goes wrong",
+           [](Settings& s, const Argument&) { s.check.find_layer = true; }},
+          {"save-inputs", "FILE", "Write the inputs to a .npy, .npz or Polygraphy .json file",
+           [](Settings& s, const Argument& a) { s.saved_inputs = a.value; }},
+      },
+      false};
+  return {.name = "check",
+          .summary = "Compare a model's outputs with a reference",
+          .examples =
+              "Examples:\n"
+              "  trtdyno check model.onnx --precision fp16 --find-layer\n"
+              "  trtdyno check model.engine --against model.onnx --data val/\n"
+              "  trtdyno check model.onnx --input inputs.npz --against outputs.npz",
+          .operand = "MODEL",
+          .operand_help = "An ONNX file or a TensorRT engine",
+          .groups = {&own, &data_options(), &image_options(), &content_options(), &shape_options(),
+                     &output_options(), &backend_options(), &network_options(), &builder_options(),
+                     &load_options()},
+          .run = run};
+}
+
+}  // namespace trtdyno::cli

@@ -1,0 +1,53 @@
+#include "command.hpp"
+#include "interrupt.hpp"
+#include "jobs.hpp"
+#include "outputs.hpp"
+#include "publish.hpp"
+
+namespace trtdyno::cli {
+namespace {
+
+ExitStatus run(const Call& call) {
+  const Settings& settings = call.settings;
+  std::vector<Job> jobs;
+  for (const JobSpec& spec : expand_jobs(call))
+    jobs.push_back({.model = open_model(spec.path, spec.settings),
+                    .options = spec.settings.options,
+                    .name = spec.name});
+  publish_report(call,
+                 evaluate(jobs, {settings.data, settings.per_class, !settings.predictions.empty()},
+                          settings.options.observer));
+  return interrupted() ? kInterrupted : kDone;
+}
+
+}  // namespace
+
+Command eval_command() {
+  static const OptionGroup own{
+      "Output",
+      {
+          {"per-class", "", "Show each class's accuracy",
+           [](Settings& s, const Argument&) { s.per_class = true; }},
+          {"predictions", "FILE",
+           "Write each sample's five best classes as CSV; - is standard output",
+           [](Settings& s, const Argument& a) { s.predictions = target_of(a); }},
+      },
+      false};
+  return {.name = "eval",
+          .summary = "Measure top-1 and top-5 accuracy",
+          .examples =
+              "Examples:\n"
+              "  trtdyno eval model.onnx --data dataset:imagenette\n"
+              "  trtdyno eval model.onnx --data val/ --labels synsets.txt --per-class\n"
+              "  trtdyno eval model.onnx model.engine --data val/ --preprocess "
+              "preprocessor_config.json",
+          .operand = "MODEL...",
+          .operand_help =
+              "The baseline, then any to compare; FILE@option=value,... sets one model's options",
+          .groups = {&data_options(), &label_options(), &image_options(), &own, &output_options(),
+                     &table_options(), &shape_options(), &content_options(), &backend_options(),
+                     &network_options(), &builder_options(), &load_options()},
+          .run = run};
+}
+
+}  // namespace trtdyno::cli
