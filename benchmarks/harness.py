@@ -32,6 +32,18 @@ def run(command: Words) -> Finished:
     return Finished(seconds, done.stdout + done.stderr, None)
 
 
+def run_for_memory(command: Words) -> tuple[float, int]:
+    """The seconds and the peak resident bytes. A child starts with its parent's peak, so a small
+    Python stands between."""
+    measure = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    seconds, kib = run([sys.executable, "-c", measure, *command]).log.split()
+    return float(seconds), 1024 * int(kib)
+
+
 def run_for_json(command: Words, option: str) -> Finished:
     """`option` ends in "=", and takes the file that the program writes its JSON to."""
     with tempfile.TemporaryDirectory() as folder:
