@@ -15,8 +15,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Edit::Action,
                               {Edit::Action::layer_precision, "layer_precision"},
                               {Edit::Action::tensor_type, "tensor_type"},
                               {Edit::Action::tensor_formats, "tensor_formats"},
-                              {Edit::Action::dummy_range, "dummy_range"},
-                              {Edit::Action::input_shape, "input_shape"}})
+                              {Edit::Action::dummy_range, "dummy_range"}})
 // NOLINTEND
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Offer, enums, optimization_level, progress, debug_tensors,
@@ -24,7 +23,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Offer, enums, optimization_level, progress, d
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NetworkTensor, name, dtype, shape, shape_tensor)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NetworkLayer, name, type, inputs, outputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NetworkPorts, inputs, outputs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Edit, action, target, arguments, shape)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Edit, action, target, arguments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProfileEntry, input, values, range)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuilderSettings, flags, memory_pools, tactic_sources,
                                    preview_features, optimization_level, profiling_verbosity,

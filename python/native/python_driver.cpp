@@ -12,9 +12,8 @@ namespace {
 
 using namespace tensorrt;
 
-void* pointer_to(std::uintptr_t address) {
-  return reinterpret_cast<void*>(address);
-}  // NOLINT(performance-no-int-to-ptr)
+// NOLINTNEXTLINE(performance-no-int-to-ptr): the bindings pass addresses as integers
+void* pointer_to(std::uintptr_t address) { return reinterpret_cast<void*>(address); }
 
 class PythonBuilder final : public Builder {
  public:
@@ -111,6 +110,7 @@ class PythonContext final : public Context {
     return remote_.call<Shape>("strides", tensor);
   }
   bool capturable(void* stream) override { return remote_.call<bool>("capturable", stream); }
+  bool restart_for_own_graphs() override { return remote_.call<bool>("restart_for_own_graphs"); }
   bool enqueue(void* stream) override { return remote_.call<bool>("enqueue", stream); }
 
  private:

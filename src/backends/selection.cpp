@@ -126,7 +126,7 @@ BackendPtr best_runner(const Request& request) {
 }
 
 std::string chosen_name(const BackendOptions& options) {
-  const std::string name = options.name.empty() ? environment("TRTDYNO_BACKEND") : options.name;
+  std::string name = options.name.empty() ? environment("TRTDYNO_BACKEND") : options.name;
   if (name.empty() || name == "auto") {
     if (!options.library.empty()) reject("--library needs --backend, to say whose library it is");
     return "auto";

@@ -58,6 +58,13 @@ BackendLog::Subscription BackendLog::subscribe(const Reporter& reporter,
           }};
 }
 
+void BackendLog::forget_errors(std::span<const std::string_view> marks) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(errors_, [&](const std::string& error) {
+    return std::ranges::any_of(marks, [&](std::string_view mark) { return contains(error, mark); });
+  });
+}
+
 bool BackendLog::has_errors() {
   const std::scoped_lock lock(mutex_);
   return !errors_.empty();

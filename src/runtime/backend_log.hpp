@@ -3,6 +3,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -28,6 +29,8 @@ class BackendLog {
   /// The errors since the last call or subscription, one on a line, to end a message with.
   std::string take_errors();
   bool has_errors();
+  /// Drops the errors that hold one of `marks`.
+  void forget_errors(std::span<const std::string_view> marks);
 
  private:
   struct Subscriber {

@@ -38,7 +38,7 @@ bool CacheFile::load(const Accept& accept) {
     return false;
   }
   if (!accept(content) || complained()) give_up(kForeign);
-  accepted_ = content;
+  accepted_ = std::move(content);
   return usable_;
 }
 

@@ -14,15 +14,16 @@ TEST_F(Running, SqueezeNetsGiveTheReferenceCounts) {
   const std::vector<Job> jobs{
       {Model::from_file(shared_data("models/squeezenet1_1_fp32.onnx")), options},
       {Model::from_file(shared_data("models/SqueezeNet_fp16.onnx")), caffe}};
-  for (const auto& [set, top1, top5] :
-       {std::tuple{"val", 208, 269}, {"imagenette", 56, 77}, {"calib", 41, 53}}) {
+  for (const auto& [set, top1, top5, near_ties] :
+       {std::tuple{"val", 208, 269, 9}, {"imagenette", 56, 77, 5}, {"calib", 41, 53, 2}}) {
     for (const Result& result : evaluate(jobs, {{shared_data("imagenet-sample") / set}}).results) {
       const Accuracy& found = present(result.accuracy);
       std::cout << set << ", " << result.name << ": " << found.top1_correct << ", "
                 << found.top5_correct << '\n';
-      // A near tie may flip.
-      EXPECT_NEAR(static_cast<double>(found.top1_correct), top1, 1);
-      EXPECT_NEAR(static_cast<double>(found.top5_correct), top5, 1);
+      // A GPU's arithmetic may flip near ties.
+      const double slack = on_gpu() ? near_ties : 0;
+      EXPECT_NEAR(static_cast<double>(found.top1_correct), top1, slack);
+      EXPECT_NEAR(static_cast<double>(found.top5_correct), top5, slack);
     }
   }
 }

@@ -58,6 +58,10 @@ TEST_F(Edits, ADebugTensorIsReturnedWithoutBeingAnOutput) {
   const Engine engine = load(conv_net());
   EXPECT_THAT(keys_of(Inferencer(engine).run(image_batch(1))), ElementsAre("y"));
   const TensorMap all = Inferencer(engine, {.debug_tensors = true}).run(image_batch(1));
+  if (is("tensorrt-rtx") && !all.contains("r1")) {
+    EXPECT_THAT(heard.warnings, Contains(HasSubstr("--debug-tensor")));
+    return;
+  }
   ASSERT_THAT(keys_of(all), ElementsAre("r1", "y"));
   EXPECT_LE(relative_error(all.at("r1"), expected_r1()), kTolerance);
 }

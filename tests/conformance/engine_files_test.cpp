@@ -30,7 +30,9 @@ TEST_F(EngineFiles, AFailedLoadNamesTheCause) {
               HasSubstr("neither an ONNX model nor a TensorRT engine"));
 
   std::string other_version = plan;
+  // The version of the format and, in TensorRT-RTX's header, that of the release.
   ++other_version.at(8);
+  if (is("tensorrt-rtx")) ++other_version.at(25);
   EXPECT_THAT(load_error(other_version), HasSubstr("another version"));
 }
 

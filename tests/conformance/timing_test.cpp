@@ -43,15 +43,12 @@ TEST_F(Running, CopiesAreTimedApartFromCompute) {
 }
 
 TEST_F(Running, AReplayedGraphComputesOnTheNewInputs) {
-  // TensorRT-RTX captures only fixed shapes.
-  const std::int64_t other = is("tensorrt-rtx") ? 2 : 4;
   if (is_tensorrt())
-    options.recipe.builder.profiles = {
-        {{"x", {{2, 3, 16, 16}, {2, 3, 16, 16}, {other, 3, 16, 16}}}}};
+    options.recipe.builder.profiles = {{{"x", {{2, 3, 16, 16}, {2, 3, 16, 16}, {4, 3, 16, 16}}}}};
   const auto session =
       prepare::data_of(load(conv_net())).engine->open({.cuda_graph = std::nullopt});
   std::uint64_t seed = 0;
-  for (const std::int64_t batch : Shape{2, 2, other}) {
+  for (const std::int64_t batch : Shape{2, 2, 4}) {
     const TensorMap inputs = image_batch(batch, ++seed);
     session->set_inputs(inputs);
     for (int replay = 0; replay < 3; ++replay) {

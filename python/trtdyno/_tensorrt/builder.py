@@ -83,9 +83,6 @@ class Builder:
             action, target, arguments = edit["action"], edit["target"], edit["arguments"]
             if action == "mark_unfused_debug":
                 done = self._network.mark_unfused_tensors_as_debug_tensors()
-            elif action == "input_shape":
-                places[target][0].shape = edit["shape"]
-                done = True
             elif action == "layer_precision":
                 for layer in layers[target]:
                     layer.precision = getattr(self._trt.DataType, arguments[0])

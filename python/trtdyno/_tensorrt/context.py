@@ -74,5 +74,12 @@ class Context:
     def capturable(self, stream: int) -> bool:
         return compat.may_capture(self._context, stream)
 
+    def restart_for_own_graphs(self) -> bool:
+        if self._config is None or not hasattr(self._trt, "CudaGraphStrategy"):
+            return False
+        self._context = None
+        self._config.cuda_graph_strategy = self._trt.CudaGraphStrategy.WHOLE_GRAPH_CAPTURE
+        return True
+
     def enqueue(self, stream: int) -> bool:
         return bool(self._context.execute_async_v3(stream))

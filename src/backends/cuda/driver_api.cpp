@@ -21,7 +21,7 @@ const DriverApi& api() {
                     .variable = "TRTDYNO_CUDA",
                     .stem = "libcuda.so",
                     .system_names = {"libcuda.so.1"}},
-                   [](const SharedLibrary& library) { DriverApi{library}; })};
+                   [](const SharedLibrary& library) { std::ignore = DriverApi{library}; })};
   return functions;
 }
 

@@ -46,7 +46,7 @@ std::size_t Layout::byte_size(DType dtype, const Shape& shape) const {
 void Layout::pack(const Tensor& tensor, void* memory) const {
   auto* const target = static_cast<std::byte*>(memory);
   if (strides.empty()) {
-    std::ranges::copy(tensor.bytes(), target);
+    std::copy_n(tensor.bytes().data(), tensor.bytes().size(), target);
     return;
   }
   std::fill_n(target, byte_size(tensor.dtype(), tensor.shape()), std::byte{0});

@@ -78,7 +78,7 @@ class TrtBackend final : public runtime::Backend {
     parser_flags(trt_, recipe);
     check_edits(trt_, recipe.edits, typing);
     builder_settings(trt_, recipe.builder, typing, bench_.backend.dla_core);
-    warn_of_idle_options(trt_.release, recipe.builder, bench_.reporter);
+    warn_of_idle_options(trt_.release, recipe, bench_.reporter);
   }
 
   std::string fingerprint(const Recipe& recipe) const override {

@@ -76,12 +76,11 @@ struct Edit {
     tensor_type,      ///< The one argument is a DataType.
     tensor_formats,   ///< The arguments are TensorFormats.
     dummy_range,      ///< An invented INT8 range.
-    input_shape,      ///< Sets `shape`.
+
   };
   Action action;
   std::string target;
   Names arguments;
-  Shape shape;
 };
 
 struct ProfileEntry {
@@ -186,6 +185,9 @@ class Context {
   virtual Shape strides(const std::string& tensor) = 0;
   /// False only if TensorRT knows that a capture would fail.
   virtual bool capturable(void* stream) = 0;
+  /// Ends the context, and makes start() give one that captures and replays graphs by itself.
+  /// Only TensorRT-RTX has that; elsewhere it returns false and changes nothing.
+  virtual bool restart_for_own_graphs() = 0;
   virtual bool enqueue(void* stream) = 0;
 };
 

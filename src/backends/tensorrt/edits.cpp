@@ -178,26 +178,6 @@ std::vector<Edit> plan_edits(const Installation& trt, const NetworkEdits& edits,
   return plan;
 }
 
-std::vector<Edit> fix_shapes(const Release& release, const NetworkPorts& ports,
-                             const std::vector<Profile>& profiles) {
-  if (!release.needs_fixed_shapes() || profiles.size() != 1) return {};
-  std::vector<Edit> plan;
-  for (const Edit& free : restore_shapes(ports)) {
-    const auto range = profiles.front().find(free.target);
-    if (range != profiles.front().end() && range->second.min == range->second.max)
-      plan.push_back({input_shape, free.target, {}, range->second.min});
-  }
-  return plan;
-}
-
-std::vector<Edit> restore_shapes(const NetworkPorts& ports) {
-  std::vector<Edit> plan;
-  for (const NetworkTensor& input : ports.inputs) {
-    if (holds(input.shape, -1)) plan.push_back({input_shape, input.name, {}, input.shape});
-  }
-  return plan;
-}
-
 std::vector<Edit> dummy_ranges(const graph::LayerGraph& network) {
   std::vector<Edit> plan;
   const auto add = [&](const TensorInfo& tensor) {

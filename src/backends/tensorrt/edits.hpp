@@ -19,12 +19,6 @@ bool has_declared_edits(const NetworkEdits& edits);
 std::vector<Edit> plan_edits(const Installation& trt, const NetworkEdits& edits,
                              const graph::LayerGraph& network);
 
-/// Fixes the inputs whose shapes the only profile pins, where the release needs that.
-std::vector<Edit> fix_shapes(const Release& release, const NetworkPorts& ports,
-                             const std::vector<Profile>& profiles);
-/// Undoes that, for the next build.
-std::vector<Edit> restore_shapes(const NetworkPorts& ports);
-
 /// An invented INT8 range for every floating-point tensor.
 std::vector<Edit> dummy_ranges(const graph::LayerGraph& network);
 

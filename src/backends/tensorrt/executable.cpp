@@ -11,6 +11,11 @@
 namespace trtdyno::tensorrt {
 namespace {
 
+constexpr const char* kNotCapturable =
+    "TensorRT cannot capture this engine, as with loops, branches and some plugins";
+// TensorRT-RTX runs without a graph at first, then captures one, then replays it.
+constexpr int kRunsToOwnGraph = 4;
+
 struct OutputSlot {
   const EngineTensor* tensor = nullptr;
   cuda::Output where;
@@ -31,7 +36,12 @@ class TrtExecutable final : public cuda::Executable {
       : program_(std::move(program)),
         bench_(program_->bench),
         trt_(*bench_.trt),
-        subscription_(trt_.log.subscribe(options.reporter)),
+        reporter_(options.reporter),
+        subscription_(trt_.log.subscribe(reporter_,
+                                         [this](std::string_view line) {
+                                           gave_up_graphs_ |= contains(
+                                               line, "Falling back to not using CUDA graphs");
+                                         })),
         context_(program_->loaded->create_context()) {
     for (const EngineTensor& tensor : program_->description.tensors) {
       if (!tensor.input) outputs_[tensor.name].tensor = &tensor;
@@ -42,8 +52,10 @@ class TrtExecutable final : public cuda::Executable {
       cache_.emplace(bench_.cache.runtime_cache, "runtime cache", options.reporter, &trt_.log);
       cache_->load([&](const Bytes& bytes) { return context_->use_runtime_cache(bytes); });
     }
-    expect(context_->start(bench_.load.profile, stream_.get(), hooks(options)),
-           "to create an execution context");
+    start(options);
+    own_graphs_ = options.cuda_graph.value_or(true) && !context_->capturable(stream_.get()) &&
+                  context_->restart_for_own_graphs();
+    if (own_graphs_) start(options);
   }
 
   const cuda::Stream& stream() const override { return stream_; }
@@ -108,6 +120,7 @@ class TrtExecutable final : public cuda::Executable {
       if (slot.data_dependent)
         return fmt::format("the shape of the output {} depends on the data", quote(name));
     }
+    if (own_graphs_) return let_it_capture();
     if (context_->capturable(stream_.get())) {
       graph_ = cuda::Graph::capture(stream_, [&] { return context_->enqueue(stream_.get()); });
     }
@@ -115,8 +128,7 @@ class TrtExecutable final : public cuda::Executable {
     // The first call after a failed capture reports that capture's error once more.
     context_->enqueue(stream_.get());
     trt_.log.take_errors();
-    return "TensorRT cannot capture this engine, as with loops, branches, some plugins and "
-           "TensorRT-RTX's dynamic shapes";
+    return kNotCapturable;
   }
 
   void warmed_up() override {
@@ -137,6 +149,22 @@ class TrtExecutable final : public cuda::Executable {
   }
 
  private:
+  void start(const runtime::SessionOptions& options) {
+    expect(context_->start(bench_.load.profile, stream_.get(), hooks(options)),
+           "to create an execution context");
+  }
+
+  std::optional<std::string> let_it_capture() {
+    for (int run = 0; run < kRunsToOwnGraph; ++run) {
+      enqueue();
+      stream_.synchronize();
+    }
+    if (gave_up_graphs_) return kNotCapturable;
+    reporter_.note(
+        "TensorRT-RTX captures the CUDA graph itself, and goes without one for loops and branches");
+    return std::nullopt;
+  }
+
   void expect(bool done, std::string_view doing) {
     if (!done) explain_run_failure(trt_.release, doing, trt_.log.take_errors());
   }
@@ -198,6 +226,9 @@ class TrtExecutable final : public cuda::Executable {
   std::shared_ptr<const Program> program_;
   const Workbench& bench_;
   Installation& trt_;
+  Reporter reporter_;
+  bool own_graphs_ = false;
+  bool gave_up_graphs_ = false;
   runtime::BackendLog::Subscription subscription_;
   cuda::Stream stream_;
   std::map<std::string, OutputSlot> outputs_;

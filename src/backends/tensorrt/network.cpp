@@ -21,6 +21,10 @@ Port port_of(const NetworkTensor& tensor) {
           .use = {.sets_shapes = tensor.shape_tensor}};
 }
 
+/// TensorRT 8.5 says this of the Myelin part of its own caches, and uses all the rest.
+constexpr std::array<std::string_view, 2> kMyelinRefusal{"myelinCache",
+                                                         "timing cache will not be used"};
+
 class TrtNetwork final : public runtime::Network {
  public:
   TrtNetwork(Workbench bench, const graph::OnnxModel* model, const Recipe& recipe)
@@ -69,20 +73,6 @@ class TrtNetwork final : public runtime::Network {
     const auto entered = bench_.enter();
     if (typing_.dummy_ranges) apply(dummy_ranges(layers()));
     if (options.direct_io) apply(pin_formats());
-    const NetworkPorts parsed = builder_->ports();
-    apply(fix_shapes(trt_.release, parsed, options.profiles));
-    try {
-      const Bytes plan = build_with_cache(options);
-      apply(restore_shapes(parsed));
-      return plan;
-    } catch (const Error&) {
-      builder_->edit(restore_shapes(parsed));
-      throw;
-    }
-  }
-
- private:
-  Bytes build_with_cache(const BuilderOptions& options) {
     std::optional<runtime::CacheFile> cache;
     if (!bench_.cache.timing_cache.empty())
       cache.emplace(bench_.cache.timing_cache, "timing cache", bench_.reporter, &trt_.log);
@@ -94,17 +84,20 @@ class TrtNetwork final : public runtime::Network {
       trt_.log.take_errors();
       configure(options, nullptr);
       plan = run_builder();
-      if (plan) cache->give_up("the build failed with it, and passed without");
+      if (plan && cache) cache->give_up("the build failed with it, and passed without");
     }
     if (!plan) explain_build_failure(trt_.release, trt_.log.take_errors());
     if (cache)
       cache->save([&](const Bytes& other) {
-        return other.empty() || is_whole(other) ? builder_->merge_timing_cache(other)
-                                                : std::nullopt;
+        if (!other.empty() && !is_whole(other)) return std::optional<Bytes>();
+        std::optional<Bytes> merged = builder_->merge_timing_cache(other);
+        trt_.log.forget_errors(kMyelinRefusal);
+        return merged;
       });
     return *plan;
   }
 
+ private:
   /// Direct I/O binds only the tensors whose formats were set.
   std::vector<Edit> pin_formats() const {
     std::vector<Edit> edits;
@@ -155,7 +148,9 @@ class TrtNetwork final : public runtime::Network {
              refused.empty() ? "a builder option" : refused, errors);
     }
     const bool cached = cache != nullptr && cache->load([&](const Bytes& bytes) {
-      return is_whole(bytes) && builder_->use_timing_cache(bytes);
+      const bool used = is_whole(bytes) && builder_->use_timing_cache(bytes);
+      if (used) trt_.log.forget_errors(kMyelinRefusal);
+      return used;
     });
     if (cache != nullptr && !cached) builder_->use_timing_cache({});
     trt_.log.take_errors();
@@ -166,6 +161,7 @@ class TrtNetwork final : public runtime::Network {
   /// TensorRT may take a bad cache for an empty one, so it must give back as much as it was given.
   bool is_whole(const Bytes& cache) const {
     const std::size_t kept = builder_->timing_cache_size(cache);
+    if (trt_.log.has_errors()) return kept == cache.size();
     return kept >= cache.size() * 9 / 10 && kept <= cache.size() * 11 / 10;
   }
 

@@ -43,9 +43,7 @@ struct Release {
   bool builds_without_gpu() const { return rtx(); }
   /// RTX takes a timing cache, but only looks for a GPU because of it.
   bool uses_timing_cache() const { return !rtx(); }
-  /// RTX treats a free dimension as dynamic even where the profile pins it, and then cannot be
-  /// captured in a CUDA graph.
-  bool needs_fixed_shapes() const { return rtx(); }
+
   /// RTX's parser refuses every operator that it does not know, whatever is registered.
   bool takes_custom_operators() const { return !rtx(); }
   bool dla_usable() const { return !rtx() && (major != 11 || minor >= 4); }

@@ -87,9 +87,13 @@ std::map<std::string, bool> parser_flags(const Installation& trt, const Recipe& 
   return {{"NATIVE_INSTANCENORM", native}};
 }
 
-void warn_of_idle_options(const Release& release, const BuilderOptions& options,
-                          const Reporter& reporter) {
+void warn_of_idle_options(const Release& release, const Recipe& recipe, const Reporter& reporter) {
   if (!release.rtx()) return;
+  const BuilderOptions& options = recipe.builder;
+  if (!recipe.edits.debug_tensors.empty())
+    reporter.warn(
+        "--debug-tensor is passed on, but TensorRT-RTX 1.6 was seen not to return named tensors; "
+        "use --mark-output or --debug-unfused");
   for (const auto& [given, option] : {std::pair{options.sparsity, "--sparsity"},
                                       {options.direct_io, "--direct-io"},
                                       {!options.tactic_sources.empty(), "--tactic-source"}}) {

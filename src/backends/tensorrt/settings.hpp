@@ -16,8 +16,7 @@ Names network_flags(const Installation& trt, const Typing& typing);
 std::map<std::string, bool> parser_flags(const Installation& trt, const Recipe& recipe);
 
 /// Warns of options that the release takes without an error, and was not seen to act on.
-void warn_of_idle_options(const Release& release, const BuilderOptions& options,
-                          const Reporter& reporter);
+void warn_of_idle_options(const Release& release, const Recipe& recipe, const Reporter& reporter);
 
 /// All but the profiles.
 BuilderSettings builder_settings(const Installation& trt, const BuilderOptions& options,

@@ -83,7 +83,7 @@ bool apply(nv::INetworkDefinition& network, const Index& index, const Edit& edit
   if (edit.action == mark_debug) return TRTDYNO_IF_OFFERED(network, markDebug(tensor));
   if (edit.action == dummy_range)
     return TRTDYNO_IF_OFFERED(tensor, setDynamicRange(-kDummyRange, kDummyRange));
-  if (edit.action == input_shape) tensor.setDimensions(dims_of(edit.shape));
+
   if (edit.action == mark_output) network.markOutput(tensor);
   if (edit.action == unmark_output) network.unmarkOutput(tensor);
   if (edit.action == tensor_formats)

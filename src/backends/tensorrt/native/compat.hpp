@@ -68,13 +68,13 @@ class OutputAllocator : public nv::IOutputAllocator {
  public:
   virtual void* allocate(const char* name, std::uint64_t size) noexcept = 0;
 #if TRTDYNO_TRT_SINCE(10, 0)
-  void* reallocateOutputAsync(const char* name, void*, std::uint64_t size, std::uint64_t,
-                              cudaStream_t) noexcept final {
+  void* reallocateOutputAsync(const char* name, void* /*old*/, std::uint64_t size,
+                              std::uint64_t /*alignment*/, cudaStream_t /*stream*/) noexcept final {
     return allocate(name, size);
   }
 #else
-  void* reallocateOutput(const char* name, void*, std::uint64_t size,
-                         std::uint64_t) noexcept final {
+  void* reallocateOutput(const char* name, void* /*old*/, std::uint64_t size,
+                         std::uint64_t /*alignment*/) noexcept final {
     return allocate(name, size);
   }
 #endif
@@ -91,6 +91,10 @@ class ContextFactory {
 
   bool use_cache(ByteView bytes) {
     return cache_ && cache_->deserialize(bytes.data(), bytes.size());
+  }
+
+  bool use_own_graphs() {
+    return config_ && config_->setCudaGraphStrategy(nv::CudaGraphStrategy::kWHOLE_GRAPH_CAPTURE);
   }
 
   nv::IExecutionContext* create() {
@@ -111,6 +115,7 @@ class ContextFactory {
 #else
   explicit ContextFactory(nv::ICudaEngine& engine) : engine_(engine) {}
   static bool use_cache(ByteView /*bytes*/) { return false; }
+  static bool use_own_graphs() { return false; }
   nv::IExecutionContext* create() { return engine_.createExecutionContext(); }
   static nv::IHostMemory* merged_cache(ByteView /*other*/) { return nullptr; }
 #endif

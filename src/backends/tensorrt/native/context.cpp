@@ -87,6 +87,12 @@ class NativeContext final : public Context {
   bool capturable(void* stream) override {
     return may_capture(*context_, static_cast<cudaStream_t>(stream));
   }
+  bool restart_for_own_graphs() override {
+    if (!factory_.use_own_graphs()) return false;
+    context_.reset();
+    return true;
+  }
+
   bool enqueue(void* stream) override {
     return context_->enqueueV3(static_cast<cudaStream_t>(stream));
   }
