@@ -95,7 +95,7 @@ void ConditionWatch::start() {
 
 std::optional<Conditions> ConditionWatch::finish() {
   if (!probe_ || !recorder_) return std::nullopt;
-  const Conditions seen = summarise(probe_->fixed, recorder_->stop().items);
+  Conditions seen = summarise(probe_->fixed, recorder_->stop().items);
   warn_of_doubts(seen, reporter_);
   return seen;
 }

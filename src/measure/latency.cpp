@@ -15,7 +15,7 @@ constexpr double kLaunchBound = 0.8;
 
 void warn_if_launch_bound(const Result& result, const MeasureOptions& options,
                           const Reporter& reporter) {
-  if (!result.mode || result.mode->cuda_graph) return;
+  if (!result.mode) return;
   if (result.phases_ms.at("enqueue").median < kLaunchBound * result.phases_ms.at("compute").median)
     return;
   reporter.warn(fmt::format(

@@ -43,7 +43,10 @@ Samples take_samples(Schedule& schedule, const MeasureOptions& options, const st
                                          : sampler.measure(fewest_samples(options),
                                                            meter ? meter->usual_window() : Nanos{});
   if (samples.size() > 0) {
-    result.wall_ms.measure = ms_since(start);
+    const auto& [late_count, late_time] = sampler.late_warmup();
+    result.warmup_count = result.warmup_count.value_or(0) + late_count;
+    result.wall_ms.warmup = result.wall_ms.warmup.value_or(0) + to_ms(late_time);
+    result.wall_ms.measure = ms_since(start + late_time);
     if (meter)
       result.energy =
           meter->finish(ends_for(*meter, samples, sampler, reporter), result.batch.value_or(1));

@@ -98,8 +98,8 @@ class PacedSchedule final : public Schedule {
   Pace pace_;
   Reporter reporter_;
   Timer timer_;
-  std::mt19937_64
-      random_;  // NOLINT(bugprone-random-generator-seed): every run meets the same arrivals
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): every run meets the same arrivals
+  std::mt19937_64 random_{1};
   Nanos arrival_{};
   Nanos paused_{};
   Nanos busy_{};

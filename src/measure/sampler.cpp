@@ -9,9 +9,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Shorter than these, a fast model's samples would all come from one state of the GPU's clocks.
 constexpr Nanos kShortestWarmup = 50ms;
-constexpr Nanos kShortestMeasurement = 150ms;
+// A GPU that starts work reaches its speed in steps, 100 ms apart on an H100, between which it
+// looks steady. A measurement is long enough to meet the next step, if one is still to come.
+constexpr Nanos kShortestMeasurement = 130ms;
 constexpr int kWarmupShareOfCap = 4;
 constexpr Nanos kProgressPeriod = 100ms;
 
@@ -83,16 +84,33 @@ Samples Sampler::warm_up() {
   return samples;
 }
 
+/// Returns how long the samples that it dropped took.
+Nanos Sampler::drop_unsettled(Samples& samples) {
+  if (is_fixed(options_.warmup) || options_.rate_per_s) return {};
+  const std::size_t count = stats::count_before_step(samples.compute, options_.target_error / 2);
+  if (count == 0) return {};
+  const Nanos time = samples.ends[count] - samples.ends.front();
+  if (time <= Nanos{} || late_warmup_.time + time > budget_ / kWarmupShareOfCap) return {};
+  late_warmup_ = {late_warmup_.count + count, late_warmup_.time + time};
+  samples.drop_first(count);
+  return time;
+}
+
 Samples Sampler::measure(std::size_t fewest, Nanos shortest) {
   if (is_fixed(options_.length)) return run_fixed(options_.length, "measuring");
   const Nanos start = clock_();
-  Goal goal{std::max(fewest, stats::next_look(0)), start + std::max(shortest, kShortestMeasurement),
-            start + budget_};
+  const Goal first{std::max(fewest, stats::next_look(0)),
+                   start + std::max(shortest, kShortestMeasurement), start + budget_};
+  Goal goal = first;
   Samples samples;
   Progress progress{"measuring"};
   while (true) {
     extend(samples, goal, progress);
     if (!may_go_on(samples, goal.deadline)) return samples;
+    if (const Nanos dropped = drop_unsettled(samples); dropped > Nanos{}) {
+      goal = {first.count, goal.until + dropped, goal.deadline};
+      continue;
+    }
     const stats::MedianEstimate estimate = stats::estimate_median(samples.latency);
     if (stats::may_stop(estimate, options_.target_error)) return samples;
     progress.detail = fmt::format(", median {} ms ±{:.2f}%", format_number(estimate.median),

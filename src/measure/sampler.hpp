@@ -21,6 +21,13 @@ class Sampler {
   Samples measure(std::size_t fewest = 0, Nanos shortest = {});
   Samples run_fixed(const RunLength& length, const char* stage);
 
+  struct Stretch {
+    std::size_t count = 0;
+    Nanos time{};
+  };
+  /// What measure() found to have been warm-up after all, and left out.
+  const Stretch& late_warmup() const { return late_warmup_; }
+
  private:
   struct Goal {
     std::size_t count = 0;          ///< Go on until there are this many samples,
@@ -29,6 +36,7 @@ class Sampler {
   };
 
   void extend(Samples& samples, const Goal& goal, const Progress& progress);
+  Nanos drop_unsettled(Samples& samples);
   bool may_go_on(const Samples& samples, Nanos deadline) const;
 
   Schedule& schedule_;
@@ -37,6 +45,7 @@ class Sampler {
   Clock clock_;
   Nanos budget_;
   Nanos reported_{};
+  Stretch late_warmup_;
 };
 
 }  // namespace trtdyno::measure

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <vector>
 
 #include "core/clock.hpp"
@@ -22,6 +23,20 @@ struct Samples {
   std::vector<Samples> members;
 
   std::size_t size() const { return latency.size(); }
+
+  /// Of a load that keeps the device busy, whose span therefore goes with its latencies.
+  void drop_first(std::size_t count) {
+    const auto end = static_cast<std::ptrdiff_t>(count);
+    const double dropped = std::accumulate(latency.begin(), latency.begin() + end, 0.0);
+    span = to_nanos(span * (1 - dropped / std::accumulate(latency.begin(), latency.end(), 0.0)));
+    for (auto* series : {&latency, &enqueue, &copy_in, &compute, &copy_out})
+      series->erase(series->begin(), series->begin() + end);
+    ends.erase(ends.begin(), ends.begin() + end);
+    for (Samples& member : members) {
+      member.drop_first(count);
+      member.span = span;
+    }
+  }
 
   /// The latency counts from `arrival`.
   void add(const runtime::Timestamps& times, Nanos arrival) {

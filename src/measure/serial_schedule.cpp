@@ -30,7 +30,9 @@ void SerialSchedule::run(const More& more, Samples& samples) {
 
   std::optional<Nanos> covered;
   for (bool issuing = true; issuing || in_flight > 0;) {
-    while (issuing && in_flight < session_.depth() && (issuing = more())) {
+    while (issuing && in_flight < session_.depth()) {
+      issuing = more();
+      if (!issuing) break;
       session_.submit();
       ++in_flight;
     }

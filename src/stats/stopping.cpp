@@ -25,6 +25,27 @@ bool is_steady(Series timings, double tolerance) {
   return std::abs(quantile(earlier, 0.5) - level) <= std::max(tolerance * level, noise);
 }
 
+std::size_t count_before_step(Series timings, double tolerance) {
+  constexpr std::size_t kBatches = 16;
+  constexpr double kClearOfNoise = 6;
+  if (timings.size() < 2 * kBatches) return 0;
+  std::vector<double> levels;
+  std::vector<double> moves;
+  for (std::size_t index = 0; index < kBatches; ++index) {
+    levels.push_back(median(batch(timings, index, kBatches)));
+    if (index > 0) moves.push_back(std::abs(levels[index] - levels[index - 1]));
+  }
+  const double least = std::max(tolerance * levels.back(), kClearOfNoise * median(moves));
+  // The last step counts, once two batches have followed it.
+  for (std::size_t after = kBatches - 2; after > 0; --after) {
+    const auto [early_low, early_high] = std::ranges::minmax(std::span(levels).first(after));
+    const auto [late_low, late_high] = std::ranges::minmax(std::span(levels).subspan(after));
+    if (early_low - late_high > least || late_low - early_high > least)
+      return timings.size() * after / kBatches;
+  }
+  return 0;
+}
+
 std::size_t next_look(std::size_t count) { return std::max(kFewestSamples, count + count / 2); }
 
 bool limited_by_timer(const MedianEstimate& estimate, double target_error) {

@@ -13,6 +13,10 @@ inline constexpr std::size_t kFewestWarmupSamples = 12;
 /// (a fraction) or within their noise.
 bool is_steady(Series timings, double tolerance);
 
+/// How many of the first `timings` lie before a step to another level: they are all on one side of
+/// the rest, by more than `tolerance` and by far more than their noise. Zero if there is no step.
+std::size_t count_before_step(Series timings, double tolerance);
+
 inline constexpr std::size_t kFewestSamples = 64;
 
 /// The count at which to look next. Each look is a chance to stop on a lucky narrow interval, so

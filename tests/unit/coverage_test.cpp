@@ -51,6 +51,28 @@ bool covers_truth(const Scenario& scenario, std::uint64_t seed) {
   return interval.lo <= scenario.median_ms && scenario.median_ms <= interval.hi;
 }
 
+// The steps and their size are those of ResNet-50 on an H100.
+TEST(Settling, AGpuThatSpeedsUpInStepsIsMeasuredAfterTheLast) {
+  using namespace std::chrono_literals;
+  for (int offset_ms = 0; offset_ms < 100; ++offset_ms) {
+    Noise noise(static_cast<std::uint64_t>(offset_ms), 0.3);
+    Nanos clock{};
+    SimulatedSession session(clock, [&] {
+      constexpr std::array kExcess{0.03, 0.018, 0.006, 0.0};
+      const auto step = static_cast<std::size_t>((clock + offset_ms * 1ms) / 100ms);
+      return 0.44 * (1 + kExcess.at(std::min<std::size_t>(step, 3)) + 0.001 * noise.next());
+    });
+    const auto schedule = measure::serial(session);
+    measure::Sampler sampler(*schedule, {}, Reporter(), [&] { return clock; });
+    sampler.warm_up();
+    const measure::Samples samples = sampler.measure();
+    EXPECT_NEAR(stats::estimate_median(samples.latency).median, 0.44, 0.0002) << offset_ms;
+    EXPECT_NEAR(to_ms(samples.span) / static_cast<double>(samples.size()), 0.44, 0.0005)
+        << offset_ms;
+    EXPECT_LT(to_ms(clock), 460 - offset_ms);
+  }
+}
+
 class Coverage : public testing::TestWithParam<Scenario> {};
 
 TEST_P(Coverage, IsAtLeast92Percent) {
