@@ -57,6 +57,16 @@ class Search {
     return picked;
   }
 
+  /// The value of this name and its parents, as far as they are among `places`.
+  Places around(const std::string& name, Places places) const {
+    const graph::Value* const value = find_named(values_, name);
+    if (value == nullptr) return {};
+    std::erase_if(places, [&](std::size_t place) {
+      return &values_[place] != value && !holds(value->parents, place);
+    });
+    return places;
+  }
+
   void mark_right(std::size_t place) { right_[place] = true; }
 
  private:
@@ -72,13 +82,16 @@ class Search {
 }  // namespace
 
 std::optional<WrongLayer> find_first_wrong(const std::vector<graph::Value>& values,
-                                           const Difference& wrong, const Probe& probe) {
+                                           const Difference& wrong, const Probe& probe,
+                                           const std::string& likely) {
   const graph::Value* const output = find_named(values, wrong.name);
   if (output == nullptr) return std::nullopt;
   auto earliest = static_cast<std::size_t>(output - values.data());
   Difference evidence = wrong;
   Search search(values);
-  for (Places picked; !(picked = search.pick(search.suspects(earliest))).empty();) {
+  Places picked = search.around(likely, search.suspects(earliest));
+  for (; !picked.empty() || !(picked = search.pick(search.suspects(earliest))).empty();
+       picked.clear()) {
     Names names;
     for (const std::size_t place : picked) names.push_back(values[place].name);
     const std::vector<Difference> seen = probe(names);

@@ -15,8 +15,9 @@ using Probe = std::function<std::vector<Difference>(const Names& tensors)>;
 
 /// Traces a `wrong` output back to a tensor that is wrong although those that it is computed from
 /// are right. Only the values that have a floating-point type are probed. Nothing if the output is
-/// not among `values`.
+/// not among `values`. A `likely` cause is probed first, with its sources.
 std::optional<WrongLayer> find_first_wrong(const std::vector<graph::Value>& values,
-                                           const Difference& wrong, const Probe& probe);
+                                           const Difference& wrong, const Probe& probe,
+                                           const std::string& likely = {});
 
 }  // namespace trtdyno::accuracy

@@ -1,10 +1,11 @@
-#include "accuracy/layer_search.hpp"
 #include "bench/check_side.hpp"
+#include "bench/find_layer.hpp"
 #include "bench/rig.hpp"
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "data/sets/batch.hpp"
 #include "data/tensor_files.hpp"
+#include "graph/probing.hpp"
 #include "prepare/feeding.hpp"
 
 namespace trtdyno {
@@ -15,8 +16,6 @@ using benching::Iterations;
 using benching::Side;
 
 constexpr std::size_t kUsualSamples = 32;
-constexpr double kLargestHalf = 65504;
-constexpr double kMaskMagnitude = 1e30;
 
 void validate(const Model& model, const Options& options, const CheckOptions& check) {
   if (check.against && !check.saved_outputs.empty())
@@ -62,7 +61,12 @@ class Check {
     reference_ ? run_reference(*reference_, keys_of(actual.front())) : check_saved_outputs();
     set_limits();
     compare(actual);
-    if (check_.find_layer && reference_ && !found_.passed) find_layer(*reference_);
+    if (check_.find_layer && reference_ && !found_.passed) {
+      found_.first_wrong =
+          benching::find_layer({subject_, *reference_, inputs_, limits_,
+                                *std::ranges::find_if(found_.outputs, is_mismatch)},
+                               reporter_);
+    }
 
     Result result = prepare::data_of(engine).origin;
     result.id = result.name;
@@ -155,53 +159,6 @@ class Check {
     if (found_.outputs.empty())
       reject("the model and its reference have no output in common; check --exclude-output");
     found_.passed = std::ranges::none_of(found_.outputs, is_mismatch);
-  }
-
-  std::vector<Difference> probe(const Side& reference, const Names& tensors, bool in_half) {
-    const Reporter quiet({.on_progress = subject_.options.observer.on_progress,
-                          .cancelled = subject_.options.observer.cancelled});
-    reporter_.note(fmt::format("looking at {}", printable(join(tensors))));
-    const auto run = [&](const Side& side) {
-      return benching::run_all(
-          benching::load_for(benching::exposing(side, tensors), inputs_, quiet), inputs_, quiet);
-    };
-    const Iterations actual = run(subject_);
-    const Iterations expected = run(reference);
-    std::vector<Difference> seen;
-    for (const std::string& name : tensors) {
-      // Inside a network, a channel may be small by chance, so only the whole is judged.
-      Difference& whole =
-          seen.emplace_back(accuracy::compare_tensor(name, actual, expected, limits_).front());
-      // As an output it may be held in FP32, which hides what happens to it otherwise. Values near
-      // FP32's own limit are masks, which mean minus infinity anyway.
-      if (in_half && whole.reference_max > kLargestHalf &&
-          (is_mismatch(whole) || whole.reference_max < kMaskMagnitude))
-        whole.problem = fmt::format("it reaches {:.3g}, and FP16 ends at {}", whole.reference_max,
-                                    kLargestHalf);
-    }
-    return seen;
-  }
-
-  void find_layer(const Side& reference) {
-    const graph::OnnxModel* const ours = runtime::data_of(subject_.model).onnx_or_null();
-    const graph::OnnxModel* const theirs = runtime::data_of(reference.model).onnx_or_null();
-    std::set<std::string> shared;
-    for (const graph::Value& value : graph::list_values(*theirs)) {
-      if (value.dtype) shared.insert(value.name);
-    }
-    std::vector<graph::Value> values = graph::list_values(*ours);
-    for (graph::Value& value : values) {
-      if (!shared.contains(value.name)) value.dtype.reset();
-    }
-    if (2 * std::ranges::count_if(values, [](const graph::Value& value) { return !value.dtype; }) >
-        std::ssize(values))
-      reporter_.warn(
-          "most tensors have no namesake in the reference, so the cause may lie before the one "
-          "that is named");
-    const Difference& wrong = *std::ranges::find_if(found_.outputs, is_mismatch);
-    const bool in_half = arithmetic_ == accuracy::Arithmetic::fp16;
-    found_.first_wrong = accuracy::find_first_wrong(
-        values, wrong, [&](const Names& tensors) { return probe(reference, tensors, in_half); });
   }
 
   const CheckOptions& check_;

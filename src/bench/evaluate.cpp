@@ -34,8 +34,8 @@ void check_job(const Job& job, const data::Dataset& set, std::size_t samples) {
         accuracy::find_scores(onnx->signature.outputs, job.options.labels.scores));
     if (classes) set.labels(job.options.labels, *classes, Reporter());
   }
-  prepare::plan_feeding(set, job.model, onnx->signature, job.options, appetite_for(samples),
-                        Reporter());
+  std::ignore = prepare::plan_feeding(set, job.model, onnx->signature, job.options,
+                                      appetite_for(samples), Reporter());
 }
 
 /// One model on its way through the set.

@@ -72,6 +72,18 @@ def test_a_half_model_is_checked_against_itself_in_fp32(cpu):
     assert (output["inf_count"], output["reference_max"]) == (1, 120000)
 
 
+def test_an_overflow_is_named_even_where_it_does_not_show(cpu):
+    graph = """(float16[1,4] x) => (float16[1,4] y) {
+        a = Mul(x, w) b = Mul(a, w) c = Div(b, w) d = Abs(c) y = Mul(d, w)
+    }"""
+    model = save_model("half.onnx", graph, {"w": np.float16([1, 1, 1, 1000])})
+    np.save("x.npy", np.ones((1, 4), "f2"))
+    result = cpu.result("check", model, "--input", "x.npy", "--find-layer", status=1)
+    wrong = result["check"]["first_wrong"]
+    assert (wrong["node"], wrong["tensor"]["reference_max"]) == ("b_node", 1e6)
+    assert [note for note in result["notes"] if "looking" in note] == ["looking at a, b"]
+
+
 @pytest.mark.parametrize("name", ["y.npy", "y.npz", "y.json"])
 def test_saved_outputs_are_a_reference(cpu, net, name):
     cpu("run", net, "-o", name, "--save-inputs", "x.npz", "--seed", 3)
@@ -93,7 +105,8 @@ def test_a_missing_output_is_a_mismatch(cpu):
 def test_the_first_wrong_layer_is_found(cpu, planted):
     for name, wrong in (("right.onnx", None), ("wrong.onnx", planted)):
         blocks = [
-            f"m{i} = Mul(x{i}, {'bad' if i == wrong else 'good'}) side{i} = Tanh(x{i}) x{i + 1} = Add(m{i}, side{i})"
+            f"m{i} = Mul(x{i}, {'bad' if i == wrong else 'good'}) "
+            f"side{i} = Tanh(x{i}) x{i + 1} = Add(m{i}, side{i})"
             for i in range(100)
         ]
         graph = f"(float[1,8] x0) => (float[1,8] x100) {{ {' '.join(blocks)} }}"

@@ -113,7 +113,7 @@ def test_models_are_compared_on_the_same_images(cpu, folders):
     )
     low, high = comparison["top1_difference_interval"]
     assert low < comparison["top1_difference"] == pytest.approx(-0.5)
-    assert -0.5 < high
+    assert high > -0.5
     assert (
         float(
             list(csv.DictReader(Path("table.csv").read_text().splitlines()))[1][
