@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import onnx.parser
 
-TENSOR = "float16[1,256,28,28]"
+TENSOR = "float16[16,256,28,28]"
 
 
 def main() -> None:

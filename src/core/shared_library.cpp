@@ -39,7 +39,7 @@ void SharedLibrary::fail_missing(const char* name) const {
 }
 
 fs::path module_folder() {
-  const fs::path here = own_file().parent_path();
+  fs::path here = own_file().parent_path();
   for (const fs::path& folder : {here / "modules", here / "trtdyno", here / "../lib/trtdyno"}) {
     if (is_folder(folder)) return folder.lexically_normal();
   }

@@ -94,7 +94,10 @@ std::string format_bytes(std::uint64_t bytes) {
   constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   auto value = static_cast<double>(bytes) / 1024;
   std::size_t unit = 0;
-  for (; value >= 1024; value /= 1024) ++unit;
+  while (value >= 1024) {
+    value /= 1024;
+    ++unit;
+  }
   return fmt::format("{} {}", format_number(value, 3), kUnits.at(unit));
 }
 

@@ -87,7 +87,7 @@ Editable::Editable(const OnnxModel& model)
   for_each_tensor(proto_, [&](Proto& tensor) {
     if (tensor.raw_data().size() > kLargestInside) {
       keep_outside(tensor, Bytes::own(std::move(*tensor.mutable_raw_data())));
-    } else if (tensor.float_data().size() * sizeof(float) > kLargestInside &&
+    } else if (std::cmp_greater(tensor.float_data().size(), kLargestInside / sizeof(float)) &&
                tensor.data_type() == Proto::FLOAT) {
       keep_outside(tensor, data_of(tensor));
     } else if (is_outside(tensor) && dtype_from_onnx(tensor.data_type()) &&

@@ -98,6 +98,9 @@ Feeding plan_feeding(const data::Dataset& set, const Model& model, const Signatu
   }
   Feeding feeding{std::move(feed), without_data_options(std::move(options))};
   check_the_rest(signature, feeding, appetite, reporter);
+  // Zeros, so that nothing is generated only to be overwritten.
+  for (const TensorInfo& input : feeding.feed.inputs)
+    feeding.options.inputs.tensors.emplace(input.name, Tensor(input.dtype, input.shape));
   return feeding;
 }
 

@@ -13,7 +13,7 @@ namespace {
 template <class Value>
 Value member(const Json& object, const char* key, Value otherwise = {}) {
   return object.contains(key) && !object.at(key).is_null() ? object.at(key).get<Value>()
-                                                           : otherwise;
+                                                           : std::move(otherwise);
 }
 
 Distribution decode_latency(const Json& json) {

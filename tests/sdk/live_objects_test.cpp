@@ -16,7 +16,7 @@ void add_negation(nv::INetworkDefinition& network) {
   network.markOutput(*output);
 }
 
-class Quiet final : public nv::ILogger {
+struct Quiet final : nv::ILogger {
   void log(Severity /*severity*/, const char* /*message*/) noexcept override {}
 };
 

@@ -5,6 +5,7 @@
 // Roll through the plugin interface of release 10 and later, and of TensorRT-RTX.
 namespace roll_plugin {
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): as TensorRT's interface asks
 struct Roll final : IPluginV3, Named<IPluginV3OneCore>, IPluginV3OneBuild, IPluginV3OneRuntime {
   IPluginCapability* getCapabilityInterface(PluginCapabilityType type) noexcept override {
     if (type == PluginCapabilityType::kBUILD) return static_cast<IPluginV3OneBuild*>(this);

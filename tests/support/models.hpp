@@ -13,7 +13,7 @@ struct ModelText {
   /// `(inputs) => (outputs) { nodes }`, and any functions after it.
   std::string graph;
   /// Become initialisers.
-  TensorMap weights = {};
+  TensorMap weights;
   int opset = 13;
   int ir_version = 8;
 };

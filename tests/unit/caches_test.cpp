@@ -110,9 +110,8 @@ class Engines : public InScratchFolder {
     return runtime::model_of_plan(bytes,
                                   runtime::Manifest{.plan_hash = content_hash({bytes.view()})});
   }
-  static std::string key(char letter) {
-    return std::string(32, letter);
-  }  // NOLINT(modernize-return-braced-init-list)
+  // NOLINTNEXTLINE(modernize-return-braced-init-list)
+  static std::string key(char letter) { return std::string(32, letter); }
 };
 
 TEST_F(Engines, TheLeastRecentlyUsedGoFirst) {

@@ -39,7 +39,7 @@ def _run(arguments: list[str]) -> NoReturn:
         say("running without the Python driver, which was not built for this Python")
         say("to get it, install Python's headers (python3-dev) and remove .dev/ and build/")
         program = BUILD / "bin" / "trtdyno"
-        os.execv(program, [program, *arguments])
+        os.execv(program, [str(program), *arguments])
     sys.path.insert(0, str(package))
     sys.path.extend(str(folder) for folder in VENV.glob("lib/python*/site-packages"))
     sys.argv[1:] = arguments

@@ -55,6 +55,9 @@ void settle_size(Preprocessing& how, const ImageOptions& options, const Port& in
     if (extent < 0) extent = options.size.empty() ? usual[axis] : options.size[axis];
   }
   how.size.assign(extents.begin(), extents.end());
+}
+
+void settle_resize(Preprocessing& how, const ImageOptions& options, const Shape& usual) {
   // The crop keeps its share of the image.
   for (std::size_t axis = 0; axis < how.resize.size() && usual.size() == 2; ++axis) {
     const std::int64_t side = how.resize.size() == 1 ? std::ranges::max(how.size) : how.size[axis];
@@ -143,7 +146,9 @@ Preprocessing settle_preprocessing(Preprocessing base, const ImageOptions& optio
   base.layout = layout_of(input, options.layout);
   const bool planar = base.layout == "nchw";
   const std::span<std::int64_t> extents = std::span(input.shape).last(3);
+  const Shape usual = base.size;
   settle_size(base, options, Port(input), extents.subspan(planar ? 1 : 0, 2));
+  settle_resize(base, options, usual);
   std::int64_t& channels = planar ? extents.front() : extents.back();
   if (channels < 0) channels = 3;
   if (!counts_channels(channels))

@@ -93,6 +93,8 @@ void Preprocessor::store_row(std::size_t y, Element* out) const {
         &row_[mirrored_ ? kPixelBytes - 1 - sources_[channel] : sources_[channel]];
     Element* const to =
         out + (planar ? (channel * height + y) * width : y * width * step + channel);
+
+#pragma GCC unroll 8
     for (std::size_t x = 0; x < width; ++x) to[x * step] = levels[from[x * kPixelBytes]];
   }
 }

@@ -59,14 +59,18 @@ void down(const std::uint8_t* rows, std::size_t stride, std::span<const std::int
   return _mm256_add_epi32(sums, _mm256_mullo_epi32(values, weights));
 }
 
-[[gnu::target("avx2")]] void across_avx2(const std::uint8_t* row, const Taps& taps,
-                                         std::uint8_t* out) {
+/// `Width` is that of the taps, or 0 for any.
+template <std::size_t Width>
+[[gnu::target("avx2")]] void across_in_pairs(const std::uint8_t* row, const Taps& taps,
+                                             std::uint8_t* out) {
   const __m256i spread = _mm256_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1);
-  const std::size_t width = taps.width;
+  const std::size_t width = Width > 0 ? Width : taps.width;
   const std::int32_t* weights = taps.weights.data();
   for (const int start : taps.starts) {
     const std::uint8_t* const pixels = row + static_cast<std::size_t>(start) * kPixelBytes;
     __m256i sums = _mm256_set1_epi32(kHalf / 2);
+
+#pragma GCC unroll 3
     for (std::size_t tap = 0; tap < width; tap += 2) {
       const __m128i two = tap + 1 < width
                               ? _mm_loadl_epi64(reinterpret_cast<const __m128i*>(weights + tap))
@@ -81,6 +85,13 @@ void down(const std::uint8_t* rows, std::size_t stride, std::span<const std::int
     out += kPixelBytes;
     weights += width;
   }
+}
+
+void across_avx2(const std::uint8_t* row, const Taps& taps, std::uint8_t* out) {
+  constexpr std::array kByWidth{across_in_pairs<0>, across_in_pairs<1>, across_in_pairs<2>,
+                                across_in_pairs<3>, across_in_pairs<4>, across_in_pairs<5>,
+                                across_in_pairs<6>};
+  kByWidth.at(taps.width < kByWidth.size() ? taps.width : 0)(row, taps, out);
 }
 
 [[gnu::target("avx2")]] void down_avx2(const std::uint8_t* rows, std::size_t stride,

@@ -19,7 +19,7 @@ void Batch::add(std::size_t index, const std::vector<Tensor>& tensors) {
     if (all.size() != row.size() * static_cast<std::size_t>(feed_.batch))
       reject("the input {} does not take {} samples at once, as another does; give it with --input",
              quote(feed_.inputs[input].name), feed_.batch);
-    std::ranges::copy(row, all.subspan(indices_.size() * row.size()).begin());
+    std::copy_n(row.data(), row.size(), all.subspan(indices_.size() * row.size()).data());
   }
   indices_.push_back(index);
 }
@@ -30,7 +30,7 @@ const TensorMap& Batch::inputs() {
     const std::span<std::byte> all = inputs_.at(input.name).bytes();
     const std::size_t size = all.size() / rows;
     for (std::size_t row = indices_.size(); row > 0 && row < rows; ++row)
-      std::ranges::copy(all.subspan((row - 1) * size, size), all.subspan(row * size).begin());
+      std::copy_n(all.subspan((row - 1) * size).data(), size, all.subspan(row * size).data());
   }
   return inputs_;
 }

@@ -37,7 +37,9 @@ std::optional<std::int64_t> index_in(const Json& json) {
 
 void add_json(ClassIndex& classes, const Json& json) {
   for (const char* part : {"id2label", "label2id"}) {
-    if (json.is_object() && json.contains(part)) return add_json(classes, json.at(part));
+    if (!json.is_object() || !json.contains(part)) continue;
+    add_json(classes, json.at(part));
+    return;
   }
   for (const auto& [key, value] : json.items()) {
     if (const auto index = index_in(value); index && json.is_object()) {
@@ -75,15 +77,14 @@ ClassIndex ClassIndex::from_list(const std::vector<Row>& rows, const fs::path& p
   const bool numbered = is_map(rows);
   std::int64_t index = 0;
   for (const Row& row : rows) {
-    if (const auto entry = entry_in(row); numbered && entry && entry->second != index &&
-                                          first_word(row.text) != std::to_string(index)) {
+    const auto entry = numbered ? entry_in(row) : std::nullopt;
+    if (entry && entry->second != index && first_word(row.text) != std::to_string(index)) {
       reject(
           "{} numbers its classes, and line {} has {} in the place of {}; give the file with "
           "--class-map",
           quote(path.string()), row.line, entry->second, index);
-    } else if (numbered && entry) {
-      add_spellings(classes, entry->first, index);
     }
+    if (entry) add_spellings(classes, entry->first, index);
     classes.add(row.text, index);
     add_spellings(classes, row.cells.front(), index++);
   }
