@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t kFewestValues = 6;
 constexpr std::size_t kDriftBatches = 8;
+constexpr std::size_t kFineBatches = 32;
 // A run stops when its interval happens to be narrow, which costs coverage. Starting from this
 // level leaves about 95%: see tests/unit/coverage_test.cpp.
 constexpr double kNominalConfidence = 0.985;
@@ -42,12 +43,12 @@ double smallest_step(Series sorted) {
   return step;
 }
 
-void span_batch_medians(Interval& interval, Series values) {
-  const std::size_t count = std::min(kDriftBatches, values.size());
-  for (std::size_t index = 0; index < count; ++index) {
-    const double middle = median(batch(values, index, count));
-    interval = {std::min(interval.lo, middle), std::max(interval.hi, middle)};
-  }
+Interval range_of_batch_medians(Series values, std::size_t count) {
+  std::vector<double> medians;
+  for (std::size_t index = 0; index < count; ++index)
+    medians.push_back(median(batch(values, index, count)));
+  const auto [least, most] = std::ranges::minmax(medians);
+  return {least, most};
 }
 
 MedianEstimate estimate(Series values, Series sorted) {
@@ -60,7 +61,16 @@ MedianEstimate estimate(Series values, Series sorted) {
   const std::size_t count = sorted.size();
   Interval interval{sorted[outside(count, below)], sorted[count - 1 - outside(count, above)]};
   const bool drifting = !below.settled || !above.settled;
-  if (drifting) span_batch_medians(interval, values);
+  // The slightest drift makes the shares uncertain enough to reach the outliers. The median cannot
+  // be where not even a short stretch of the run has had its own.
+  if (count >= 2 * kFineBatches) {
+    const Interval seen = range_of_batch_medians(values, kFineBatches);
+    interval = {std::max(interval.lo, seen.lo), std::min(interval.hi, seen.hi)};
+  }
+  if (drifting) {
+    const Interval seen = range_of_batch_medians(values, std::min(kDriftBatches, count));
+    interval = {std::min(interval.lo, seen.lo), std::max(interval.hi, seen.hi)};
+  }
 
   const bool tied = std::ranges::adjacent_find(sorted) != sorted.end();
   const double tick = tied ? smallest_step(sorted) : 0;

@@ -73,6 +73,15 @@ TEST(Settling, AGpuThatSpeedsUpInStepsIsMeasuredAfterTheLast) {
   }
 }
 
+TEST(Settling, ASlightDriftDoesNotStretchTheIntervalToTheOutliers) {
+  std::vector<double> timings;
+  for (int index = 0; index < 1000; ++index)
+    timings.push_back(index % 100 == 50 ? 2 : 1 + index * 1e-6);
+  const stats::MedianEstimate estimate = stats::estimate_median(timings);
+  EXPECT_TRUE(estimate.drifting);
+  EXPECT_LT(estimate.relative_error(), 0.001);
+}
+
 class Coverage : public testing::TestWithParam<Scenario> {};
 
 TEST_P(Coverage, IsAtLeast92Percent) {
