@@ -25,6 +25,19 @@ std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
   return unread == 0 ? std::optional(text.substr(0, text.size() - room)) : std::nullopt;
 }
 
+/// Without NULs and a terminal's colour codes.
+std::string without_controls(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at, 2) == "\x1B[") {
+      at = std::min(text.find_first_not_of("0123456789;", at + 2), text.size());
+    } else if (text[at] != '\0') {
+      plain += text[at];
+    }
+  }
+  return plain;
+}
+
 const char* encoding_of(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return "UTF-16";
   if (bytes.size() >= 2 && (bytes[0] == '\0') != (bytes[1] == '\0'))
@@ -44,7 +57,7 @@ std::string read_text_file(const fs::path& path) {
        {std::pair{"\uFEFF", ""}, {"\u00A0", " "}, {"\r\n", "\n"}, {"\r", "\n"}}) {
     if (contains(*text, odd)) text = join(split(*text, odd), plain);
   }
-  return *text;
+  return without_controls(*text);
 }
 
 }  // namespace trtdyno

@@ -7,7 +7,8 @@
 namespace trtdyno {
 
 /// A text file as editors, shells and spreadsheets save it, made plain: UTF-8 with no byte-order
-/// mark, "\n" between lines, and ordinary spaces. It may be UTF-8, UTF-16 or Latin-1.
+/// mark, "\n" between lines, ordinary spaces and no colour codes. It may be UTF-8, UTF-16 or
+/// Latin-1.
 std::string read_text_file(const fs::path& path);
 
 }  // namespace trtdyno

@@ -174,6 +174,7 @@ def test_a_class_map_in_its_usual_forms(cpu, folders, text):
         'Labels\n\nfile,label\n"a 1.png","0"\nd.png,0.0\nb.png,1\nc.png, 2\n,\n',
         "0\tval\\a 1.png\n1\tval\\b.png\n2\tval\\c.png\n0\tval\\d.png\n",
         "a 1;0\nb;1\nc;2\nd;0",
+        "index,label,file\n1,0,a 1.png\n2,1,b.png\n3,2,\x1b[32mc.png\x1b[0m\n4,0,d.png\n",
         "label\n0\n1\n2\n0\n",
     ],
 )

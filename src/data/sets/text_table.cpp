@@ -1,5 +1,6 @@
 #include "data/sets/text_table.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "core/units.hpp"
@@ -9,6 +10,7 @@ namespace {
 
 constexpr std::string_view kSeparators = "\t;,|:=";
 constexpr std::string_view kSpaces = " \t";
+constexpr std::size_t kLastHeadingLine = 10;
 
 std::string unquoted(std::string_view text) {
   text = trim(text);
@@ -33,6 +35,22 @@ Names split_cells(std::string_view line, char separator) {
   return cells;
 }
 
+/// The places of the name and of the value, if `heading` tells them among other columns.
+std::optional<std::array<std::size_t, 2>> columns_named_in(Names heading) {
+  std::ranges::transform(heading, heading.begin(), lowercase);
+  const auto find = [&](const Names& words) {
+    const auto word = std::ranges::find_first_of(words, heading);
+    return word == words.end()
+               ? heading.size()
+               : static_cast<std::size_t>(std::ranges::find(heading, *word) - heading.begin());
+  };
+  const std::size_t name = find({"file", "filename", "file_name", "path", "image", "image_id",
+                                 "folder", "wnid", "synset", "name"});
+  const std::size_t value = find({"class_index", "class_id", "label", "class", "target", "index"});
+  if (heading.size() < 3 || std::max(name, value) == heading.size()) return std::nullopt;
+  return std::array{name, value};
+}
+
 char separator_of(const std::vector<Row>& rows) {
   for (const char separator : kSeparators) {
     const auto splits = [&](const Row& row) { return split_cells(row.text, separator).size() > 1; };
@@ -54,8 +72,12 @@ std::vector<Row> read_rows(const std::string& text) {
       rows.push_back({number, std::string(content)});
   }
   const char separator = separator_of(rows);
+  std::optional<std::array<std::size_t, 2>> columns;
   for (Row& row : rows) {
     row.cells = split_cells(row.text, separator);
+    if (!columns && row.line <= kLastHeadingLine) columns = columns_named_in(row.cells);
+    if (columns && std::ranges::max(*columns) < row.cells.size())
+      row.cells = {row.cells[columns->front()], row.cells[columns->back()]};
     std::erase(row.cells, "");
   }
   std::erase_if(rows, [](const Row& row) { return row.cells.empty(); });

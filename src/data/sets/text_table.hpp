@@ -13,6 +13,7 @@ struct Row {
 
 /// The lines that hold anything but a comment, split by the separator that most of them have:
 /// a tab, a semicolon, a comma, a bar, a colon or an equals sign. With none, a line is one cell.
+/// Of more than two columns, a heading may pick the name and the value.
 std::vector<Row> read_rows(const std::string& text);
 
 /// The ways in which a row could be a name and a value: two cells in either order, or one cell that
