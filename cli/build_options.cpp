@@ -8,6 +8,7 @@ namespace trtdyno::cli {
 namespace {
 
 NetworkEdits& edits(Settings& settings) { return settings.options.recipe.edits; }
+CalibrationOptions& calibration(Settings& settings) { return settings.options.recipe.calibration; }
 BuilderOptions& builder(Settings& settings) { return settings.options.recipe.builder; }
 
 /// Reads `NAME:VALUE,…` into `values`.
@@ -36,15 +37,48 @@ void add_names(Names& names, const Argument& argument) {
 
 }  // namespace
 
+const OptionGroup& precision_options() {
+  static const OptionGroup group{
+      "Precision",
+      {
+          {"precision", "P",
+           "fp32, fp16, bf16, int8, fp8, several joined by +, or best (default: the model as it "
+           "is)",
+           [](Settings& s, const Argument& a) { s.options.recipe.precision = a.value; }},
+          {"precision-method", "NAME", "graph, or builder for TensorRT 8 and 10's own flags",
+           [](Settings& s, const Argument& a) { s.options.recipe.precision_method = a.value; }},
+          {"layer-precision", "NAME:TYPE...",
+           "Pin a node, a layer or an operator, such as Softmax:fp32",
+           [](Settings& s, const Argument& a) { add_types(edits(s).layer_precisions, a); }},
+          {"convert-io", "", "Give the inputs and outputs the 16-bit type too",
+           [](Settings& s, const Argument&) { s.options.recipe.convert_io = true; }},
+          {"calib", "SOURCE",
+           "Real inputs: a folder of images, dataset:imagenette, or a .npy, .npz or Polygraphy "
+           ".json file",
+           [](Settings& s, const Argument& a) { calibration(s).data = a.value; }},
+          {"calib-samples", "N", "How many of them to read (default: 256)",
+           [](Settings& s, const Argument& a) {
+             calibration(s).samples = to_int(a, 1, 1'000'000'000);
+           }},
+          {"calib-method", "NAME",
+           "least-error (default for INT8), percentile, entropy or minmax (default for FP8)",
+           [](Settings& s, const Argument& a) { calibration(s).method = a.value; }},
+          {"calib-percentile", "X", "For the percentile method (default: 99.99)",
+           [](Settings& s, const Argument& a) { calibration(s).percentile = to_double(a); }},
+          {"calib-cache", "FILE",
+           "Ranges to read, or else to save: .json, or TensorRT's calibration cache",
+           [](Settings& s, const Argument& a) { calibration(s).cache = a.value; }},
+          {"timing-only", "",
+           "Allow INT8 or FP8 with invented ranges, whose outputs are meaningless",
+           [](Settings& s, const Argument&) { s.options.recipe.timing_only = true; }},
+      }};
+  return group;
+}
+
 const OptionGroup& network_options() {
   static const OptionGroup group{
       "Network (TensorRT)",
       {
-          {"precision", "P",
-           "fp32, fp16, bf16, int8 or fp8, or several joined by + (default: the model as it is)",
-           [](Settings& s, const Argument& a) { s.options.recipe.precision = a.value; }},
-          {"timing-only", "", "Allow INT8 with invented ranges, whose outputs are meaningless",
-           [](Settings& s, const Argument&) { s.options.recipe.timing_only = true; }},
           {"strongly-typed", "", "Take every type from the model",
            [](Settings& s, const Argument&) { s.options.recipe.parse.strongly_typed = true; }},
           {"instance-norm", "KIND", "native or plugin",
@@ -53,8 +87,6 @@ const OptionGroup& network_options() {
            [](Settings& s, const Argument& a) { add_names(edits(s).mark_outputs, a); }},
           {"exclude-output", "NAME...", "Take a tensor out of the outputs",
            [](Settings& s, const Argument& a) { add_names(edits(s).exclude_outputs, a); }},
-          {"layer-precision", "NAME:TYPE...", "Hold a layer to a precision",
-           [](Settings& s, const Argument& a) { add_types(edits(s).layer_precisions, a); }},
           {"tensor-type", "NAME:TYPE...", "Set a tensor's type",
            [](Settings& s, const Argument& a) { add_types(edits(s).tensor_types, a); }},
           {"tensor-format", "NAME:FORMAT...",

@@ -67,6 +67,7 @@ Command eval_command();
 Command check_command();
 Command power_command();
 Command build_command();
+Command convert_command();
 Command run_command();
 Command inspect_command();
 Command doctor_command();

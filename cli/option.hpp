@@ -44,6 +44,7 @@ struct OptionGroup {
 const OptionGroup& backend_options();
 const OptionGroup& shape_options();
 const OptionGroup& content_options();
+const OptionGroup& precision_options();
 /// How ONNX is parsed and edited.
 const OptionGroup& network_options();
 const OptionGroup& builder_options();

@@ -30,6 +30,8 @@ std::vector<fs::path> inputs_of(const Names& operands, const Settings& settings)
                               settings.baseline,
                               settings.data.source,
                               settings.against,
+                              options.recipe.calibration.data,
+                              options.recipe.calibration.cache,
                               options.labels.list,
                               options.labels.class_map,
                               options.images.preprocess,

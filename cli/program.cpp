@@ -76,9 +76,10 @@ int execute(const Invocation& invocation) {
 int run_program(
     const std::vector<std::string>& arguments) noexcept {  // NOLINT(bugprone-exception-escape)
   try {
-    const std::vector<Command> commands{
-        bench_command(), compare_command(), eval_command(),  check_command(),  build_command(),
-        run_command(),   inspect_command(), power_command(), doctor_command(), cache_command()};
+    const std::vector<Command> commands{bench_command(),  compare_command(), eval_command(),
+                                        check_command(),  build_command(),   convert_command(),
+                                        run_command(),    inspect_command(), power_command(),
+                                        doctor_command(), cache_command()};
     const Invocation invocation = parse_command_line(commands, arguments);
     return invocation.command != nullptr ? execute(absorb_own_options(invocation)) : kDone;
   } catch (...) {

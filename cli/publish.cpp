@@ -4,6 +4,7 @@
 #include "core/fail.hpp"
 #include "report/accuracy_text.hpp"
 #include "report/overview.hpp"
+#include "report/precision_text.hpp"
 #include "result/document.hpp"
 
 namespace trtdyno::cli {
@@ -38,8 +39,10 @@ void Call::publish(const std::string& text, Json document, std::vector<Rendering
 }
 
 void publish_report(const Call& call, const Report& report,
-                    const std::vector<result::GateCheck>& gate, const Names& warnings) {
+                    const std::vector<result::GateCheck>& gate, Names warnings) {
   const Settings& settings = call.settings;
+  for (const std::string& warning : report::slow_int8_warnings(report.results))
+    call.console.message(Severity::warning, warnings.emplace_back(warning));
   Json document = result::make_report_document(call.invocation.command->name, report, warnings);
   if (!gate.empty()) {
     document["gate"] = {{"baseline", settings.baseline.string()},

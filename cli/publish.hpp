@@ -10,7 +10,7 @@ namespace trtdyno::cli {
 
 /// Writes the report in every format that was asked for. `warnings` are beside its results' own.
 void publish_report(const Call& call, const Report& report,
-                    const std::vector<result::GateCheck>& gate = {}, const Names& warnings = {});
+                    const std::vector<result::GateCheck>& gate = {}, Names warnings = {});
 
 /// Keeps the results so far in the --json file, in case the process is killed.
 void save_progress(const Call& call, const Report& report);

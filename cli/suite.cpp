@@ -16,7 +16,10 @@ std::string text_of(const Json& value, const Option& option) {
 }
 
 std::string rebase(const std::string& text, const Option& option, const fs::path& folder) {
-  if (text.empty() || (!contains(option.value_name, "FILE") && option.value_name != "PATH"))
+  // These take a name too.
+  const bool is_source = option.name == "calib" || option.name == "preprocess";
+  if (text.empty() || (!contains(option.value_name, "FILE") && option.value_name != "PATH" &&
+                       !(is_source && path_exists(folder / text))))
     return text;
   const bool named = option.value_name.starts_with("[NAME=]") && !path_exists(folder / text);
   const std::size_t start = named ? text.find('=') + 1 : 0;

@@ -42,8 +42,8 @@ Names zip_named(const Argument& argument, char separator) {
 }
 
 Names values_of(const Argument& argument) {
-  static const Names plain_lists{"backend", "batch",   "opt-level", "precision",
-                                 "rate",    "streams", "threads"};
+  static const Names plain_lists{"backend",   "batch", "calib-method", "opt-level",
+                                 "precision", "rate",  "streams",      "threads"};
   if (holds(plain_lists, argument.option->name)) return split(argument.value, ",");
   const char separator = separator_of(*argument.option);
   return separator != '\0' ? zip_named(argument, separator) : Names{argument.value};

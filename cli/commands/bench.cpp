@@ -150,8 +150,8 @@ Command bench_command() {
               "ONNX files or TensorRT engines; FILE@option=value,... sets one model's options",
           .groups = {&shape_options(), &content_options(), &timing_options(), &length_options(),
                      &load_mode_options(), &energy_options(), &sensor_options(), &own,
-                     &output_options(), &table_options(), &backend_options(), &network_options(),
-                     &builder_options(), &load_options()},
+                     &output_options(), &table_options(), &backend_options(), &precision_options(),
+                     &image_options(), &network_options(), &builder_options(), &load_options()},
           .run = [](const Call& call) { return BenchRun(call).run(); }};
 }
 

@@ -80,8 +80,8 @@ Command build_command() {
               "  trtdyno build model.onnx -o model.engine --profile x:1x3x224x224..32x3x224x224",
           .operand = "MODEL",
           .operand_help = "An ONNX file",
-          .groups = {&own, &shape_options(), &network_options(), &builder_options(),
-                     &backend_options(), &output_options()},
+          .groups = {&own, &shape_options(), &precision_options(), &image_options(),
+                     &network_options(), &builder_options(), &backend_options(), &output_options()},
           .run = run};
 }
 

@@ -78,8 +78,8 @@ Command check_command() {
           .operand = "MODEL",
           .operand_help = "An ONNX file or a TensorRT engine",
           .groups = {&own, &data_options(), &image_options(), &content_options(), &shape_options(),
-                     &output_options(), &backend_options(), &network_options(), &builder_options(),
-                     &load_options()},
+                     &output_options(), &backend_options(), &precision_options(),
+                     &network_options(), &builder_options(), &load_options()},
           .run = run};
 }
 

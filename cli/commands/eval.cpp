@@ -46,7 +46,7 @@ Command eval_command() {
               "The baseline, then any to compare; FILE@option=value,... sets one model's options",
           .groups = {&data_options(), &label_options(), &image_options(), &own, &output_options(),
                      &table_options(), &shape_options(), &content_options(), &backend_options(),
-                     &network_options(), &builder_options(), &load_options()},
+                     &precision_options(), &network_options(), &builder_options(), &load_options()},
           .run = run};
 }
 

@@ -82,18 +82,18 @@ Command inspect_command() {
           {"export-network", "FILE", "Write them as an ONNX-like file for Netron",
            [](Settings& s, const Argument& a) { s.exported_network = a.value; }},
       }};
-  return {
-      .name = "inspect",
-      .summary = "Show what a model or an engine holds",
-      .examples =
-          "Examples:\n"
-          "  trtdyno inspect model.onnx\n"
-          "  trtdyno inspect model.onnx --network\n"
-          "  trtdyno inspect model.engine --json -",
-      .operand = "FILE",
-      .operand_help = "An ONNX file or a TensorRT engine",
-      .groups = {&own, &output_options(), &backend_options(), &network_options(), &load_options()},
-      .run = run};
+  return {.name = "inspect",
+          .summary = "Show what a model or an engine holds",
+          .examples =
+              "Examples:\n"
+              "  trtdyno inspect model.onnx\n"
+              "  trtdyno inspect model.onnx --network\n"
+              "  trtdyno inspect model.engine --json -",
+          .operand = "FILE",
+          .operand_help = "An ONNX file or a TensorRT engine",
+          .groups = {&own, &output_options(), &backend_options(), &precision_options(),
+                     &image_options(), &network_options(), &load_options()},
+          .run = run};
 }
 
 }  // namespace trtdyno::cli

@@ -143,7 +143,8 @@ Command run_command() {
           .operand = "MODEL",
           .operand_help = "An ONNX file or a TensorRT engine",
           .groups = {&own, &content_options(), &shape_options(), &output_options(),
-                     &backend_options(), &network_options(), &builder_options(), &load_options()},
+                     &backend_options(), &precision_options(), &image_options(), &network_options(),
+                     &builder_options(), &load_options()},
           .run = run};
 }
 

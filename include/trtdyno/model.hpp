@@ -37,7 +37,8 @@ class TRTDYNO_API Model {
   /// The ONNX file or the plain plan, without a copy. Valid while any copy of the Model lives.
   std::span<const std::byte> bytes() const;
 
-  /// Writes an engine atomically and, if its origin is known, a manifest at `path` + ".json".
+  /// Writes atomically. An engine of known origin gets a manifest at `path` + ".json", and an ONNX
+  /// model's external weights go to `path` + ".data".
   void save(const std::filesystem::path& path, const SaveOptions& options = {}) const;
   /// Writes an engine to a stream, with no manifest.
   void write(std::ostream& stream, const SaveOptions& options = {}) const;

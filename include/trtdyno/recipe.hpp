@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <optional>
@@ -41,6 +42,7 @@ struct NetworkEdits {
   std::vector<std::string> mark_outputs;
   /// Tensors to take out of the outputs, after marking.
   std::vector<std::string> exclude_outputs;
+  /// By layer or node. Where the graph is rewritten, also by operator.
   std::map<std::string, DType> layer_precisions;
   std::map<std::string, DType> tensor_types;
   /// The memory formats allowed for an input or output, such as "hwc8".
@@ -80,8 +82,27 @@ struct BuilderOptions {
   std::function<void(nvinfer1::IBuilderConfig&)> on_config;
 };
 
+/// Where the ranges for INT8 and FP8 come from.
+struct CalibrationOptions {
+  /// A folder of images, "dataset:imagenette", or a .npy, .npz or Polygraphy JSON file.
+  /// FP16 and BF16 take their sample run from it too.
+  std::string data;
+  /// Evenly spread over the data; 256 by default.
+  std::optional<std::size_t> samples;
+  /// "least-error", "percentile", "entropy" or "minmax". By default the first for INT8, and the
+  /// last for FP8.
+  std::string method;
+  /// 99.99 by default.
+  std::optional<double> percentile;
+  /// Ranges are read from this file, or else saved to it: as JSON if its name ends in ".json", and
+  /// otherwise as TensorRT's calibration cache.
+  std::filesystem::path cache;
+
+  bool operator==(const CalibrationOptions&) const = default;
+};
+
 struct Recipe {
-  /// "fp32", "fp16", "bf16", "int8" or "fp8", or several joined by "+".
+  /// "fp32", "fp16", "bf16", "int8" or "fp8", or several joined by "+", or "best".
   /// Empty keeps the model as it is.
   std::string precision;
   /// Allows INT8 with invented ranges: the engine's outputs are then meaningless.
@@ -89,6 +110,12 @@ struct Recipe {
   ParseOptions parse;
   NetworkEdits edits;
   BuilderOptions builder;
+  /// "graph" rewrites the ONNX, and "builder" sets TensorRT's flags. By default, the second where
+  /// it is offered and needs no calibration.
+  std::string precision_method;
+  /// Gives the inputs and outputs the 16-bit type too.
+  bool convert_io = false;
+  CalibrationOptions calibration;
 };
 
 }  // namespace trtdyno

@@ -4,6 +4,7 @@
 #include "trtdyno/bench.hpp"
 #include "trtdyno/build.hpp"
 #include "trtdyno/compare.hpp"
+#include "trtdyno/convert.hpp"
 #include "trtdyno/engine.hpp"
 #include "trtdyno/error.hpp"
 #include "trtdyno/model.hpp"

@@ -15,7 +15,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Edit::Action,
                               {Edit::Action::layer_precision, "layer_precision"},
                               {Edit::Action::tensor_type, "tensor_type"},
                               {Edit::Action::tensor_formats, "tensor_formats"},
-                              {Edit::Action::dummy_range, "dummy_range"}})
+                              {Edit::Action::range, "range"}})
 // NOLINTEND
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Offer, enums, optimization_level, progress, debug_tensors,

@@ -62,10 +62,12 @@ class Check {
     set_limits();
     compare(actual);
     if (check_.find_layer && reference_ && !found_.passed) {
-      found_.first_wrong =
-          benching::find_layer({subject_, *reference_, inputs_, limits_,
-                                *std::ranges::find_if(found_.outputs, is_mismatch)},
-                               reporter_);
+      const Precision& precision = prepare::data_of(engine).origin.precision;
+      found_.first_wrong = benching::find_layer(
+          {subject_, *reference_, inputs_, limits_,
+           *std::ranges::find_if(found_.outputs, is_mismatch),
+           precision.method == "builder" && contains(precision.requested, "fp16")},
+          reporter_);
     }
 
     Result result = prepare::data_of(engine).origin;
@@ -96,7 +98,7 @@ class Check {
     data::for_each_batch(*set, fed.feed, fed.prepared.make_inputs(), count, reporter_,
                          [&](const TensorMap& batch) { inputs_.push_back(batch); });
     preprocessing_ = fed.feed.preprocessing;
-    subject_.options.images = {};
+    if (subject_.options.recipe.calibration.data.empty()) subject_.options.images = {};
     return fed.prepared.engine;
   }
 

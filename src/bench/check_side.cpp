@@ -117,7 +117,10 @@ Iterations run_all(const Engine& engine, const Iterations& inputs, const Reporte
 Arithmetic arithmetic_of(const Model& model, const Engine& engine) {
   const prepare::EngineData& loaded = prepare::data_of(engine);
   const runtime::Capabilities can = loaded.backend->capabilities();
-  Names types = split(loaded.origin.precision.requested, "+");
+  Names types =
+      split(loaded.origin.precision.requested + "+" + loaded.origin.precision.chosen, "+");
+  if (const auto& conversion = loaded.origin.precision.conversion)
+    std::ranges::move(keys_of(conversion->nodes), std::back_inserter(types));
   if (const auto& onnx = runtime::data_of(model).onnx) {
     if (onnx->quantised()) types.emplace_back("int8");
     for (const DType dtype : onnx->types) {

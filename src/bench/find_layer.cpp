@@ -63,7 +63,7 @@ class LayerFinder {
   /// The first value that may be in FP16 and, in the reference, does not fit it. As an output, a
   /// builder may hold it in FP32, so probing alone can miss it.
   std::string first_overflow() const {
-    const bool any_may_be_half = contains(mismatch_.subject.options.recipe.precision, "fp16");
+    const bool any_may_be_half = mismatch_.builder_chose_fp16;
     Names halves;
     for (const graph::Value& value : values_) {
       if (value.dtype == DType::float16 || (any_may_be_half && value.dtype == DType::float32))

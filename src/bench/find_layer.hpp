@@ -11,6 +11,8 @@ struct Mismatch {
   const Iterations& inputs;
   accuracy::Limits limits;
   Difference output;
+  /// So any FP32 value of the subject may really be in FP16.
+  bool builder_chose_fp16 = false;
 };
 
 /// Rebuilds both sides with a few more outputs at a time. Warns where the answer is in doubt.

@@ -1,6 +1,7 @@
 #include "core/cast.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -64,6 +65,20 @@ void narrow(const Tensor& from, Tensor& to) {
 bool has_16_bits(DType dtype) { return dtype == DType::float16 || dtype == DType::bfloat16; }
 
 }  // namespace
+
+float peak_of(std::span<const float> values) {
+  // Magnitudes are in the order of their bits, and integers vectorise.
+  std::array<std::int32_t, 16> peaks{};
+  const auto take = [&](std::size_t lane, float value) {
+    const auto bits = static_cast<std::int32_t>(std::bit_cast<std::uint32_t>(value) & kMagnitude);
+    peaks[lane] = std::max(peaks[lane], bits < static_cast<std::int32_t>(kInfinity) ? bits : 0);
+  };
+  for (; values.size() >= peaks.size(); values = values.subspan(peaks.size())) {
+    for (std::size_t lane = 0; lane < peaks.size(); ++lane) take(lane, values[lane]);
+  }
+  for (const float value : values) take(0, value);
+  return std::bit_cast<float>(std::ranges::max(peaks));
+}
 
 Tensor cast(const Tensor& tensor, DType dtype) {
   if (tensor.dtype() == dtype) return tensor;

@@ -20,4 +20,7 @@ inline std::span<float> floats_in(Tensor& tensor) {
   return {reinterpret_cast<float*>(tensor.bytes().data()), tensor.size()};
 }
 
+/// The largest finite magnitude; 0 if there is none.
+float peak_of(std::span<const float> values);
+
 }  // namespace trtdyno

@@ -28,6 +28,8 @@ class InputPlan {
   std::int64_t batch() const { return batch_; }
   std::size_t iterations() const { return given_.iterations.size(); }
   const Signature& signature() const { return signature_; }
+  /// Of the first iteration.
+  const std::map<std::string, Shape>& shapes() const { return shapes_.front(); }
 
   /// Rejects what would make make() fail for the model's own types: an input that cannot be
   /// generated, a wrong type, too little memory.

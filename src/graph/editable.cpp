@@ -187,6 +187,14 @@ Rewritten Editable::finish() && {
   return {{as_bytes(owner->second), owner}, owner->first.path()};
 }
 
+void save_onnx(const OnnxModel& model, const fs::path& path) {
+  if (model.weight_files.empty()) {
+    write_atomically(path, {model.bytes.view()});
+  } else {
+    Editable(model).save(path);
+  }
+}
+
 void Editable::save(const fs::path& path) && {
   if (needs_data_file()) {
     move_weights_to(path.string() + ".data");

@@ -83,6 +83,7 @@ OnnxModel read_onnx(Bytes bytes, const fs::path& folder, const std::string& labe
   // Before IR version 3 there were no opsets, and the first is implied.
   if (model.opsets.empty()) model.opsets[""] = 1;
   for (const auto& entry : proto.metadata_props()) model.metadata[entry.key()] = entry.value();
+  model.has_functions = !proto.functions().empty();
   count_operators(proto, model);
   count_weights(proto, model);
   collect_types(proto, model);

@@ -51,6 +51,7 @@ struct OnnxModel {
   /// Of the inputs, the outputs, the weights and the casts.
   std::set<DType> types;
   Names node_names;
+  bool has_functions = false;
 
   /// Whether it uses this operator of ONNX's own domain.
   bool uses(const std::string& type) const { return operators.contains({"", type}); }
@@ -74,6 +75,9 @@ OnnxModel read_onnx(Bytes bytes, const fs::path& folder, const std::string& labe
 
 /// The model's bytes, converted first if its opset is older than runtimes accept.
 Bytes runnable_bytes(const OnnxModel& model);
+
+/// Writes the model to `path`, and any external weights to `path` + ".data".
+void save_onnx(const OnnxModel& model, const fs::path& path);
 
 /// Whether ONNX itself defines the operator, in any opset.
 bool is_standard_operator(const OperatorId& id);

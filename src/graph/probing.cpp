@@ -3,7 +3,7 @@
 #include "core/cast.hpp"
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
-#include "graph/editable.hpp"
+#include "graph/precision/graph_index.hpp"
 #include "graph/traversal.hpp"
 
 namespace trtdyno::graph {
@@ -28,6 +28,51 @@ void widen(onnx::TypeProto& type) {
     type.mutable_tensor_type()->set_elem_type(Proto::FLOAT);
   if (type.has_sequence_type()) widen(*type.mutable_sequence_type()->mutable_elem_type());
   if (type.has_optional_type()) widen(*type.mutable_optional_type()->mutable_elem_type());
+}
+
+void widen(Editable& editable) {
+  for_each_tensor(editable.proto(), [&](Proto& tensor) {
+    if (is_half(tensor.data_type()))
+      editable.write(tensor, cast(editable.read(tensor), DType::float32));
+  });
+  for_each_graph(editable.proto(), [](onnx::GraphProto& graph) {
+    for (auto* values :
+         {graph.mutable_input(), graph.mutable_value_info(), graph.mutable_output()}) {
+      for (auto& value : *values) {
+        if (value.has_type()) widen(*value.mutable_type());
+      }
+    }
+  });
+  for_each_node(editable.proto(), [](onnx::NodeProto& node, bool) {
+    for (auto& attribute : *node.mutable_attribute()) {
+      const bool names_type = attribute.name() == "to" || attribute.name().ends_with("dtype");
+      if (names_type && is_half(attribute.i())) attribute.set_i(Proto::FLOAT);
+    }
+  });
+}
+
+/// `index` has the types from before the widening.
+void add_rounding(onnx::GraphProto& graph, GraphIndex& index) {
+  google::protobuf::RepeatedPtrField<Node> nodes;
+  for (Node& old : *graph.mutable_node()) {
+    Node& node = *nodes.Add() = std::move(old);
+    for (auto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_g()) add_rounding(*attribute.mutable_g(), index);
+    }
+    // Rounding there would keep the runtime from folding the weights, and changes them little.
+    if (is_op(&node, {"DequantizeLinear"})) continue;
+    for (std::string& output : *node.mutable_output()) {
+      const int type = index.type(output);
+      if (!is_half(type)) continue;
+      const std::string value = std::exchange(output, index.fresh_name(output + "_exact"));
+      const std::string rounded = index.fresh_name(value + "_rounded");
+      set_int_attribute(*nodes.Add() = make_node("Cast", {output}, rounded), "to", type);
+      Node& back = *nodes.Add() = make_node("Cast", {rounded}, value);
+      back.clear_name();
+      set_int_attribute(back, "to", Proto::FLOAT);
+    }
+  }
+  graph.mutable_node()->Swap(&nodes);
 }
 
 }  // namespace
@@ -73,24 +118,16 @@ Rewritten expose(const OnnxModel& model, const Names& values) {
 
 Rewritten widen_to_fp32(const OnnxModel& model) {
   Editable editable(model);
-  for_each_tensor(editable.proto(), [&](Proto& tensor) {
-    if (is_half(tensor.data_type()))
-      editable.write(tensor, cast(editable.read(tensor), DType::float32));
-  });
-  for_each_graph(editable.proto(), [](onnx::GraphProto& graph) {
-    for (auto* values :
-         {graph.mutable_input(), graph.mutable_value_info(), graph.mutable_output()}) {
-      for (auto& value : *values) {
-        if (value.has_type()) widen(*value.mutable_type());
-      }
-    }
-  });
-  for_each_node(editable.proto(), [](onnx::NodeProto& node, bool) {
-    for (auto& attribute : *node.mutable_attribute()) {
-      const bool names_type = attribute.name() == "to" || attribute.name().ends_with("dtype");
-      if (names_type && is_half(attribute.i())) attribute.set_i(Proto::FLOAT);
-    }
-  });
+  widen(editable);
+  return std::move(editable).finish();
+}
+
+Rewritten emulate_half(const OnnxModel& model) {
+  Editable editable(model);
+  editable.infer_types();
+  GraphIndex index(editable.proto());
+  widen(editable);
+  add_rounding(*editable.proto().mutable_graph(), index);
   return std::move(editable).finish();
 }
 

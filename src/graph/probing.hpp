@@ -25,4 +25,8 @@ Rewritten expose(const OnnxModel& model, const Names& values);
 /// The model with FP32 wherever it has FP16 or BF16, its inputs and outputs too.
 Rewritten widen_to_fp32(const OnnxModel& model);
 
+/// The same, but each such value is rounded to its old type after its node. ONNX Runtime's CPU
+/// kernels would keep it in FP32, and so hide what a GPU loses.
+Rewritten emulate_half(const OnnxModel& model);
+
 }  // namespace trtdyno::graph

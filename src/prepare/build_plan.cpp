@@ -5,6 +5,7 @@
 #include "core/hash.hpp"
 #include "core/json.hpp"
 #include "core/system.hpp"
+#include "prepare/best.hpp"
 #include "prepare/engine_cache.hpp"
 #include "prepare/workpiece.hpp"
 
@@ -12,10 +13,11 @@ namespace trtdyno::prepare {
 namespace {
 
 std::string cache_key(const runtime::Backend& backend, const Model& model, Recipe recipe,
-                      const std::vector<Profile>& profiles) {
+                      const Lowering& lowering, const std::vector<Profile>& profiles) {
   recipe.builder.profiles = profiles;
   const Json parts{trtdyno_version(), runtime::data_of(model).identity().hash,
-                   runtime::options_of(recipe), backend.fingerprint(recipe)};
+                   runtime::options_of(recipe), backend.fingerprint(recipe),
+                   lowering.fingerprint()};
   return content_hash({std::as_bytes(std::span<const std::uint8_t>(Json::to_cbor(parts)))});
 }
 
@@ -49,31 +51,32 @@ const graph::OnnxModel& source_of(const Model& model) {
 
 }  // namespace
 
-void warn_if_timing_only(const Precision& precision, const Reporter& reporter) {
-  if (precision.timing_only)
-    reporter.warn(
-        "this is a timing-only engine: its INT8 ranges are invented, so its outputs are "
-        "meaningless");
+Lowering lower_for(const runtime::Backend& backend, const Model& model, const Options& options,
+                   const Reporter& reporter) {
+  Lowering lowering(model, options, backend.capabilities(), reporter);
+  backend.check(lowering.rest(), &source_of(model));
+  return lowering;
 }
 
 BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Model& model,
-                     const Options& options, const data::InputPlan& inputs,
-                     const Reporter& reporter) {
+                     const Options& options, const Lowering& lowering,
+                     const data::InputPlan& inputs, const Reporter& reporter) {
   const Nanos start = now();
   const EngineCache cache = EngineCache::standard();
   const bool cacheable = options.cache.engines && !runtime::has_callbacks(options.recipe);
-  // Who names a new timing cache expects to find it filled afterwards, and only a build does that.
-  const fs::path& timing_cache = options.cache.timing_cache;
-  const bool looks_up =
-      cacheable && !options.cache.fresh && (timing_cache.empty() || path_exists(timing_cache));
+  // Who names a new cache file expects to find it filled afterwards, and only a build does that.
+  const auto is_filled = [](const fs::path& file) { return file.empty() || path_exists(file); };
+  const bool looks_up = cacheable && !options.cache.fresh &&
+                        is_filled(options.cache.timing_cache) &&
+                        is_filled(options.recipe.calibration.cache);
   const std::string key =
-      cacheable ? cache_key(*backend, model, options.recipe, inputs.profiles()) : "";
+      cacheable ? cache_key(*backend, model, options.recipe, lowering, inputs.profiles()) : "";
   if (const auto cached = looks_up ? cache.find(key) : std::nullopt) {
     reporter.note("the engine comes from the cache (--fresh builds it again)");
     return {relabel(*cached, model), "hit", ms_since(start)};
   }
 
-  Workpiece workpiece(backend, model, options, reporter);
+  Workpiece workpiece(backend, model, options, reporter, &lowering);
   const Model plan = workpiece.build();
   const double ms = ms_since(start);
   // The parser may have found a shape tensor, whose values the key then lacks.
@@ -88,16 +91,24 @@ std::shared_ptr<runtime::Backend> open_builder(const Model* model, const Options
   check_only_building(options);
   check_recipe(options, onnx);
   auto backend = backends::open_backend(options, backends::Purpose::build, nullptr, reporter);
-  backend->check(options.recipe, onnx);
+  if (onnx == nullptr) backend->check(options.recipe, onnx);
   return backend;
 }
 
 BuiltPlan build_only(const Model& model, const Options& options, const Reporter& reporter) {
   check_only_building(options);
   const data::InputPlan inputs = plan_inputs(source_of(model).signature, options, reporter);
-  BuiltPlan built =
-      build_plan(open_builder(&model, options, reporter), model, options, inputs, reporter);
-  warn_if_timing_only({.timing_only = options.recipe.timing_only}, reporter);
+  const auto backend = open_builder(&model, options, reporter);
+  if (options.recipe.precision == "best") {
+    Options timed = options;
+    timed.backend.name = backend->identity().name;
+    const auto runner = backends::open_backend(timed, backends::Purpose::run, nullptr, reporter);
+    return build_only(model, choose_best(model, timed, runner->capabilities(), reporter), reporter);
+  }
+  BuiltPlan built = build_plan(backend, model, options,
+                               lower_for(*backend, model, options, reporter), inputs, reporter);
+  if (const auto& manifest = runtime::data_of(built.plan).manifest)
+    warn_of_precision(manifest->precision, reporter);
   return built;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "data/input_plan.hpp"
+#include "prepare/lowering.hpp"
 #include "runtime/backend.hpp"
 #include "trtdyno/options.hpp"
 
@@ -17,8 +18,8 @@ struct BuiltPlan {
 
 /// Takes the plan for an ONNX model from the engine cache, or builds and stores it.
 BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Model& model,
-                     const Options& options, const data::InputPlan& inputs,
-                     const Reporter& reporter);
+                     const Options& options, const Lowering& lowering,
+                     const data::InputPlan& inputs, const Reporter& reporter);
 
 /// The whole of `trtdyno build` but for the saving.
 BuiltPlan build_only(const Model& model, const Options& options, const Reporter& reporter);
@@ -27,6 +28,8 @@ BuiltPlan build_only(const Model& model, const Options& options, const Reporter&
 std::shared_ptr<runtime::Backend> open_builder(const Model* model, const Options& options,
                                                const Reporter& reporter);
 
-void warn_if_timing_only(const Precision& precision, const Reporter& reporter);
+/// Rejects a recipe that the lowering and the backend cannot honour between them.
+Lowering lower_for(const runtime::Backend& backend, const Model& model, const Options& options,
+                   const Reporter& reporter);
 
 }  // namespace trtdyno::prepare

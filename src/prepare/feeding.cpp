@@ -77,7 +77,8 @@ void check_the_rest(const Signature& signature, const Feeding& feeding, const Ap
 }
 
 Options without_data_options(Options options) {
-  options.images = {};
+  // Images to calibrate on are preprocessed like the set's.
+  if (options.recipe.calibration.data.empty()) options.images = {};
   options.labels = {};
   return options;
 }

@@ -1,4 +1,5 @@
 #include "core/atomic_file.hpp"
+#include "core/fail.hpp"
 #include "prepare/build_plan.hpp"
 #include "prepare/workpiece.hpp"
 #include "trtdyno/build.hpp"
@@ -15,14 +16,18 @@ Model build(const Model& model, const Options& options) {
 
 Network Network::parse(const Model& model, const Options& options) {
   const Reporter reporter(options.observer);
-  return Network(std::make_unique<detail::NetworkData>(
-      prepare::open_builder(&model, options, reporter), model, options, reporter));
+  if (options.recipe.precision == "best")
+    reject("--precision best builds several networks; name one precision");
+  const auto backend = prepare::open_builder(&model, options, reporter);
+  const prepare::Lowering lowering = prepare::lower_for(*backend, model, options, reporter);
+  return Network(
+      std::make_unique<detail::NetworkData>(backend, model, options, reporter, &lowering));
 }
 
 Network Network::empty(const Options& options) {
   const Reporter reporter(options.observer);
   return Network(std::make_unique<detail::NetworkData>(
-      prepare::open_builder(nullptr, options, reporter), std::nullopt, options, reporter));
+      prepare::open_builder(nullptr, options, reporter), std::nullopt, options, reporter, nullptr));
 }
 
 Network::Network(std::unique_ptr<detail::NetworkData> data) : data_(std::move(data)) {}

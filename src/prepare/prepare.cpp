@@ -2,6 +2,7 @@
 
 #include "backends/selection.hpp"
 #include "core/fail.hpp"
+#include "prepare/best.hpp"
 #include "prepare/build_plan.hpp"
 #include "prepare/workpiece.hpp"
 
@@ -47,7 +48,14 @@ double load(EngineData& data, const runtime::ModelData& model, const runtime::Lo
     data.origin.precision = model.manifest->precision;
     data.origin.recipe = model.manifest->options;
   }
-  warn_if_timing_only(data.origin.precision, data.reporter);
+  if (model.plan &&
+      (!data.origin.precision.requested.empty() || !data.origin.precision.method.empty())) {
+    for (const runtime::EngineLayer& layer : data.engine->details().layers) {
+      if (!layer.precision.empty())
+        ++data.origin.precision.layers[layer.precision.substr(0, layer.precision.find('>'))];
+    }
+  }
+  warn_of_precision(data.origin.precision, data.reporter);
   return ms;
 }
 
@@ -65,22 +73,35 @@ bool differ_in_inputs(const Signature& a, const Signature& b) {
   return !std::ranges::all_of(a.inputs, same);
 }
 
-Prepared prepare_onnx(const Model& model, const graph::OnnxModel& onnx, const Options& options,
+Prepared prepare_onnx(const Model& model, const graph::OnnxModel& onnx, Options options,
                       const Intent& intent, const Reporter& reporter) {
   check_recipe(options, &onnx);
   std::optional<data::InputPlan> inputs;
   if (intent.runs_inputs) inputs = checked(plan_inputs(onnx.signature, options, reporter), intent);
   const auto data = start(runtime::data_of(model), options, intent, reporter);
-  data->backend->check(options.recipe, &onnx);
+  const bool best = options.recipe.precision == "best";
+  if (best) options = choose_best(model, options, data->backend->capabilities(), reporter);
+  const auto finish = [&] {
+    Precision& precision = data->origin.precision;
+    if (best) precision.chosen = std::exchange(precision.requested, "best");
+    if (best && precision.chosen.empty()) precision.chosen = "none";
+    return Prepared{detail::Access::wrap<Engine>(data), std::move(inputs)};
+  };
+  const Lowering lowering = lower_for(*data->backend, model, options, reporter);
   if (!data->backend->capabilities().builds_plans) {
     data::require_tensors(onnx.signature);
-    data->origin.precision.requested = options.recipe.precision;
-    data->origin.wall_ms.build = load(*data, runtime::data_of(model), {});
-    return {detail::Access::wrap<Engine>(data), std::move(inputs)};
+    const Nanos began = now();
+    const Lowered lowered = lowering.run();
+    data->origin.precision = lowered.precision;
+    if (!lowered.precision.method.empty())
+      data->origin.recipe = runtime::options_of(options.recipe);
+    load(*data, runtime::data_of(lowered.model), {});
+    data->origin.wall_ms.build = ms_since(began);
+    return finish();
   }
 
   if (!inputs) inputs = plan_inputs(onnx.signature, options, reporter);
-  const BuiltPlan built = build_plan(data->backend, model, options, *inputs, reporter);
+  const BuiltPlan built = build_plan(data->backend, model, options, lowering, *inputs, reporter);
   data->origin.engine_cache = built.cache;
   data->origin.wall_ms.build = built.ms;
   data->origin.wall_ms.load = load(*data, runtime::data_of(built.plan),
@@ -89,7 +110,7 @@ Prepared prepare_onnx(const Model& model, const graph::OnnxModel& onnx, const Op
       differ_in_inputs(merged, onnx.signature)) {
     inputs = checked(plan_inputs(merged, options, reporter), intent);
   }
-  return {detail::Access::wrap<Engine>(data), std::move(inputs)};
+  return finish();
 }
 
 Prepared prepare_plan(const runtime::ModelData& plan, const Options& options, const Intent& intent,

@@ -1,20 +1,13 @@
 #include "prepare/workpiece.hpp"
 
 #include "core/atomic_file.hpp"
-#include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
-#include "core/names.hpp"
 #include "core/system.hpp"
 #include "data/profiles.hpp"
 
 namespace trtdyno::prepare {
 namespace {
-
-bool has_reduced_precision(const graph::OnnxModel& model) {
-  const auto narrow = [](DType dtype) { return is_floating(dtype) && traits(dtype).bits < 32; };
-  return model.quantised() || std::ranges::any_of(model.types, narrow);
-}
 
 void check_cache_path(const fs::path& path) {
   // One that exists and cannot be written can still be read.
@@ -25,20 +18,11 @@ void check_cache_path(const fs::path& path) {
 
 void check_recipe(const Options& options, const graph::OnnxModel* model) {
   const Recipe& recipe = options.recipe;
-  if (options.images != ImageOptions{})
-    reject("options for images apply with --data; add that, or leave them out");
+  if (options.images != ImageOptions{} && recipe.calibration.data.empty())
+    reject("options for images apply with --data or --calib; add one, or leave them out");
   if (options.labels != LabelOptions{})
     reject("options for labels apply to `eval`; leave them out");
-  if (!recipe.precision.empty()) {
-    for (const std::string& precision : split(recipe.precision, "+")) {
-      require_choice("--precision", precision, {"fp32", "fp16", "bf16", "int8", "fp8"});
-    }
-  }
-  if (recipe.precision == "fp32" && model != nullptr && has_reduced_precision(*model)) {
-    reject(
-        "--precision fp32: the model itself computes in a lower precision; export it in FP32, or "
-        "leave the option out");
-  }
+  check_precision(recipe, model);
   const std::size_t profiles = std::max<std::size_t>(recipe.builder.profiles.size(), 1);
   if (const int used = options.load.profile;
       model != nullptr && (used < 0 || std::cmp_greater_equal(used, profiles))) {
@@ -66,17 +50,28 @@ data::InputPlan plan_inputs(const Signature& signature, const Options& options,
 }
 
 Workpiece::Workpiece(std::shared_ptr<runtime::Backend> backend, std::optional<Model> source,
-                     Options options, Reporter reporter)
+                     Options options, Reporter reporter, const Lowering* lowering)
     : backend_(std::move(backend)),
       source_(std::move(source)),
       options_(std::move(options)),
       reporter_(std::move(reporter)) {
-  network_ = backend_->create_network(onnx(), options_.recipe);
-  network_->edit(options_.recipe.edits);
+  const Recipe& recipe = options_.recipe;
+  if (lowering != nullptr) {
+    lowered_ = lowering->run();
+    rest_ = lowering->rest();
+    precision_ = lowered_->precision;
+  } else {
+    const PrecisionPlan plan = plan_precision(options_, nullptr, backend_->capabilities());
+    rest_ = plan.rest;
+    precision_ = {recipe.precision, plan.method};
+  }
+  network_ = backend_->create_network(onnx(), rest_);
+  if (lowered_ && !lowered_->ranges.empty()) network_->set_ranges(lowered_->ranges);
+  network_->edit(rest_.edits);
 }
 
 const graph::OnnxModel* Workpiece::onnx() const {
-  return source_ ? runtime::data_of(*source_).onnx_or_null() : nullptr;
+  return lowered_ ? runtime::data_of(lowered_->model).onnx_or_null() : nullptr;
 }
 
 void Workpiece::edit(const NetworkEdits& edits) {
@@ -88,10 +83,10 @@ void Workpiece::edit(const NetworkEdits& edits) {
 }
 
 void Workpiece::configure(const BuilderOptions& options) {
-  Recipe recipe = options_.recipe;
+  Recipe recipe = rest_;
   recipe.builder = options;
   backend_->check(recipe, onnx());
-  options_.recipe = std::move(recipe);
+  options_.recipe.builder = options;
 }
 
 Model Workpiece::build() {
@@ -99,7 +94,10 @@ Model Workpiece::build() {
   if (parsed.outputs.empty()) reject("the network has no outputs; mark one");
   const Signature signature =
       reconcile(onnx() != nullptr ? onnx()->signature : Signature{}, parsed);
-  profiles_ = plan_inputs(signature, options_, reporter_).profiles();
+  // The given inputs are in the source's types.
+  Signature given = signature;
+  if (source_) given = reconcile(runtime::data_of(*source_).onnx_or_null()->signature, signature);
+  profiles_ = plan_inputs(given, options_, reporter_).profiles();
   for (const Port& input : parsed.inputs) {
     const auto has_range = [&](const Profile& profile) { return profile.contains(input.name); };
     if (input.use.sets_shapes && !std::ranges::all_of(profiles_, has_range))
@@ -115,14 +113,14 @@ runtime::Manifest Workpiece::manifest_for(const Bytes& plan, const Signature& si
   Recipe recipe = options_.recipe;
   recipe.builder.profiles = profiles_;
   std::erase_if(recipe.builder.profiles, [](const Profile& profile) { return profile.empty(); });
-  const bool changed = !recipe.precision.empty() && recipe.precision != "fp32";
+
   runtime::Manifest manifest{
       .plan_hash = content_hash({plan.view()}),
       .plan_bytes = plan.size(),
       .created = utc_timestamp(),
       .source = source_ ? runtime::data_of(*source_).identity() : ModelIdentity{},
       .backend = backend_->identity(),
-      .precision = {recipe.precision, changed ? "builder" : "", recipe.timing_only},
+      .precision = precision_,
       .options = runtime::options_of(recipe),
       .inputs = signature.inputs};
   for (const auto& [name, value] : later_edits_) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "data/input_plan.hpp"
+#include "prepare/lowering.hpp"
 #include "runtime/backend.hpp"
 #include "trtdyno/options.hpp"
 
@@ -21,9 +22,10 @@ data::InputPlan plan_inputs(const Signature& signature, const Options& options,
 /// A network between parsing and building, with what its manifest will say.
 class Workpiece {
  public:
-  /// Parses `source`, or starts empty, and applies the recipe's edits.
+  /// Lowers and parses `source`, or starts empty with no `lowering`, and applies the recipe's
+  /// edits.
   Workpiece(std::shared_ptr<runtime::Backend> backend, std::optional<Model> source, Options options,
-            Reporter reporter);
+            Reporter reporter, const Lowering* lowering);
 
   void edit(const NetworkEdits& edits);
   void configure(const BuilderOptions& options);
@@ -42,6 +44,9 @@ class Workpiece {
   std::optional<Model> source_;
   Options options_;
   Reporter reporter_;
+  std::optional<Lowered> lowered_;
+  Recipe rest_;
+  Precision precision_;
   std::unique_ptr<runtime::Network> network_;
   runtime::OptionValues later_edits_;
   std::vector<Profile> profiles_;

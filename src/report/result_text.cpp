@@ -8,6 +8,7 @@
 #include "report/accuracy_text.hpp"
 #include "report/device_text.hpp"
 #include "report/histogram.hpp"
+#include "report/precision_text.hpp"
 #include "report/table.hpp"
 #include "runtime/recipe_options.hpp"
 
@@ -78,8 +79,7 @@ std::string summary(const Result& result) {
   if (result.mode) table.add({"mode", describe_mode(result)});
   if (result.conditions) table.add({"device", describe_conditions(*result.conditions)});
   if (!result.recipe.empty()) table.add({"built with", runtime::spell_options(result.recipe)});
-  if (result.precision.timing_only)
-    table.add({"timing only", "the INT8 ranges are invented, so the outputs are meaningless"});
+  add_precision(table, result.precision);
   for (const TensorInfo& input : result.inputs) {
     table.add({&input == result.inputs.data() ? "inputs" : "",
                fmt::format("{}: {}", input.name, format_type(input.dtype, input.shape))});
@@ -183,6 +183,10 @@ std::string to_text(const Result& result) {
   if (!result.layers.empty()) blocks.push_back(report::layer_table(result.layers));
   if (result.accuracy && !result.accuracy->per_class.empty())
     blocks.push_back(report::classes_table(result.accuracy->per_class).to_text());
+  // Where it ran, the figures matter more; the JSON has this too.
+  if (const auto& conversion = result.precision.conversion;
+      conversion && !conversion->kept.empty() && result.backend.name.empty())
+    blocks.push_back(report::kept_table(conversion->kept).to_text());
   if (result.check) blocks.push_back(report::differences_table(result.check->outputs).to_text());
   std::erase(blocks, "");
   return join(blocks, "\n");

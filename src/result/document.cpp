@@ -4,6 +4,7 @@
 
 #include "core/system.hpp"
 #include "result/accuracy_json.hpp"
+#include "result/precision_json.hpp"
 
 namespace trtdyno::result {
 namespace {
@@ -171,10 +172,7 @@ Json encode(const Result& result) {
       {"model",
        {{"path", text_or_null(result.model.path)}, {"hash", text_or_null(result.model.hash)}}},
       {"backend", encode(result.backend)},
-      {"precision",
-       {{"requested", text_or_null(result.precision.requested)},
-        {"method", text_or_null(result.precision.method)},
-        {"timing_only", result.precision.timing_only}}},
+      {"precision", encode(result.precision)},
       {"recipe", result.recipe},
       {"engine_cache", text_or_null(result.engine_cache)},
       {"inputs", result.inputs},

@@ -23,6 +23,8 @@ class Network {
   virtual void edit(const NetworkEdits& edits) = 0;
   /// The inputs and outputs as the parser sees them, shape tensors marked.
   virtual Signature signature() const = 0;
+  /// Gives the builder the tensors' INT8 ranges.
+  virtual void set_ranges(const std::map<std::string, double>& ranges) = 0;
   virtual graph::LayerGraph layers() const = 0;
   /// `options.profiles` are complete: they have a range for every input that needs one.
   virtual Bytes build(const BuilderOptions& options) = 0;
@@ -35,6 +37,11 @@ struct Capabilities {
   bool profiles_layers = false;
   /// Of the GPU that it runs on, if any.
   std::string gpu_uuid;
+  double compute_capability = 0;
+  /// Its builder can choose precisions, as TensorRT 8 and 10 can.
+  bool has_precision_flags = false;
+  /// Its builder can keep to the model's types.
+  bool has_strong_typing = false;
 };
 
 /// What else a backend knows when it loads a plan.

@@ -4,6 +4,7 @@
 #include "core/fail.hpp"
 #include "core/json.hpp"
 #include "core/system.hpp"
+#include "result/precision_json.hpp"
 
 namespace trtdyno::runtime {
 namespace {
@@ -33,7 +34,7 @@ Manifest decode(const Json& json) {
   if (json.at("kind") != kKind) reject("it is not a manifest");
   if (json.at("format").get<int>() > kFormat) reject("it was written by a later trtdyno");
   const Json& backend = json.at("backend");
-  const Json& precision = json.at("precision");
+
   Manifest manifest{
       .plan_hash = json.at("plan").at("hash"),
       .plan_bytes = json.at("plan").at("bytes"),
@@ -42,8 +43,7 @@ Manifest decode(const Json& json) {
       .backend = {.name = backend.at("name"),
                   .version = backend.at("version"),
                   .device = text_of(json.at("gpu"))},
-      .precision = {text_of(precision.at("requested")), text_of(precision.at("method")),
-                    precision.at("timing_only")},
+      .precision = result::decode_precision(json.at("precision")),
       .options = json.at("options"),
       .plugins = json.at("plugins")};
   for (const Json& input : json.at("inputs")) manifest.inputs.push_back(decode_input(input));
@@ -55,7 +55,7 @@ Manifest decode(const Json& json) {
 std::string encode_manifest(const Manifest& manifest) {
   Json inputs = Json::array();
   for (const Port& input : manifest.inputs) inputs.push_back(encode_input(input));
-  const Precision& precision = manifest.precision;
+
   return dump({
       {"format", kFormat},
       {"kind", kKind},
@@ -67,10 +67,7 @@ std::string encode_manifest(const Manifest& manifest) {
         {"hash", text_or_null(manifest.source.hash)}}},
       {"backend", {{"name", manifest.backend.name}, {"version", manifest.backend.version}}},
       {"gpu", text_or_null(manifest.backend.device)},
-      {"precision",
-       {{"requested", text_or_null(precision.requested)},
-        {"method", text_or_null(precision.method)},
-        {"timing_only", precision.timing_only}}},
+      {"precision", result::encode(manifest.precision)},
       {"options", manifest.options},
       {"plugins", manifest.plugins},
       {"inputs", inputs},

@@ -55,7 +55,7 @@ Model recognise(Bytes bytes, const fs::path& path, const fs::path& weights_folde
 
 /// What goes before the plan.
 std::string prefix_for(const ModelData& model, const SaveOptions& options) {
-  if (!model.plan) reject("{} is an ONNX model; only an engine can be saved", model.label());
+  if (!model.plan) reject("{} is an ONNX model; this is only for an engine", model.label());
   if (options.ultralytics_metadata.empty()) return "";
   const Json metadata = Json::parse(options.ultralytics_metadata, nullptr, false);
   if (!metadata.is_object()) reject("the Ultralytics metadata must be a JSON object");
@@ -112,6 +112,11 @@ bool Model::is_engine() const { return data_->plan.has_value(); }
 std::span<const std::byte> Model::bytes() const { return data_->bytes.view(); }
 
 void Model::save(const fs::path& path, const SaveOptions& options) const {
+  if (const graph::OnnxModel* const onnx = data_->onnx_or_null();
+      onnx != nullptr && options.ultralytics_metadata.empty()) {
+    graph::save_onnx(*onnx, path);
+    return;
+  }
   const std::string prefix = prefix_for(*data_, options);
   runtime::require_saveable(path);
   write_atomically(path, {as_bytes(prefix), bytes()});

@@ -1,5 +1,7 @@
 #include "runtime/recipe_options.hpp"
 
+#include <fmt/format.h>
+
 #include "core/signature.hpp"
 #include "core/text.hpp"
 #include "data/shape_grammar.hpp"
@@ -25,6 +27,9 @@ class Lister {
  public:
   void flag(const char* name, bool on) {
     if (on) options_[name] = "";
+  }
+  void text(const char* name, const std::string& value) {
+    if (!value.empty()) options_[name] = value;
   }
   template <class Value>
   void value(const char* name, const Value& value) {
@@ -53,6 +58,15 @@ void list_edits(Lister& out, const NetworkEdits& edits) {
   out.flag("on_network", edits.on_network != nullptr);
 }
 
+void list_calibration(Lister& out, const CalibrationOptions& calibration) {
+  out.text("calib", calibration.data);
+  if (calibration.samples) out.text("calib-samples", std::to_string(*calibration.samples));
+  out.text("calib-method", calibration.method);
+  if (calibration.percentile)
+    out.text("calib-percentile", fmt::format("{}", *calibration.percentile));
+  out.text("calib-cache", calibration.cache);
+}
+
 void list_builder(Lister& out, const BuilderOptions& builder) {
   out.list("profile", builder.profiles, " ");
   if (builder.optimization_level)
@@ -78,6 +92,9 @@ OptionValues options_of(const Recipe& recipe) {
   Lister out;
   out.value("precision", recipe.precision);
   out.flag("timing-only", recipe.timing_only);
+  out.value("precision-method", recipe.precision_method);
+  out.flag("convert-io", recipe.convert_io);
+  list_calibration(out, recipe.calibration);
   out.flag("strongly-typed", recipe.parse.strongly_typed);
   out.value("instance-norm", recipe.parse.instance_norm);
   list_edits(out, recipe.edits);

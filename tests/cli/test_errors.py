@@ -64,7 +64,7 @@ def test_a_bad_option_is_named(cpu, net, option):
         "--copies",
         "--cuda-graph",
         "--device 0",
-        "--precision fp16",
+        "--precision bf16",
         "--opt-level 5",
         "--no-tf32",
         "--mark-output r",

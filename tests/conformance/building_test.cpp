@@ -108,7 +108,7 @@ TEST_F(Building, ItReportsProgressAndItsLog) {
 
 TEST_F(Building, Int8WithoutRangesIsRefused) {
   options.recipe.precision = "int8";
-  expect_refusal(trt().offer.weak_typing() ? "--timing-only" : "--precision int8");
+  expect_refusal("--timing-only");
 }
 
 TEST_F(Building, ADlaThatIsNotThereIsRefused) {

@@ -76,8 +76,9 @@ TEST_F(Edits, UnfusedTensorsBecomeDebugTensors) {
 }
 
 TEST_F(Edits, Fp16RunsLayersInHalfButForThoseThatAreHeld) {
-  options.recipe.precision = "fp16";
-  if (!weakly_typed("--precision fp16")) return;
+  options.recipe = {
+      .precision = "fp16", .builder = options.recipe.builder, .precision_method = "builder"};
+  if (!weakly_typed("--precision-method builder")) return;
   EXPECT_EQ(precision_of(load(heavy_net()), "b_node"), "float16");
   edits.layer_precisions = {{"b_node", DType::float32}};
   edits.tensor_types = {{"b", DType::float32}};
@@ -87,7 +88,8 @@ TEST_F(Edits, Fp16RunsLayersInHalfButForThoseThatAreHeld) {
 TEST_F(Edits, ATimingOnlyEngineRunsInInt8AndSaysSo) {
   options.recipe.precision = "fp16+int8";
   options.recipe.timing_only = true;
-  if (!weakly_typed("--precision")) return;
+  options.recipe.precision_method = "builder";
+  if (!weakly_typed("--precision-method builder")) return;
   const Model plan = build_plan(heavy_net());
   plan.save(path("int8.engine"));
   const Engine engine = load_plan(Model::from_file(path("int8.engine")));
@@ -126,7 +128,7 @@ TEST_F(Edits, AStronglyTypedEngineKeepsTheModelsTypes) {
   }
   EXPECT_EQ(precision_of(load(heavy_net()), "b_node"), "float32");
   options.recipe.precision = "fp16";
-  expect_refusal("takes every type from the model");
+  EXPECT_EQ(precision_of(load(heavy_net()), "b_node"), "float16");
 }
 
 }  // namespace

@@ -6,8 +6,6 @@ from typing import Any
 from . import Record, callbacks, compat
 from .config import RefusedError, make_config, mask_of
 
-DUMMY_RANGE = 4.0
-
 
 def _describe(tensor: Any) -> Record:
     return {
@@ -96,8 +94,8 @@ class Builder:
     def _edit_tensor(
         self, action: str, arguments: list[str], tensor: Any, producer: Any, index: int
     ) -> bool:
-        if action == "dummy_range":
-            return bool(tensor.set_dynamic_range(-DUMMY_RANGE, DUMMY_RANGE))
+        if action == "range":
+            return bool(tensor.set_dynamic_range(-float(arguments[0]), float(arguments[0])))
         if action == "tensor_formats":
             tensor.allowed_formats = mask_of(self._trt.TensorFormat, arguments)
         elif action != "tensor_type":

@@ -44,6 +44,11 @@ Handle<OrtSessionOptions> Source::session_options() const {
   auto options = ort.make(ort->ReleaseSessionOptions, ort->CreateSessionOptions);
   ort.check(ort->SetIntraOpNumThreads(options.get(), threads_));
   ort.check(ort->SetSessionLogSeverityLevel(options.get(), ORT_LOGGING_LEVEL_INFO));
+  // Without VNNI, its default INT8 kernels add pairs of products in 16 bits, which saturates.
+  if (model_.quantised())
+    ort.check(ort->AddSessionConfigEntry(options.get(), "session.x64quantprecision", "1"));
+  // Its fusions of Q/DQ take every scale for FP32, and make an invalid graph of others.
+  if (model_.quantised() && model_.types.contains(DType::float16)) ort.check(ort->AddSessionConfigEntry(options.get(), "session.disable_quant_qdq", "1"));
   return options;
 }
 

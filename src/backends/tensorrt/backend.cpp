@@ -10,6 +10,7 @@
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "core/shared_library.hpp"
+#include "core/units.hpp"
 
 namespace trtdyno::tensorrt {
 namespace {
@@ -70,7 +71,12 @@ class TrtBackend final : public runtime::Backend {
     return {.gpu = true,
             .builds_plans = true,
             .profiles_layers = true,
-            .gpu_uuid = bench_.device != nullptr ? bench_.device->uuid : ""};
+            .gpu_uuid = bench_.device != nullptr ? bench_.device->uuid : "",
+            .compute_capability =
+                bench_.device != nullptr ? to_number(bench_.device->capability).value_or(0) : 0,
+            .has_precision_flags = trt_.offer.weak_typing(),
+            .has_strong_typing = !trt_.offer.weak_typing() ||
+                                 trt_.offer.has("NetworkDefinitionCreationFlag", "STRONGLY_TYPED")};
   }
 
   void check(const Recipe& recipe, const graph::OnnxModel* model) const override {

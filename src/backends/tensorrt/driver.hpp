@@ -75,7 +75,7 @@ struct Edit {
     layer_precision,  ///< The target is a layer; the one argument is a DataType.
     tensor_type,      ///< The one argument is a DataType.
     tensor_formats,   ///< The arguments are TensorFormats.
-    dummy_range,      ///< An invented INT8 range.
+    range,            ///< The one argument is an INT8 range, as a number.
 
   };
   Action action;

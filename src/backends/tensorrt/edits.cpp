@@ -178,11 +178,17 @@ std::vector<Edit> plan_edits(const Installation& trt, const NetworkEdits& edits,
   return plan;
 }
 
-std::vector<Edit> dummy_ranges(const graph::LayerGraph& network) {
+std::vector<Edit> range_edits(const graph::LayerGraph& network,
+                              const std::map<std::string, double>& ranges) {
+  constexpr double kInvented = 4;
   std::vector<Edit> plan;
   const auto add = [&](const TensorInfo& tensor) {
-    if (is_floating(tensor.dtype) || tensor.dtype == DType::int8)
-      plan.push_back({dummy_range, tensor.name});
+    const auto found = ranges.find(tensor.name);
+    if ((!is_floating(tensor.dtype) && tensor.dtype != DType::int8) ||
+        (!ranges.empty() && (found == ranges.end() || found->second <= 0)))
+      return;
+    plan.push_back(
+        {range, tensor.name, {fmt::format("{}", ranges.empty() ? kInvented : found->second)}});
   };
   std::ranges::for_each(network.inputs, add);
   for (const auto& layer : network.layers) std::ranges::for_each(layer.outputs, add);

@@ -19,7 +19,8 @@ bool has_declared_edits(const NetworkEdits& edits);
 std::vector<Edit> plan_edits(const Installation& trt, const NetworkEdits& edits,
                              const graph::LayerGraph& network);
 
-/// An invented INT8 range for every floating-point tensor.
-std::vector<Edit> dummy_ranges(const graph::LayerGraph& network);
+/// Sets the INT8 range of each tensor in `ranges` or, if there are none, invents one for all.
+std::vector<Edit> range_edits(const graph::LayerGraph& network,
+                              const std::map<std::string, double>& ranges);
 
 }  // namespace trtdyno::tensorrt

@@ -69,9 +69,14 @@ class TrtNetwork final : public runtime::Network {
     return network;
   }
 
+  void set_ranges(const std::map<std::string, double>& ranges) override {
+    const auto entered = bench_.enter();
+    apply(range_edits(layers(), ranges));
+  }
+
   Bytes build(const BuilderOptions& options) override {
     const auto entered = bench_.enter();
-    if (typing_.dummy_ranges) apply(dummy_ranges(layers()));
+    if (typing_.dummy_ranges) set_ranges({});
     if (options.direct_io) apply(pin_formats());
     std::optional<runtime::CacheFile> cache;
     if (!bench_.cache.timing_cache.empty())

@@ -32,8 +32,8 @@ void add_requested(const Installation& trt, const std::string& precision, Typing
                 "use fp16, or a later TensorRT");
   if (flag == "FP8" && !typing.flags.contains(flag)) {
     reject(
-        "--precision fp8: TensorRT uses FP8 only where the model has FP8 Q/DQ nodes; quantise it "
-        "first");
+        "--precision fp8: TensorRT uses FP8 only where the model has FP8 Q/DQ nodes; use "
+        "--precision-method graph");
   }
   typing.flags.insert(flag);
 }
@@ -56,16 +56,7 @@ Typing choose_typing(const Installation& trt, const Recipe& recipe, const graph:
   for (const std::string& precision : requested) {
     if (!precision.empty() && precision != "fp32") add_requested(trt, precision, typing);
   }
-  typing.dummy_ranges = holds(requested, "int8") && model != nullptr && !model->quantised();
-  if (typing.dummy_ranges && !recipe.timing_only) {
-    reject(
-        "--precision int8: the model has no Q/DQ nodes and there is no calibration, so its outputs "
-        "would be wrong. Quantise the model, or add --timing-only for an engine that is only good "
-        "for timing");
-  }
-  if (recipe.timing_only && !typing.dummy_ranges) {
-    reject("--timing-only is for --precision int8 on a model with no Q/DQ nodes; leave it out");
-  }
+  typing.dummy_ranges = recipe.timing_only;
   return typing;
 }
 

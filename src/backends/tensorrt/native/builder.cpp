@@ -2,11 +2,10 @@
 
 #include "backends/tensorrt/native/parts.hpp"
 #include "core/fail.hpp"
+#include "core/units.hpp"
 
 namespace trtdyno::tensorrt::native {
 namespace {
-
-constexpr float kDummyRange = 4;
 
 class Monitor final : public ProgressMonitor {
  public:
@@ -81,8 +80,10 @@ bool apply(nv::INetworkDefinition& network, const Index& index, const Edit& edit
   nv::ITensor& tensor = *place.tensor;
   if (edit.action == tensor_type) return set_type(place, kDataTypes.at(edit.arguments.front()));
   if (edit.action == mark_debug) return TRTDYNO_IF_OFFERED(network, markDebug(tensor));
-  if (edit.action == dummy_range)
-    return TRTDYNO_IF_OFFERED(tensor, setDynamicRange(-kDummyRange, kDummyRange));
+  if (edit.action == range) {
+    const auto limit = static_cast<float>(to_number(edit.arguments.front()).value_or(0));
+    return TRTDYNO_IF_OFFERED(tensor, setDynamicRange(-limit, limit));
+  }
 
   if (edit.action == mark_output) network.markOutput(tensor);
   if (edit.action == unmark_output) network.unmarkOutput(tensor);

@@ -1,0 +1,49 @@
+#include "trtdyno/convert.hpp"
+
+#include "command.hpp"
+#include "core/fail.hpp"
+#include "outputs.hpp"
+#include "result/document.hpp"
+
+namespace trtdyno::cli {
+namespace {
+
+ExitStatus run(const Call& call) {
+  const Settings& settings = call.settings;
+  if (settings.output.empty()) reject("convert: name the ONNX file to write with -o");
+  const Model source = open_model(call.operand(), settings);
+  // The model's own weights may have the name that the new ones would get.
+  Settings weights;
+  weights.output = settings.output.string() + ".data";
+  open_model(call.operand(), weights);
+
+  const auto [model, result] = convert(source, settings.options);
+  model.save(settings.output);
+  Json document = result::make_document("convert", {result});
+  document["results"][0]["converted"] = {{"path", settings.output.string()}};
+  call.publish(fmt::format("{} from {}", printable(settings.output.string()), to_text(result)),
+               std::move(document));
+  return result.precision.conversion.value_or(Conversion{}).passed == false ? kCheckFailed : kDone;
+}
+
+}  // namespace
+
+Command convert_command() {
+  static const OptionGroup own{
+      "Output",
+      {{"output", "FILE", "The ONNX file to write; external weights go to FILE.data",
+        [](Settings& s, const Argument& a) { s.output = a.value; }, 'o'}}};
+  return {.name = "convert",
+          .summary = "Rewrite an ONNX model in a lower precision",
+          .examples =
+              "Examples:\n"
+              "  trtdyno convert model.onnx --precision fp16 -o model.fp16.onnx\n"
+              "  trtdyno convert model.onnx --precision int8 --calib images/ -o model.int8.onnx",
+          .operand = "MODEL",
+          .operand_help = "An ONNX file",
+          .groups = {&precision_options(), &own, &output_options(), &image_options(),
+                     &shape_options(), &content_options()},
+          .run = run};
+}
+
+}  // namespace trtdyno::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "trtdyno/model.hpp"
+#include "trtdyno/options.hpp"
+#include "trtdyno/result.hpp"
+
+namespace trtdyno {
+
+struct Converted {
+  /// Standard ONNX.
+  Model model;
+  /// Its `precision` says what was done, and how the outputs compare with FP32's.
+  Result result;
+};
+
+/// Rewrites an ONNX model in `options.recipe.precision`. It needs no GPU.
+TRTDYNO_API Converted convert(const Model& model, const Options& options);
+
+}  // namespace trtdyno

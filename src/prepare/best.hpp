@@ -1,0 +1,12 @@
+#pragma once
+
+#include "prepare/prepare.hpp"
+
+namespace trtdyno::prepare {
+
+/// The options with "best" replaced by the fastest precision that the backend and its GPU support,
+/// and whose outputs match FP32's. Each one's outcome is noted.
+Options choose_best(const Model& model, const Options& options, const runtime::Capabilities& can,
+                    const Reporter& reporter);
+
+}  // namespace trtdyno::prepare

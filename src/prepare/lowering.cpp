@@ -1,0 +1,177 @@
+#include "prepare/lowering.hpp"
+
+#include "accuracy/difference.hpp"
+#include "core/cast.hpp"
+#include "core/fail.hpp"
+#include "core/hash.hpp"
+#include "graph/probing.hpp"
+#include "prepare/calibration.hpp"
+
+namespace trtdyno::prepare {
+namespace {
+
+/// How many samples are looked at for ranges that FP16 cannot hold, and for the check.
+constexpr std::size_t kSamplesToLookAt = 4;
+// Real inputs can go this much further than a few of their kind, or than noise.
+constexpr double kRealHeadroom = 4;
+constexpr double kGeneratedHeadroom = 16;
+constexpr double kInventedRange = 4;
+
+const graph::OnnxModel& onnx_of(const Model& model) {
+  return *runtime::data_of(model).onnx_or_null();
+}
+
+/// Without functions and, if it is to be quantised or is in the other 16-bit type, in FP32.
+Model starting_point(Model model, const PrecisionPlan& plan) {
+  if (onnx_of(model).has_functions)
+    model = runtime::model_of(graph::inline_functions(onnx_of(model)));
+  for (const DType half : {DType::float16, DType::bfloat16}) {
+    if (onnx_of(model).types.contains(half) &&
+        (plan.calibrates || plan.target.narrow ||
+         (plan.target.half != half && !plan.target.only_pinned)))
+      return runtime::model_of(graph::widen_to_fp32(onnx_of(model)));
+  }
+  return model;
+}
+
+struct SampleRun {
+  std::vector<TensorMap> inputs;
+  std::vector<TensorMap> outputs;
+};
+
+SampleRun look_at(const Model& model, const Samples& samples, graph::Target& target,
+                  const Reporter& reporter) {
+  const Names values = target.half ? float_values(onnx_of(model)) : Names();
+  SampleRun run;
+  const auto visit = [&](const TensorMap& inputs, TensorMap outputs) {
+    for (const std::string& value : values) {
+      const Tensor& tensor = inputs.contains(value) ? inputs.at(value) : outputs.at(value);
+      graph::Observed& seen = target.observed[value];
+      seen = {std::max<double>(seen.peak, peak_of(floats_in(tensor))), tensor.size()};
+    }
+    std::erase_if(outputs, [&](const auto& entry) {
+      return find_named(onnx_of(model).signature.outputs, entry.first) == nullptr;
+    });
+    run.inputs.push_back(inputs);
+    run.outputs.push_back(std::move(outputs));
+  };
+  std::string obstacle = samples.obstacle();
+  try {
+    if (obstacle.empty()) observe(model, values, samples, kSamplesToLookAt, reporter, visit);
+  } catch (const InputError& error) {
+    obstacle = split(error.what(), "\n").front();
+  } catch (const BackendError& error) {
+    obstacle = split(error.what(), "\n").front();
+  }
+  if (!obstacle.empty())
+    reporter.warn(
+        "there is no sample run, so overflow is judged from the weights alone and the outputs are "
+        "not checked: " +
+        obstacle);
+  target.headroom = samples.are_real() ? kRealHeadroom : kGeneratedHeadroom;
+  return run;
+}
+
+accuracy::Arithmetic arithmetic_of(const graph::OnnxModel& model) {
+  using enum accuracy::Arithmetic;
+  if (model.quantised()) return eight_bit;
+  return model.types.contains(DType::bfloat16) ? bf16 : fp16;
+}
+
+void check_outputs(const Model& converted, const SampleRun& run, Conversion& report,
+                   const Reporter& reporter) {
+  std::vector<TensorMap> outputs;
+  try {
+    const Engine engine =
+        load_on_cpu(runtime::model_of(graph::emulate_half(onnx_of(converted))), reporter);
+    Inferencer inferencer(engine);
+    for (const TensorMap& inputs : run.inputs)
+      outputs.push_back(inferencer.run(typed_for(engine, inputs)));
+  } catch (const InputError& error) {
+    reporter.warn(fmt::format("the converted model's outputs are not checked: {}", error.what()));
+    return;
+  }
+  const accuracy::Limits limits = accuracy::limits_for(arithmetic_of(onnx_of(converted)));
+  report.passed = true;
+  for (const std::string& name : keys_of(run.outputs.front())) {
+    for (const Difference& found : accuracy::compare_tensor(name, outputs, run.outputs, limits)) {
+      if (accuracy::is_mismatch(found)) report.passed = false;
+      report.relative_error = std::max(report.relative_error, found.relative_error);
+      if (found.cosine) report.cosine = std::min(report.cosine.value_or(1), *found.cosine);
+    }
+  }
+}
+
+}  // namespace
+
+Lowering::Lowering(Model model, Options options, const std::optional<runtime::Capabilities>& can,
+                   Reporter reporter)
+    : model_(std::move(model)),
+      options_(std::move(options)),
+      reporter_(std::move(reporter)),
+      plan_(plan_precision(options_, &onnx_of(model_), can)) {
+  if (plan_.method == "graph" || plan_.calibrates)
+    samples_ = std::make_shared<Samples>(model_, options_, reporter_);
+  if (plan_.method == "graph" && contains(options_.recipe.precision, "8") && !plan_.target.narrow)
+    reporter_.note("the model has its own Q/DQ nodes, which are left as they are");
+  if (plan_.method == "graph" && can && can->has_precision_flags && !can->has_strong_typing &&
+      (plan_.target.half || !plan_.rest.precision.empty()))
+    reporter_.note(
+        "TensorRT 8 may run in FP16 what the graph keeps in FP32; `trtdyno check` shows whether "
+        "that matters");
+}
+
+std::string Lowering::fingerprint() const {
+  if (!samples_) return "";
+  const CalibrationOptions& calibration = options_.recipe.calibration;
+  // With data, trtdyno's own cache is only a record of what the data give.
+  const bool cache_decides =
+      path_exists(calibration.cache) &&
+      (calibration.data.empty() || accuracy::read_calibration(calibration.cache).data_hash.empty());
+  return samples_->hash(plan_.calibrates ? calibration_samples(calibration) : kSamplesToLookAt) +
+         (cache_decides ? content_hash({read_file(calibration.cache).view()}) : "");
+}
+
+Lowered Lowering::run() const {
+  const Recipe& recipe = options_.recipe;
+  Lowered lowered{model_, {recipe.precision, plan_.method, recipe.timing_only}};
+  if (!samples_) return lowered;
+  reporter_.progress({"converting"});
+  const Model start = starting_point(model_, plan_);
+  graph::Target target = plan_.target;
+  accuracy::Calibration calibration;
+  if (plan_.calibrates) {
+    calibration = calibrate({start, runtime::data_of(model_).identity().hash, recipe.calibration,
+                             target.narrow.value_or(DType::int8), plan_.method == "builder"},
+                            *samples_, reporter_);
+  }
+  if (plan_.method == "builder") {
+    lowered.ranges = calibration.ranges;
+    return lowered;
+  }
+  const SampleRun run = look_at(start, *samples_, target, reporter_);
+  target.ranges = calibration.ranges;
+  if (recipe.timing_only) target.invented_range = kInventedRange;
+  graph::Converted converted = graph::convert(onnx_of(start), target);
+  lowered.model = runtime::model_of(converted.model);
+  converted.report.calibration_method = calibration.method;
+  converted.report.calibration_samples = calibration.samples;
+  // Noise says nothing of ranges that were made for real inputs.
+  if (!run.inputs.empty() && (!target.narrow || (samples_->are_real() && !recipe.timing_only)))
+    check_outputs(lowered.model, run, converted.report, reporter_);
+  lowered.precision.conversion = std::move(converted.report);
+  return lowered;
+}
+
+void warn_of_precision(const Precision& precision, const Reporter& reporter) {
+  if (precision.timing_only)
+    reporter.warn(
+        "this is a timing-only model: its 8-bit ranges are invented, so its outputs are "
+        "meaningless");
+  if (precision.conversion && precision.conversion->passed == false)
+    reporter.warn(
+        "the converted model's outputs do not match FP32's on the sample inputs; `trtdyno check "
+        "--find-layer` finds where, and --layer-precision pins it");
+}
+
+}  // namespace trtdyno::prepare

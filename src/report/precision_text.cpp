@@ -1,0 +1,96 @@
+#include "report/precision_text.hpp"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "report/result_text.hpp"
+
+namespace trtdyno::report {
+namespace {
+
+constexpr std::size_t kMostKeptRows = 20;
+constexpr std::size_t kNameWidth = 48;
+
+std::string describe_counts(const std::map<std::string, std::size_t>& counts) {
+  Names parts;
+  for (const auto& [type, count] : counts) parts.push_back(fmt::format("{} {}", count, type));
+  return join(parts);
+}
+
+bool measured_alike(const Result& a, const Result& b) {
+  const auto same_shape = [](const TensorInfo& x, const TensorInfo& y) {
+    return x.shape == y.shape;
+  };
+  return a.model.hash == b.model.hash &&
+         describe_backend(a.backend) == describe_backend(b.backend) &&
+         describe_mode(a) == describe_mode(b) && std::ranges::equal(a.inputs, b.inputs, same_shape);
+}
+
+std::optional<Interval> interval_of(const Result& result) {
+  return result.latency_ms ? result.latency_ms->median_interval : std::nullopt;
+}
+
+}  // namespace
+
+void add_precision(Table& summary, const Precision& precision) {
+  if (!precision.chosen.empty())
+    summary.add({"best", precision.chosen == "none" ? "the model as it is" : precision.chosen});
+  if (!precision.layers.empty()) summary.add({"layers", describe_counts(precision.layers)});
+  if (precision.timing_only)
+    summary.add({"timing only", "the 8-bit ranges are invented, so the outputs are meaningless"});
+  if (!precision.conversion) return;
+  const Conversion& conversion = *precision.conversion;
+  summary.add({"nodes", fmt::format("{}, in a graph of opset {}", describe_counts(conversion.nodes),
+                                    conversion.opset)});
+  if (!conversion.calibration_method.empty()) {
+    summary.add(
+        {"calibration", conversion.calibration_method +
+                            (conversion.calibration_samples
+                                 ? " on " + plural(*conversion.calibration_samples, "sample")
+                                 : "")});
+  }
+  if (!conversion.passed) return;
+  Names parts{*conversion.passed ? "match" : "MISMATCH"};
+  if (conversion.relative_error)
+    parts.push_back(
+        fmt::format("error {:.2g}% of the largest value", 100 * *conversion.relative_error));
+  if (conversion.cosine) parts.push_back(fmt::format("cosine {:.6f}", *conversion.cosine));
+  summary.add({"against FP32", join(parts) + " (emulated on the CPU)"});
+}
+
+Table kept_table(const std::vector<KeptNode>& kept) {
+  std::vector<std::pair<const KeptNode*, std::size_t>> groups;
+  for (const KeptNode& node : kept) {
+    const auto group = std::ranges::find_if(groups, [&](const auto& entry) {
+      return entry.first->reason == node.reason && entry.first->op_type == node.op_type;
+    });
+    ++(group == groups.end() ? groups.emplace_back(&node, 0) : *group).second;
+  }
+  Table table("lrl");
+  table.add({"stays in", "nodes", "operator", "such as", "because"});
+  for (const auto& [node, count] : groups | std::views::take(kMostKeptRows))
+    table.add({node->precision, std::to_string(count), node->op_type,
+               shorten(node->node, kNameWidth), node->reason});
+  if (groups.size() > kMostKeptRows) table.add({"", "", "", "", "and more, which --json lists"});
+  return table;
+}
+
+Names slow_int8_warnings(const std::vector<Result>& results) {
+  Names warnings;
+  for (const Result& narrow : results) {
+    for (const Result& half : results) {
+      const auto ours = interval_of(narrow);
+      const auto theirs = interval_of(half);
+      if (contains(narrow.precision.requested, "int8") && half.precision.requested == "fp16" &&
+          ours && theirs && ours->lo > theirs->hi && measured_alike(narrow, half))
+        warnings.push_back(
+            fmt::format("{} is slower than {}: at this size, quantising costs more than it saves; "
+                        "use FP16, or a larger batch",
+                        quote(narrow.id), quote(half.id)));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace trtdyno::report

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/json.hpp"
+#include "trtdyno/result.hpp"
+
+// As results and manifests both hold it.
+namespace trtdyno::result {
+
+Json encode(const Precision& precision);
+/// Throws Json::exception.
+Precision decode_precision(const Json& json);
+
+}  // namespace trtdyno::result

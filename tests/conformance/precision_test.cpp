@@ -1,0 +1,59 @@
+#include "conformance/suite.hpp"
+#include "data/npy.hpp"
+
+namespace trtdyno::test {
+namespace {
+
+class Precisions : public Running {
+ protected:
+  /// Expects the outputs to match FP32's within that precision's limits.
+  Precision checked(const std::string& precision, const std::string& method = "graph") {
+    options.recipe.precision = precision;
+    options.recipe.precision_method = method;
+    const Result result = check(make_model(conv_net()), options);
+    EXPECT_TRUE(present(result.check).passed) << to_text(result);
+    return result.precision;
+  }
+
+  void calibrate() {
+    options.recipe.calibration.data = write("calib.npy", data::encode_npy(image_batch(32).at("x")));
+  }
+  bool is_release_8() const { return is("tensorrt") && trt().release.major == 8; }
+};
+
+TEST_F(Precisions, Fp16InTheGraph) {
+  EXPECT_THAT(keys_of(present(checked("fp16").conversion).nodes), ElementsAre("fp16"));
+}
+
+TEST_F(Precisions, Bf16InTheGraph) {
+  if (!is_tensorrt() || is_release_8()) GTEST_SKIP() << "this backend lacks BF16 kernels";
+  EXPECT_THAT(keys_of(present(checked("bf16").conversion).nodes), ElementsAre("bf16"));
+}
+
+TEST_F(Precisions, Int8InTheGraph) {
+  if (is("tensorrt-rtx") && trt().release.minor < 7)
+    GTEST_SKIP() << "this release builds no INT8 convolutions";
+  calibrate();
+  EXPECT_THAT(keys_of(present(checked("int8").conversion).nodes), Contains("int8"));
+}
+
+TEST_F(Precisions, Int8ByTheBuilderWithOurRanges) {
+  if (!is("tensorrt") || !trt().offer.weak_typing())
+    GTEST_SKIP() << "only TensorRT 8 and 10 take ranges";
+  calibrate();
+  EXPECT_EQ(checked("int8", "builder").method, "builder");
+}
+
+TEST_F(Precisions, Fp8InTheGraph) {
+  if (!is_tensorrt() || is_release_8()) GTEST_SKIP() << "this backend lacks FP8 kernels";
+  calibrate();
+  EXPECT_THAT(keys_of(present(checked("fp8").conversion).nodes), Contains("fp8"));
+}
+
+TEST_F(Precisions, TheBestIsOneThatMatches) {
+  EXPECT_THAT(checked("best", "").chosen, Not(IsEmpty()));
+  EXPECT_THAT(heard.notes, Contains(HasSubstr("best: the model as it is takes")));
+}
+
+}  // namespace
+}  // namespace trtdyno::test
