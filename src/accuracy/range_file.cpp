@@ -40,9 +40,12 @@ Calibration from_tensorrt(const std::string& text) {
 Calibration from_json(const Json& json) {
   if (json.at("kind") != kKind) reject("it is another kind of JSON");
   if (json.at("format").get<int>() > kFormat) reject("it was written by a later trtdyno");
-  return {json.at("ranges"), json.at("method"),
-          json.at("samples").get<std::optional<std::size_t>>(), json.at("model_hash"),
-          json.at("data_hash")};
+  return {json.at("ranges"),
+          json.at("method"),
+          json.at("samples").get<std::optional<std::size_t>>(),
+          json.at("model_hash"),
+          json.at("data_hash"),
+          json.at("divisors")};
 }
 
 }  // namespace
@@ -57,6 +60,11 @@ Calibration read_calibration(const fs::path& path) {
     for (const auto& [name, range] : calibration.ranges) {
       if (!std::isfinite(range) || range < 0) reject("{} has the range {}", quote(name), range);
     }
+    for (const auto& [name, factors] : calibration.divisors) {
+      if (!std::ranges::all_of(factors,
+                               [](float factor) { return std::isnormal(factor) && factor > 0; }))
+        reject("{} has a divisor that is not above zero", quote(name));
+    }
     return calibration;
   } catch (const Json::exception& error) {
     cause = printable(describe(error));
@@ -69,15 +77,18 @@ Calibration read_calibration(const fs::path& path) {
       quote(path.string()), cause);
 }
 
+bool is_own_format(const fs::path& path) { return lowercase(path.extension().string()) == ".json"; }
+
 void write_calibration(const fs::path& path, const Calibration& calibration) {
-  if (lowercase(path.extension().string()) == ".json") {
+  if (is_own_format(path)) {
     write_atomically(path, dump({{"format", kFormat},
                                  {"kind", kKind},
                                  {"model_hash", calibration.model_hash},
                                  {"data_hash", calibration.data_hash},
                                  {"method", calibration.method},
                                  {"samples", calibration.samples},
-                                 {"ranges", calibration.ranges}}));
+                                 {"ranges", calibration.ranges},
+                                 {"divisors", calibration.divisors}}));
     return;
   }
   std::string text = fmt::format("{}\n", kHeading);

@@ -13,12 +13,15 @@ struct Calibration {
   std::string model_hash;
   /// Of the samples and the method's settings.
   std::string data_hash;
+  /// The ranges hold only once these are applied.
+  graph::Divisors divisors;
 };
 
 /// Reads either format, by its content. Rejects any other file, and a later format.
 Calibration read_calibration(const fs::path& path);
 
-/// JSON if the name ends in ".json", and otherwise TensorRT's cache.
+/// Whether the name ends in ".json". Any other is written as TensorRT's cache.
+bool is_own_format(const fs::path& path);
 void write_calibration(const fs::path& path, const Calibration& calibration);
 
 }  // namespace trtdyno::accuracy

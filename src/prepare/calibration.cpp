@@ -51,8 +51,12 @@ accuracy::Calibration measure_ranges(const CalibrationRequest& request,
     });
   };
   accuracy::Calibration found{.method = method_for(request), .model_hash = request.model_hash};
+  found.divisors = request.divisors.value_or(graph::Divisors());
+  const Model model = found.divisors.empty()
+                          ? request.model
+                          : runtime::model_of(graph::equalise(onnx, found.divisors));
   found.samples =
-      observe(request.model, values, samples, calibration_samples(request.options), reporter, add);
+      observe(model, values, samples, calibration_samples(request.options), reporter, add);
   if (found.samples < kFewSamples || found.samples < request.options.samples)
     reporter.warn(fmt::format("the calibration saw only {}, so real inputs may pass its ranges",
                               plural(found.samples.value_or(0), "sample")));
@@ -78,6 +82,11 @@ accuracy::Calibration checked(accuracy::Calibration saved, const CalibrationRequ
   if (4 * known < 3 * std::ssize(needed) ||
       (!saved.model_hash.empty() && saved.model_hash != request.model_hash))
     reject("--calib-cache: {} is from another model; give --calib and a new name", label);
+  if (!saved.divisors.empty() && !request.divisors)
+    reject(
+        "--calib-cache: {} is for rescaled channels, which neither the builder's INT8, FP8 nor "
+        "marked tensors allow; give --calib and a new name",
+        label);
   reporter.note(fmt::format("the ranges come from {}", label));
   return saved;
 }

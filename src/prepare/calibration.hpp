@@ -24,6 +24,8 @@ struct CalibrationRequest {
   DType narrow;
   /// Not only those that Q/DQ need.
   bool every_value = false;
+  /// To apply first. Nothing if the values must stay as they are.
+  std::optional<graph::Divisors> divisors;
 };
 
 /// Takes the ranges from the cache where it fits. Otherwise runs the samples, and saves them there.

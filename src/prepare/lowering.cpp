@@ -34,6 +34,31 @@ Model starting_point(Model model, const PrecisionPlan& plan) {
   return model;
 }
 
+void add_to(graph::Observed& seen, const Tensor& tensor) {
+  const Shape& shape = tensor.shape();
+  const bool has_channels = shape.size() > 2 && tensor.size() > 0;
+  seen.count = tensor.size();
+  seen.channel_peaks.resize(has_channels ? static_cast<std::size_t>(shape[1]) : 1);
+  const std::size_t plane =
+      has_channels ? tensor.size() / static_cast<std::size_t>(shape[0] * shape[1]) : tensor.size();
+  for (std::size_t index = 0; index * plane < tensor.size(); ++index) {
+    float& peak = seen.channel_peaks[index % seen.channel_peaks.size()];
+    peak = std::max(peak, peak_of(floats_in(tensor).subspan(index * plane, plane)));
+    seen.peak = std::max<double>(seen.peak, peak);
+  }
+}
+
+/// Rescaling changes the values inside the model, which nobody else may then see or have ranges
+/// for.
+bool may_equalise(const Recipe& recipe, const graph::Target& target) {
+  const NetworkEdits& edits = recipe.edits;
+  const bool shows_values =
+      !edits.mark_outputs.empty() || !edits.debug_tensors.empty() || edits.debug_unfused;
+  const fs::path& cache = recipe.calibration.cache;
+  return target.narrow == DType::int8 && !shows_values &&
+         (cache.empty() || accuracy::is_own_format(cache));
+}
+
 struct SampleRun {
   std::vector<TensorMap> inputs;
   std::vector<TensorMap> outputs;
@@ -41,13 +66,12 @@ struct SampleRun {
 
 SampleRun look_at(const Model& model, const Samples& samples, graph::Target& target,
                   const Reporter& reporter) {
-  const Names values = target.half ? float_values(onnx_of(model)) : Names();
+  const Names values = target.half || target.narrow ? float_values(onnx_of(model)) : Names();
   SampleRun run;
   const auto visit = [&](const TensorMap& inputs, TensorMap outputs) {
     for (const std::string& value : values) {
       const Tensor& tensor = inputs.contains(value) ? inputs.at(value) : outputs.at(value);
-      graph::Observed& seen = target.observed[value];
-      seen = {std::max<double>(seen.peak, peak_of(floats_in(tensor))), tensor.size()};
+      add_to(target.observed[value], tensor);
     }
     std::erase_if(outputs, [&](const auto& entry) {
       return find_named(onnx_of(model).signature.outputs, entry.first) == nullptr;
@@ -114,6 +138,10 @@ Lowering::Lowering(Model model, Options options, const std::optional<runtime::Ca
     samples_ = std::make_shared<Samples>(model_, options_, reporter_);
   if (plan_.method == "graph" && contains(options_.recipe.precision, "8") && !plan_.target.narrow)
     reporter_.note("the model has its own Q/DQ nodes, which are left as they are");
+  if (plan_.target.half && can && !can->gpu)
+    reporter_.warn(
+        "ONNX Runtime computes most of FP16 in FP32 on a CPU, so neither the speed nor the "
+        "accuracy is a GPU's");
   if (plan_.method == "graph" && can && can->has_precision_flags && !can->has_strong_typing &&
       (plan_.target.half || !plan_.rest.precision.empty()))
     reporter_.note(
@@ -139,17 +167,18 @@ Lowered Lowering::run() const {
   reporter_.progress({"converting"});
   const Model start = starting_point(model_, plan_);
   graph::Target target = plan_.target;
-  accuracy::Calibration calibration;
-  if (plan_.calibrates) {
-    calibration = calibrate({start, runtime::data_of(model_).identity().hash, recipe.calibration,
-                             target.narrow.value_or(DType::int8), plan_.method == "builder"},
-                            *samples_, reporter_);
-  }
+  CalibrationRequest request{start, runtime::data_of(model_).identity().hash, recipe.calibration,
+                             target.narrow.value_or(DType::int8), plan_.method == "builder"};
   if (plan_.method == "builder") {
-    lowered.ranges = calibration.ranges;
+    lowered.ranges = calibrate(request, *samples_, reporter_).ranges;
     return lowered;
   }
   const SampleRun run = look_at(start, *samples_, target, reporter_);
+  if (plan_.calibrates && may_equalise(recipe, target))
+    request.divisors = graph::choose_divisors(onnx_of(start), target.observed);
+  const accuracy::Calibration calibration =
+      plan_.calibrates ? calibrate(request, *samples_, reporter_) : accuracy::Calibration{};
+  target.divisors = calibration.divisors;
   target.ranges = calibration.ranges;
   if (recipe.timing_only) target.invented_range = kInventedRange;
   graph::Converted converted = graph::convert(onnx_of(start), target);

@@ -110,6 +110,7 @@ Converted convert(const OnnxModel& model, const Target& target) {
   editable.infer_types();
   Conversion report;
   if (target.narrow) {
+    equalise(editable, target.divisors);
     quantise(editable, target, report);
     editable.infer_types();
   }

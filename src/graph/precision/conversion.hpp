@@ -11,7 +11,14 @@ namespace trtdyno::graph {
 struct Observed {
   double peak = 0;  ///< The largest finite magnitude.
   std::size_t count = 0;
+  /// The same for each place along the second axis.
+  std::vector<float> channel_peaks;
 };
+
+using Observations = std::unordered_map<std::string, Observed>;
+
+/// What each channel is divided by, by the name of the convolution's output that has them.
+using Divisors = std::map<std::string, std::vector<float>>;
 
 /// The magnitude that a value's largest quantised level stands for, by the value's name.
 using Ranges = std::map<std::string, double>;
@@ -27,9 +34,11 @@ struct Target {
   /// By node or by operator. A name may hold one `*`.
   std::map<std::string, DType> pins;
 
-  std::unordered_map<std::string, Observed> observed;
+  Observations observed;
   /// How much larger than `observed` a value must be able to get.
   double headroom = 1;
+  Divisors divisors;
+  /// Of the values once they are divided.
   Ranges ranges;
   /// For the values that `ranges` lacks, in a model that is only timed.
   std::optional<double> invented_range;
@@ -46,6 +55,13 @@ Rewritten inline_functions(const OnnxModel& model);
 
 /// Rejects a pin that names no node, or a type that `target` does not use.
 void check_pins(const OnnxModel& model, const Target& target);
+
+/// A value has one scale, so a few strong channels leave the others few levels. Between two
+/// convolutions, a channel can be divided in the first and multiplied in the second, at no cost.
+/// This shares the imbalance between the values and the weights, as SmoothQuant does.
+Divisors choose_divisors(const OnnxModel& model, const Observations& observed);
+/// The outputs stay as they are. Rejects divisors that do not fit the model.
+Rewritten equalise(const OnnxModel& model, const Divisors& divisors);
 
 /// The values whose ranges quantising may need.
 Names values_to_calibrate(const OnnxModel& model);

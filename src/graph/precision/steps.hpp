@@ -17,6 +17,8 @@ void raise_opset(Editable& model, const Target& target);
 /// The pinned nodes' types. A pin by name wins over one by operator.
 std::unordered_map<const Node*, DType> pinned_nodes(const GraphIndex& index, const Target& target);
 
+void equalise(Editable& model, const Divisors& divisors);
+
 /// Adds Q/DQ in FP32, and to `report` what was left without.
 void quantise(Editable& model, const Target& target, Conversion& report);
 
