@@ -55,6 +55,27 @@ Observer observer_for(const std::string& id, Observer shared) {
   return shared;
 }
 
+/// In `--precision fp16,int8 --calib DIR`, the calibration is meant for the one that needs it.
+void leave_calibration_to_8_bits(std::vector<JobSpec>& specs) {
+  const auto needs_it = [](const JobSpec& spec) {
+    const std::string& precision = spec.settings.options.recipe.precision;
+    return contains(precision, "8") || precision == "best";
+  };
+  for (JobSpec& spec : specs) {
+    Options& options = spec.settings.options;
+    const auto shares_it = [&](const JobSpec& other) {
+      const Recipe& theirs = other.settings.options.recipe;
+      return needs_it(other) && theirs.calibration == options.recipe.calibration &&
+             theirs.timing_only == options.recipe.timing_only;
+    };
+    if (needs_it(spec) || std::ranges::none_of(specs, shares_it)) continue;
+    if (!options.recipe.calibration.data.empty() && spec.settings.data.source.empty())
+      options.images = {};
+    options.recipe.calibration = {};
+    options.recipe.timing_only = false;
+  }
+}
+
 std::vector<ModelLine> model_lines(const Call& call) {
   const Command& command = *call.invocation.command;
   std::vector<ModelLine> lines;
@@ -86,6 +107,7 @@ std::vector<JobSpec> expand_jobs(const Call& call) {
                            : name_of(settings.name, {}, point)});
     }
   }
+  leave_calibration_to_8_bits(specs);
   const Names ids = benching::distinct_ids(names_of(specs));
   const Observer& shared = call.settings.options.observer;
   for (std::size_t index = 0; index < specs.size(); ++index) {

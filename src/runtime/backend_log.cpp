@@ -18,6 +18,8 @@ bool is_routine(std::string_view line) {
                               "Removing initializer",
                               "were not assigned to the preferred",
                               "Rerunning with verbose output",
+                              "can't constant fold",
+                              "scales to fp32",
                               "device discovery",
                               "device_discovery",
                               "has Int64 binding",

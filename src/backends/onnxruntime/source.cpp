@@ -48,7 +48,8 @@ Handle<OrtSessionOptions> Source::session_options() const {
   if (model_.quantised())
     ort.check(ort->AddSessionConfigEntry(options.get(), "session.x64quantprecision", "1"));
   // Its fusions of Q/DQ take every scale for FP32, and make an invalid graph of others.
-  if (model_.quantised() && model_.types.contains(DType::float16)) ort.check(ort->AddSessionConfigEntry(options.get(), "session.disable_quant_qdq", "1"));
+  if (model_.quantised() && model_.types.contains(DType::float16))
+    ort.check(ort->AddSessionConfigEntry(options.get(), "session.disable_quant_qdq", "1"));
   return options;
 }
 
