@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from converted import Graph
 from support import BUILD, CONV_NET, conv_weights, save_model
 
 
@@ -84,3 +85,14 @@ def no_gpu(native):
 @pytest.fixture
 def net():
     return save_model(Path("net.onnx"), CONV_NET, conv_weights())
+
+
+@pytest.fixture
+def convert(native):
+    def run(model, precision, *options, status=0):
+        result = native.result(
+            "convert", model, "--precision", precision, "-o", "out.onnx", *options, status=status
+        )
+        return Graph("out.onnx", result)
+
+    return run
