@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from converted import Graph
+from converted import RANDOM, Graph
 from support import BUILD, CONV_NET, conv_weights, save_model
 
 
@@ -43,6 +43,11 @@ class Program:
         done = self(*arguments, status=status, env=env)
         assert done.stdout == ""
         return done.stderr
+
+
+@pytest.fixture(autouse=True)
+def same_numbers_in_any_order():
+    RANDOM.seed(0)
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 
-RANDOM = np.random.default_rng(0)
+RANDOM = np.random.RandomState()
 
 
 def normal(*shape, scale=1.0):

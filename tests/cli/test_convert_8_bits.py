@@ -133,7 +133,7 @@ def test_ranges_are_saved_and_reused(convert, native, net, name):
         "convert", net, "--precision", "int8", "--calib-cache", name, "-o", "x.onnx"
     )
 
-    np.save("calib.npy", 3 * np.load("calib.npy"))
+    np.save("calib.npy", 20 * np.load("calib.npy"))
     again = convert(
         model,
         "int8",
@@ -145,7 +145,7 @@ def test_ranges_are_saved_and_reused(convert, native, net, name):
     )
     if name.endswith("json"):
         assert json.loads(Path(name).read_text())["format"] == 1
-        assert again.scale("c1") == pytest.approx(3 * first.scale("c1"), rel=0.05)
+        assert again.scale("c1") == pytest.approx(20 * first.scale("c1"), rel=0.05)
     else:
         assert "instead of --calib" in again.result["warnings"][0]
 
