@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "core/cast.hpp"
 
@@ -79,9 +80,9 @@ double Histogram::by_percentile(double percentile) const {
       static_cast<double>(std::accumulate(counts_.begin(), counts_.end(), std::uint64_t{0})) *
       (1 - percentile / 100);
   const std::vector<Bin> all = bins();
-  for (auto bin = all.rbegin(); bin != all.rend(); ++bin) {
-    beyond -= bin->count;
-    if (beyond < 0) return bin->high;
+  for (const Bin& bin : all | std::views::reverse) {
+    beyond -= bin.count;
+    if (beyond < 0) return bin.high;
   }
   return peak_;
 }

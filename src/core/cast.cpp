@@ -68,10 +68,11 @@ bool has_16_bits(DType dtype) { return dtype == DType::float16 || dtype == DType
 
 float peak_of(std::span<const float> values) {
   // Magnitudes are in the order of their bits, and integers vectorise.
+  constexpr std::int32_t kFirstNotFinite = kInfinity;
   std::array<std::int32_t, 16> peaks{};
   const auto take = [&](std::size_t lane, float value) {
     const auto bits = static_cast<std::int32_t>(std::bit_cast<std::uint32_t>(value) & kMagnitude);
-    peaks[lane] = std::max(peaks[lane], bits < static_cast<std::int32_t>(kInfinity) ? bits : 0);
+    peaks[lane] = std::max(peaks[lane], bits < kFirstNotFinite ? bits : 0);
   };
   for (; values.size() >= peaks.size(); values = values.subspan(peaks.size())) {
     for (std::size_t lane = 0; lane < peaks.size(); ++lane) take(lane, values[lane]);

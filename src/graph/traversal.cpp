@@ -9,7 +9,7 @@ namespace {
 using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 
 template <class Visit>
-void for_each_subgraph(const onnx::NodeProto& node, Visit visit) {
+void for_each_subgraph(const onnx::NodeProto& node, const Visit& visit) {
   for (const auto& attribute : node.attribute()) {
     if (attribute.has_g()) visit(attribute.g());
     for (const auto& graph : attribute.graphs()) visit(graph);

@@ -101,7 +101,8 @@ std::string Samples::hash(std::size_t most) const {
   std::string all;
   for_each(most, [&](const TensorMap& inputs) {
     for (const auto& [name, tensor] : inputs)
-      all = content_hash({as_bytes(all + name + format_shape(tensor.shape())), tensor.bytes()});
+      all = content_hash(
+          {as_bytes(all), as_bytes(name), as_bytes(format_shape(tensor.shape())), tensor.bytes()});
   });
   return all;
 }
