@@ -142,6 +142,12 @@ std::string_view to_string(Arithmetic arithmetic) {
   return kNames.at(static_cast<std::size_t>(arithmetic));
 }
 
+Arithmetic arithmetic_in(const graph::OnnxModel& model) {
+  if (model.quantised()) return Arithmetic::eight_bit;
+  if (model.types.contains(DType::bfloat16)) return Arithmetic::bf16;
+  return model.types.contains(DType::float16) ? Arithmetic::fp16 : Arithmetic::fp32;
+}
+
 Limits limits_for(Arithmetic arithmetic) {
   constexpr auto kLimits = std::to_array<Limits>(
       {{0.001, 0.99999}, {0.02, 0.9999}, {0.05, 0.999}, {0.2, 0.99}, {0.5, 0.95}});

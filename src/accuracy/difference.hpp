@@ -1,5 +1,6 @@
 #pragma once
 
+#include "graph/onnx_model.hpp"
 #include "trtdyno/result.hpp"
 
 namespace trtdyno::accuracy {
@@ -13,6 +14,8 @@ struct Limits {
 enum class Arithmetic { fp32, tf32, fp16, bf16, eight_bit };
 
 std::string_view to_string(Arithmetic arithmetic);
+/// The least exact that the model itself asks for; never TF32.
+Arithmetic arithmetic_in(const graph::OnnxModel& model);
 /// What right results in that arithmetic stay within.
 Limits limits_for(Arithmetic arithmetic);
 

@@ -28,10 +28,8 @@ struct Candidate {
 /// From the most exact.
 std::vector<Candidate> candidates_for(const graph::OnnxModel& model, const Options& options,
                                       const runtime::Capabilities& can, const Reporter& reporter) {
-  Arithmetic own = can.gpu ? Arithmetic::tf32 : Arithmetic::fp32;
-  if (model.types.contains(DType::float16)) own = Arithmetic::fp16;
-  if (model.types.contains(DType::bfloat16)) own = Arithmetic::bf16;
-  if (model.quantised()) own = Arithmetic::eight_bit;
+  const Arithmetic own =
+      std::max(can.gpu ? Arithmetic::tf32 : Arithmetic::fp32, accuracy::arithmetic_in(model));
   const bool modern = can.builds_plans && can.has_strong_typing;
   std::vector<Candidate> all{{"", own}};
   if (can.gpu) all.push_back({"fp16", std::max(own, Arithmetic::fp16)});

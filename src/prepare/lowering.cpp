@@ -96,12 +96,6 @@ SampleRun look_at(const Model& model, const Samples& samples, graph::Target& tar
   return run;
 }
 
-accuracy::Arithmetic arithmetic_of(const graph::OnnxModel& model) {
-  using enum accuracy::Arithmetic;
-  if (model.quantised()) return eight_bit;
-  return model.types.contains(DType::bfloat16) ? bf16 : fp16;
-}
-
 void check_outputs(const Model& converted, const SampleRun& run, Conversion& report,
                    const Reporter& reporter) {
   std::vector<TensorMap> outputs;
@@ -115,7 +109,8 @@ void check_outputs(const Model& converted, const SampleRun& run, Conversion& rep
     reporter.warn(fmt::format("the converted model's outputs are not checked: {}", error.what()));
     return;
   }
-  const accuracy::Limits limits = accuracy::limits_for(arithmetic_of(onnx_of(converted)));
+  const accuracy::Limits limits = accuracy::limits_for(
+      std::max(accuracy::Arithmetic::fp16, accuracy::arithmetic_in(onnx_of(converted))));
   report.passed = true;
   for (const std::string& name : keys_of(run.outputs.front())) {
     for (const Difference& found : accuracy::compare_tensor(name, outputs, run.outputs, limits)) {
