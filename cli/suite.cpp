@@ -1,6 +1,7 @@
 #include "suite.hpp"
 
 #include "core/fail.hpp"
+#include "core/json_reading.hpp"
 #include "core/names.hpp"
 #include "core/text_file.hpp"
 
@@ -71,15 +72,9 @@ std::vector<ModelLine> read_models(const Json& suite, const fs::path& folder,
 
 std::vector<ModelLine> read_suite(const fs::path& path, const Command& command) {
   const std::string text = read_text_file(path);
-  std::string cause;
-  try {
+  return read_or_reject("--suite: in " + quote(path.string()), "", [&] {
     return read_models(parse_strict_json(text), path.parent_path(), command);
-  } catch (const Json::exception& error) {
-    cause = printable(describe(error));
-  } catch (const InputError& error) {
-    cause = error.what();
-  }
-  reject("--suite: in {}: {}", quote(path.string()), cause);
+  });
 }
 
 }  // namespace trtdyno::cli

@@ -6,7 +6,7 @@
 
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
-#include "core/json.hpp"
+#include "core/json_reading.hpp"
 #include "core/text_file.hpp"
 
 namespace trtdyno::accuracy {
@@ -48,33 +48,28 @@ Calibration from_json(const Json& json) {
           json.at("divisors")};
 }
 
+Calibration decode(const std::string& text) {
+  Calibration calibration =
+      text.starts_with("TRT-") ? from_tensorrt(text) : from_json(parse_strict_json(text));
+  if (calibration.ranges.empty()) reject("it holds no ranges");
+  for (const auto& [name, range] : calibration.ranges) {
+    if (!std::isfinite(range) || range < 0) reject("{} has the range {}", quote(name), range);
+  }
+  for (const auto& [name, factors] : calibration.divisors) {
+    if (!std::ranges::all_of(factors,
+                             [](float factor) { return std::isnormal(factor) && factor > 0; }))
+      reject("{} has a divisor that is not above zero", quote(name));
+  }
+  return calibration;
+}
+
 }  // namespace
 
 Calibration read_calibration(const fs::path& path) {
   const std::string text(trim(read_text_file(path)));
-  std::string cause;
-  try {
-    Calibration calibration =
-        text.starts_with("TRT-") ? from_tensorrt(text) : from_json(parse_strict_json(text));
-    if (calibration.ranges.empty()) reject("it holds no ranges");
-    for (const auto& [name, range] : calibration.ranges) {
-      if (!std::isfinite(range) || range < 0) reject("{} has the range {}", quote(name), range);
-    }
-    for (const auto& [name, factors] : calibration.divisors) {
-      if (!std::ranges::all_of(factors,
-                               [](float factor) { return std::isnormal(factor) && factor > 0; }))
-        reject("{} has a divisor that is not above zero", quote(name));
-    }
-    return calibration;
-  } catch (const Json::exception& error) {
-    cause = printable(describe(error));
-  } catch (const InputError& error) {
-    cause = error.what();
-  }
-  reject(
-      "--calib-cache: cannot use {}: {}. Give TensorRT's calibration cache, trtdyno's, or a new "
-      "name",
-      quote(path.string()), cause);
+  return read_or_reject("--calib-cache: cannot use " + quote(path.string()),
+                        "Give TensorRT's calibration cache, trtdyno's, or a new name",
+                        [&] { return decode(text); });
 }
 
 bool is_own_format(const fs::path& path) { return lowercase(path.extension().string()) == ".json"; }

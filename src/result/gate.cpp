@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/fail.hpp"
+#include "core/json_reading.hpp"
 #include "core/text_file.hpp"
 #include "result/document.hpp"
 
@@ -84,16 +85,9 @@ Json encode(const GateCheck& check) {
 
 std::vector<Result> read_baseline(const fs::path& path) {
   const std::string text = read_text_file(path);
-  std::string cause;
-  try {
-    return decode_document(Json::parse(text));
-  } catch (const Json::exception& error) {
-    cause = describe(error);
-  } catch (const InputError& error) {
-    cause = error.what();
-  }
-  reject("--baseline: cannot use {}: {}. Give a file that `trtdyno bench --json` wrote",
-         quote(path.string()), printable(cause));
+  return read_or_reject("--baseline: cannot use " + quote(path.string()),
+                        "Give a file that `trtdyno bench --json` wrote",
+                        [&] { return decode_document(Json::parse(text)); });
 }
 
 }  // namespace trtdyno::result

@@ -1,9 +1,9 @@
 #include "result/precision_json.hpp"
 
+#include "core/json_reading.hpp"
+
 namespace trtdyno::result {
 namespace {
-
-std::string text_of(const Json& json) { return json.is_null() ? "" : json.get<std::string>(); }
 
 Json encode_conversion(const Conversion& conversion) {
   Json kept = Json::array();
@@ -23,7 +23,7 @@ Json encode_conversion(const Conversion& conversion) {
 Conversion decode_conversion(const Json& json) {
   Conversion conversion{.opset = json.at("opset"),
                         .nodes = json.at("nodes"),
-                        .calibration_method = text_of(json.at("calibration_method"))};
+                        .calibration_method = text_or_empty(json.at("calibration_method"))};
   json.at("calibration_samples").get_to(conversion.calibration_samples);
   json.at("relative_error").get_to(conversion.relative_error);
   json.at("cosine").get_to(conversion.cosine);
@@ -47,7 +47,7 @@ Json encode(const Precision& precision) {
 }
 
 Precision decode_precision(const Json& json) {
-  Precision precision{text_of(json.at("requested")), text_of(json.at("method")),
+  Precision precision{text_or_empty(json.at("requested")), text_or_empty(json.at("method")),
                       json.at("timing_only")};
   if (json.contains("conversion")) precision.conversion = decode_conversion(json.at("conversion"));
   return precision;

@@ -2,7 +2,7 @@
 
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
-#include "core/json.hpp"
+#include "core/json_reading.hpp"
 #include "core/system.hpp"
 #include "result/precision_json.hpp"
 
@@ -11,8 +11,6 @@ namespace {
 
 constexpr int kFormat = 1;
 constexpr const char* kKind = "trtdyno-manifest";
-
-std::string text_of(const Json& json) { return json.is_null() ? "" : json.get<std::string>(); }
 
 Json encode_input(const Port& input) {
   return {{"name", input.name},
@@ -35,17 +33,17 @@ Manifest decode(const Json& json) {
   if (json.at("format").get<int>() > kFormat) reject("it was written by a later trtdyno");
   const Json& backend = json.at("backend");
 
-  Manifest manifest{
-      .plan_hash = json.at("plan").at("hash"),
-      .plan_bytes = json.at("plan").at("bytes"),
-      .created = json.at("created"),
-      .source = {text_of(json.at("source").at("path")), text_of(json.at("source").at("hash"))},
-      .backend = {.name = backend.at("name"),
-                  .version = backend.at("version"),
-                  .device = text_of(json.at("gpu"))},
-      .precision = result::decode_precision(json.at("precision")),
-      .options = json.at("options"),
-      .plugins = json.at("plugins")};
+  Manifest manifest{.plan_hash = json.at("plan").at("hash"),
+                    .plan_bytes = json.at("plan").at("bytes"),
+                    .created = json.at("created"),
+                    .source = {text_or_empty(json.at("source").at("path")),
+                               text_or_empty(json.at("source").at("hash"))},
+                    .backend = {.name = backend.at("name"),
+                                .version = backend.at("version"),
+                                .device = text_or_empty(json.at("gpu"))},
+                    .precision = result::decode_precision(json.at("precision")),
+                    .options = json.at("options"),
+                    .plugins = json.at("plugins")};
   for (const Json& input : json.at("inputs")) manifest.inputs.push_back(decode_input(input));
   return manifest;
 }

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
-#include "core/json.hpp"
+#include "core/json_reading.hpp"
 #include "core/text_file.hpp"
 #include "data/images/presets.hpp"
 
@@ -112,20 +112,14 @@ std::optional<Preprocessing> recognise(const Json& config, const Reporter& repor
 std::optional<Preprocessing> read_preprocessor_config(const fs::path& path,
                                                       const Reporter& reporter) {
   const std::string text = read_text_file(path);
-  std::string cause;
-  try {
-    std::optional<Preprocessing> how = recognise(Json::parse(text, nullptr, true, true), reporter);
-    if (how) how->name = path.string();
-    return how;
-  } catch (const Json::exception& error) {
-    cause = printable(describe(error));
-  } catch (const InputError& error) {
-    cause = error.what();
-  }
-  reject(
-      "cannot take the preprocessing from {}: {}. Give --preprocess with a preset, and the options "
-      "that differ from it",
-      quote(path.string()), cause);
+  return read_or_reject("cannot take the preprocessing from " + quote(path.string()),
+                        "Give --preprocess with a preset, and the options that differ from it",
+                        [&] {
+                          std::optional<Preprocessing> how =
+                              recognise(Json::parse(text, nullptr, true, true), reporter);
+                          if (how) how->name = path.string();
+                          return how;
+                        });
 }
 
 }  // namespace trtdyno::data

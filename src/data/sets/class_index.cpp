@@ -1,7 +1,7 @@
 #include "data/sets/class_index.hpp"
 
 #include "core/fail.hpp"
-#include "core/json.hpp"
+#include "core/json_reading.hpp"
 #include "core/names.hpp"
 #include "core/text_file.hpp"
 
@@ -57,16 +57,10 @@ void add_json(ClassIndex& classes, const Json& json) {
 
 ClassIndex from_json(const std::string& text, const fs::path& path) {
   ClassIndex classes(path.string());
-  std::string cause;
-  try {
+  return read_or_reject("--class-map: in " + quote(path.string()), "", [&] {
     add_json(classes, parse_strict_json(text));
     return classes;
-  } catch (const Json::exception& error) {
-    cause = printable(describe(error));
-  } catch (const InputError& error) {
-    cause = error.what();
-  }
-  reject("--class-map: in {}: {}", quote(path.string()), cause);
+  });
 }
 
 }  // namespace
