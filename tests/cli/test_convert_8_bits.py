@@ -42,6 +42,19 @@ def test_qdq_go_where_tensorrt_fuses_them(convert, cpu, precision, opset, rest):
     cpu("check", "out.onnx", "--against", "m.onnx", "--data", "calib.npy", "--max-error", "12%")
 
 
+def test_a_quantised_convolution_states_its_kernel_for_tensorrt_8(convert):
+    (attribute,) = convert(blocks(), "int8", "--calib", "calib.npy").nodes["c1_node"].attribute
+    assert (attribute.name, attribute.ints) == ("kernel_shape", [1, 1])
+
+
+def test_a_product_with_no_fp8_kernel_is_left_out(convert):
+    weights = {"w1": normal(16, 32), "w2": normal(32, 10)}
+    text = "(float[n,16] x) => (float[n,10] y) { h = MatMul(x, w1)  y = MatMul(h, w2) }"
+    graph = convert(save_model("m.onnx", text, weights), "fp8", "--timing-only")
+    assert graph.scale("h") is not None
+    assert "sixteens" in graph.kept["y"]
+
+
 def test_unlike_channels_between_convolutions_are_evened_out(convert):
     gains = np.float32([100] + [1] * 15)
     weights = {

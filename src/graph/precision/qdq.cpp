@@ -26,6 +26,17 @@ std::vector<double> channel_peaks(const Tensor& weights, std::size_t axis) {
   return peaks;
 }
 
+/// TensorRT 8's parser cannot tell it from weights that come through Q/DQ.
+void state_kernel_shape(Node& node, const Shape& weights) {
+  const auto states_it = [](const auto& attribute) { return attribute.name() == "kernel_shape"; };
+  if (!is_op(&node, {"Conv", "ConvTranspose"}) || std::ranges::any_of(node.attribute(), states_it))
+    return;
+  onnx::AttributeProto& attribute = *node.add_attribute();
+  attribute.set_name("kernel_shape");
+  attribute.set_type(onnx::AttributeProto::INTS);
+  attribute.mutable_ints()->Add(weights.begin() + 2, weights.end());
+}
+
 class Quantiser {
  public:
   Quantiser(Editable& model, const Target& target)
@@ -54,6 +65,8 @@ class Quantiser {
       }
       if (const auto axis = plan.weights.find(&old); axis != plan.weights.end()) {
         const Tensor weights = model_.read(*index_.constant(old.input(1)));
+        state_kernel_shape(node, weights.shape());
+
         node.set_input(1,
                        through_qdq(old.input(1),
                                    channel_peaks(weights, static_cast<std::size_t>(axis->second)),

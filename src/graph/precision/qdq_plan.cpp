@@ -100,11 +100,12 @@ class Planner {
       return "it is the classifier, where 8 bits gain little";
     if (is_op(&node, {"ConvTranspose"}) && (fp8_ || int_attribute(node, "group", 1) != 1))
       return "TensorRT has no such deconvolution";
-    const bool odd = weights.dims(0) % kFp8Channels != 0 || weights.dims(1) % kFp8Channels != 0 ||
+    // Without an FP8 kernel, TensorRT-RTX multiplies the unscaled values in FP16, which overflows.
+    const int first = is_op(&node, {"MatMul"}) ? weights.dims_size() - 2 : 0;
+    const bool odd = weights.dims(first) % kFp8Channels != 0 ||
+                     weights.dims(first + 1) % kFp8Channels != 0 ||
                      int_attribute(node, "group", 1) != 1;
-    return fp8_ && odd && is_op(&node, {"Conv"})
-               ? "FP8 convolutions need channels in sixteens, and no groups"
-               : "";
+    return fp8_ && odd ? "FP8 kernels need channels in sixteens, and no groups" : "";
   }
 
   void consider(const Node& node) {
