@@ -10,7 +10,10 @@ from harness import make_parser, print_table, run, run_trtdyno
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument(
-        "cases", type=shlex.split, nargs="+", help='each a model and its inputs: "m.onnx --data val"'
+        "cases",
+        type=shlex.split,
+        nargs="+",
+        help='each a model and its inputs: "m.onnx --data val"',
     )
     arguments = parser.parse_args()
     rows = [["Model", "Backend", "Least cosine", "Largest error"]]

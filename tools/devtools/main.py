@@ -53,7 +53,7 @@ def _demo(options: list[str]) -> NoReturn:
 
 
 def _test() -> None:
-    provision.python_packages("test")
+    provision.for_testing()
     build("all")
     call([tool("ctest"), "--test-dir", BUILD, "--output-on-failure", "--no-tests=error"])
     call([tool("python"), "-m", "pytest"])

@@ -43,6 +43,14 @@ def python_packages(group: str) -> None:
     _once(VENV, listing, lambda: call(install))
 
 
+def for_testing() -> None:
+    python_packages("test")
+    listing, folder = LISTS / "rtx-int8.txt", PRIVATE / "rtx-int8"
+    folder.mkdir(exist_ok=True)
+    install = ["-m", "pip", "install", "-q", "--upgrade", f"--target={folder}", "-r", str(listing)]
+    _once(folder, listing, lambda: call([tool("python"), *install]))
+
+
 def _conda_packages(name: str, prefix: Path, *flags: str) -> None:
     listing = LISTS / name
     script = ROOT / "tools" / "conda_install.py"
