@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(trtdyno VERSION 0.1.0 LANGUAGES C CXX)
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(trtdyno VERSION ${version} LANGUAGES C CXX)
 
 option(TRTDYNO_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 set(TRTDYNO_TENSORRT_HEADERS "" CACHE STRING
@@ -19,6 +21,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(TRTDYNO_MODULE_FOLDER ${PROJECT_BINARY_DIR}/lib/trtdyno)
@@ -33,6 +36,8 @@ set(TRTDYNO_COMMON_HEADERS <algorithm> <chrono> <filesystem> <functional> <map> 
     <ranges> <set> <thread> <fmt/format.h> <nlohmann/json.hpp>)
 
 include(cmake/Dependencies.cmake)
+# CMake leaves folders inside the project, such as .dev/, out of the link path.
+set(CMAKE_INSTALL_RPATH $<TARGET_FILE_DIR:ONNX::onnx>)
 add_subdirectory(src)
 include(cmake/NativeDrivers.cmake)
 add_subdirectory(cli)
@@ -41,8 +46,10 @@ add_custom_target(product DEPENDS trtdyno_program trtdyno ${TRTDYNO_NATIVE_DRIVE
 
 if(nanobind_FOUND)
   add_subdirectory(python)
-  add_dependencies(product _native)
+  add_custom_target(python_package DEPENDS _native ${TRTDYNO_NATIVE_DRIVERS})
+  add_dependencies(product python_package)
 endif()
+include(cmake/Install.cmake)
 
 if(TRTDYNO_TESTS)
   enable_testing()

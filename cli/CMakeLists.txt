@@ -1,5 +1,5 @@
 # The commands are a library, which the Python entry point links too.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp trtexec/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main.cpp$")
 add_library(trtdyno_cli STATIC ${sources})
 target_include_directories(trtdyno_cli PUBLIC .)

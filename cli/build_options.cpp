@@ -52,6 +52,20 @@ const OptionGroup& precision_options() {
            [](Settings& s, const Argument& a) { add_types(edits(s).layer_precisions, a); }},
           {"convert-io", "", "Give the inputs and outputs the 16-bit type too",
            [](Settings& s, const Argument&) { s.options.recipe.convert_io = true; }},
+          {"calib-cache", "FILE",
+           "Ranges to read, or else to save: .json, or TensorRT's calibration cache",
+           [](Settings& s, const Argument& a) { calibration(s).cache = a.value; }},
+          {"timing-only", "",
+           "Allow INT8 or FP8 with invented ranges, whose outputs are meaningless",
+           [](Settings& s, const Argument&) { s.options.recipe.timing_only = true; }},
+      }};
+  return group;
+}
+
+const OptionGroup& calibration_options() {
+  static const OptionGroup group{
+      "Precision",
+      {
           {"calib", "SOURCE",
            "Real inputs: a folder of images, dataset:imagenette, or a .npy, .npz or Polygraphy "
            ".json file",
@@ -65,12 +79,6 @@ const OptionGroup& precision_options() {
            [](Settings& s, const Argument& a) { calibration(s).method = a.value; }},
           {"calib-percentile", "X", "For the percentile method (default: 99.99)",
            [](Settings& s, const Argument& a) { calibration(s).percentile = to_double(a); }},
-          {"calib-cache", "FILE",
-           "Ranges to read, or else to save: .json, or TensorRT's calibration cache",
-           [](Settings& s, const Argument& a) { calibration(s).cache = a.value; }},
-          {"timing-only", "",
-           "Allow INT8 or FP8 with invented ranges, whose outputs are meaningless",
-           [](Settings& s, const Argument&) { s.options.recipe.timing_only = true; }},
       }};
   return group;
 }

@@ -72,6 +72,12 @@ Command run_command();
 Command inspect_command();
 Command doctor_command();
 Command cache_command();
+Command tune_command();
+Command report_command();
+Command worker_command();
+Command completions_command();
+
+const std::vector<Command>& all_commands();
 
 /// Throws InputError for a bad command line. Prints help or the version itself, and then returns
 /// an Invocation with no command.

@@ -88,12 +88,8 @@ void Console::print(std::string_view text) {
   const std::scoped_lock lock(mutex_);
   progress_.reset();
   erase_progress();
-  while (!text.empty()) {
-    const ssize_t count = ::write(output_.get(), text.data(), text.size());
-    if (count < 0 && errno != EINTR)
-      reject("cannot write to standard output: {}", last_system_error());
-    if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
-  }
+  if (!write_all(output_, as_bytes(text)))
+    reject("cannot write to standard output: {}", last_system_error());
 }
 
 void Console::set_progress(const Progress& progress) {

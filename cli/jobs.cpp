@@ -88,6 +88,14 @@ std::vector<ModelLine> model_lines(const Call& call) {
 
 }  // namespace
 
+void check_measuring(const Settings& settings) {
+  measure::check_options(settings.measure);
+  if (!settings.measure.energy && settings.sensor != EnergyOptions{})
+    reject(
+        "--power-source, --power-interval and --rails apply with --energy; add that, or leave "
+        "them out");
+}
+
 std::vector<JobSpec> expand_jobs(const Call& call) {
   const std::vector<ModelLine> lines = model_lines(call);
   std::vector<JobSpec> specs;
@@ -95,11 +103,7 @@ std::vector<JobSpec> expand_jobs(const Call& call) {
     for (const SweepPoint& point :
          expand_lists(override_with(call.invocation.arguments, line.own))) {
       const Settings settings = apply_all(point.arguments);
-      measure::check_options(settings.measure);
-      if (!settings.measure.energy && settings.sensor != EnergyOptions{})
-        reject(
-            "--power-source, --power-interval and --rails apply with --energy; add that, or leave "
-            "them out");
+      check_measuring(settings);
       protect_inputs(settings, {line.path});
       specs.push_back({line.path, settings,
                        settings.name.empty()

@@ -17,6 +17,9 @@ struct JobSpec {
   std::string id;
 };
 
+/// Rejects options for measuring that contradict each other.
+void check_measuring(const Settings& settings);
+
 /// From the operands and the suite, with every list swept. Rejects any option that cannot be read.
 std::vector<JobSpec> expand_jobs(const Call& call);
 

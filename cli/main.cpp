@@ -1,3 +1,5 @@
 #include "program.hpp"
 
-int main(int argc, char** argv) { return trtdyno::cli::run_program({argv + 1, argv + argc}); }
+int main(int argc, char** argv) {
+  return argc > 0 ? trtdyno::cli::run_program({argv, argv + argc}) : 2;
+}

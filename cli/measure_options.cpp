@@ -59,6 +59,14 @@ const OptionGroup& timing_options() {
            [](Settings& s, const Argument&) { set_graph(s, false); }},
           {"flush-l2", "", "Empty the GPU's L2 cache before each inference",
            [](Settings& s, const Argument&) { s.measure.flush_l2 = true; }},
+      }};
+  return group;
+}
+
+const OptionGroup& name_options() {
+  static const OptionGroup group{
+      "Output",
+      {
           {"name", "NAME", "What to call the result (default: the file's name)",
            [](Settings& s, const Argument& a) { s.name = a.value; }},
       }};

@@ -40,7 +40,8 @@ const OptionGroup& backend_options() {
       "Backend",
       {
           {"backend", "NAME",
-           "auto (default; or TRTDYNO_BACKEND), tensorrt, tensorrt-rtx, ort-cuda or ort-cpu",
+           "auto (default; or TRTDYNO_BACKEND), tensorrt, tensorrt-rtx, ort-cuda, ort-cpu or "
+           "trtexec",
            [](Settings& s, const Argument& a) { s.options.backend.name = a.value; }},
           {"device", "N", "The GPU's CUDA index",
            [](Settings& s, const Argument& a) { s.options.backend.device = to_int(a, 0, 1023); }},
@@ -57,6 +58,12 @@ const OptionGroup& backend_options() {
           {"dynamic-plugin", "FILE...", "A plugin library for TensorRT's registry to load",
            [](Settings& s, const Argument& a) {
              s.options.backend.dynamic_plugins.emplace_back(a.value);
+           }},
+          {"trtexec", "PROGRAM", "For --backend trtexec: its path (default: on PATH)",
+           [](Settings& s, const Argument& a) { s.options.backend.trtexec.program = a.value; }},
+          {"trtexec-arg", "FLAG...", "One more flag for it, as in --trtexec-arg=--avgTiming=4",
+           [](Settings& s, const Argument& a) {
+             s.options.backend.trtexec.arguments.push_back(a.value);
            }},
       }};
   return group;
@@ -88,7 +95,7 @@ const OptionGroup& content_options() {
       {
           {"input", "[NAME=]FILE...", "Real data, from a .npy, .npz, Polygraphy .json or raw file",
            add_input},
-          {"seed", "N", "The seed of generated inputs (default: 0)",
+          {"seed", "N", "The seed of generated inputs and of a search (default: 0)",
            [](Settings& s, const Argument& a) {
              s.options.inputs.seed = static_cast<std::uint64_t>(
                  parse_integer(a.flag(), a.value, 0, std::numeric_limits<std::int64_t>::max()));

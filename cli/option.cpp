@@ -61,6 +61,10 @@ const OptionGroup& table_options() {
            [](Settings& s, const Argument& a) { s.csv = target_of(a); }},
           {"markdown", "FILE", "Write the tables in Markdown; - is standard output",
            [](Settings& s, const Argument& a) { s.markdown = target_of(a); }},
+          {"html", "FILE", "Write a page with charts, which works offline",
+           [](Settings& s, const Argument& a) { s.html = target_of(a); }},
+          {"trace", "FILE", "Write the timings and layers as a Chrome trace, for Perfetto",
+           [](Settings& s, const Argument& a) { s.trace = target_of(a); }},
       },
       false};
   return group;

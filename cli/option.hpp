@@ -45,12 +45,14 @@ const OptionGroup& backend_options();
 const OptionGroup& shape_options();
 const OptionGroup& content_options();
 const OptionGroup& precision_options();
+const OptionGroup& calibration_options();
 /// How ONNX is parsed and edited.
 const OptionGroup& network_options();
 const OptionGroup& builder_options();
 const OptionGroup& load_options();
 /// What `bench` and `compare` share.
 const OptionGroup& timing_options();
+const OptionGroup& name_options();
 const OptionGroup& length_options();
 const OptionGroup& load_mode_options();
 const OptionGroup& energy_options();

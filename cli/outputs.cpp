@@ -15,8 +15,7 @@ bool is_device(const fs::path& path) {
 std::vector<fs::path> outputs_of(const Settings& settings) {
   std::vector<fs::path> paths{settings.log, settings.output, settings.saved_inputs,
                               settings.debug_output, settings.exported_network};
-  for (const fs::path& path :
-       {settings.json, settings.csv, settings.markdown, settings.predictions}) {
+  for (const fs::path& path : settings.documents()) {
     if (path != "-") paths.push_back(path);
   }
   std::erase_if(paths, [](const fs::path& path) { return path.empty() || is_device(path); });
@@ -66,9 +65,7 @@ void protect_inputs(const Settings& settings, const Names& operands) {
 }
 
 void check_outputs(const Invocation& invocation, const Settings& settings) {
-  if (std::ranges::count(
-          std::vector{settings.json, settings.csv, settings.markdown, settings.predictions}, "-") >
-      1) {
+  if (std::ranges::count(settings.documents(), "-") > 1) {
     reject("only one of the outputs can go to standard output; give the others files");
   }
   protect_inputs(settings, invocation.operands);

@@ -10,6 +10,7 @@
 #include "outputs.hpp"
 #include "prepare/prepare.hpp"
 #include "result/document.hpp"
+#include "trtexec/stand_in.hpp"
 
 namespace trtdyno::cli {
 namespace {
@@ -73,14 +74,36 @@ int execute(const Invocation& invocation) {
 
 }  // namespace
 
+const std::vector<Command>& all_commands() {
+  // trtexec's flags have a grammar of their own, so run_program() passes them on unparsed.
+  static const std::vector<Command> commands{
+      bench_command(),
+      compare_command(),
+      eval_command(),
+      check_command(),
+      tune_command(),
+      report_command(),
+      build_command(),
+      convert_command(),
+      run_command(),
+      inspect_command(),
+      power_command(),
+      doctor_command(),
+      cache_command(),
+      worker_command(),
+      {"trtexec", "Stand in for trtexec, with its flags and its output"},
+      completions_command()};
+  return commands;
+}
+
 int run_program(
-    const std::vector<std::string>& arguments) noexcept {  // NOLINT(bugprone-exception-escape)
+    const std::vector<std::string>& words) noexcept {  // NOLINT(bugprone-exception-escape)
+  const Names arguments(words.begin() + 1, words.end());
   try {
-    const std::vector<Command> commands{bench_command(),  compare_command(), eval_command(),
-                                        check_command(),  build_command(),   convert_command(),
-                                        run_command(),    inspect_command(), power_command(),
-                                        doctor_command(), cache_command()};
-    const Invocation invocation = parse_command_line(commands, arguments);
+    if (fs::path(words.front()).filename() == "trtexec") return trtexec::run(arguments);
+    if (!arguments.empty() && arguments.front() == "trtexec")
+      return trtexec::run({arguments.begin() + 1, arguments.end()});
+    const Invocation invocation = parse_command_line(all_commands(), arguments);
     return invocation.command != nullptr ? execute(absorb_own_options(invocation)) : kDone;
   } catch (...) {
     const Failure failure = current_failure(arguments);

@@ -5,7 +5,7 @@
 
 namespace trtdyno::cli {
 
-/// The whole program. `arguments` leaves out its name. Returns the exit status.
-int run_program(const std::vector<std::string>& arguments) noexcept;
+/// The whole program. `words` start with the name that it was called by. Returns the exit status.
+int run_program(const std::vector<std::string>& words) noexcept;
 
 }  // namespace trtdyno::cli

@@ -3,8 +3,10 @@
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "report/accuracy_text.hpp"
+#include "report/html/page.hpp"
 #include "report/overview.hpp"
 #include "report/precision_text.hpp"
+#include "report/trace.hpp"
 #include "result/document.hpp"
 
 namespace trtdyno::cli {
@@ -38,6 +40,19 @@ void Call::publish(const std::string& text, Json document, std::vector<Rendering
   if (failure) std::rethrow_exception(failure);
 }
 
+std::vector<Rendering> render(const Settings& settings, const report::Collection& all) {
+  std::vector<Rendering> files;
+  const auto add = [&](const fs::path& target, const auto& make) {
+    if (!target.empty()) files.push_back({target, make()});
+  };
+  add(settings.csv, [&] { return report::to_csv(all.report, all.gate); });
+  add(settings.markdown, [&] { return report::to_markdown(all.report, all.gate, all.warnings); });
+  add(settings.html, [&] { return report::to_html(all); });
+  add(settings.trace, [&] { return report::to_trace(all.report); });
+  add(settings.predictions, [&] { return report::predictions_csv(all.report); });
+  return files;
+}
+
 void publish_report(const Call& call, const Report& report,
                     const std::vector<result::GateCheck>& gate, Names warnings) {
   const Settings& settings = call.settings;
@@ -51,14 +66,11 @@ void publish_report(const Call& call, const Report& report,
     for (const result::GateCheck& check : gate)
       document["gate"]["checks"].push_back(result::encode(check));
   }
-  std::vector<Rendering> tables;
-  if (!settings.csv.empty()) tables.push_back({settings.csv, report::to_csv(report, gate)});
-  if (!settings.markdown.empty())
-    tables.push_back({settings.markdown,
-                      report::to_markdown(report, gate, labelled_warnings(report, warnings))});
-  if (!settings.predictions.empty())
-    tables.push_back({settings.predictions, report::predictions_csv(report)});
-  call.publish(to_text(report) + report::gate_text(gate), std::move(document), std::move(tables));
+  document["arguments"] = call.invocation.words;
+  const report::Collection all{
+      report, gate, {report::run_of(document)}, labelled_warnings(report, warnings)};
+  call.publish(to_text(report) + report::gate_text(gate), std::move(document),
+               render(settings, all));
 }
 
 void save_progress(const Call& call, const Report& report) {

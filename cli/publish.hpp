@@ -3,10 +3,13 @@
 #include <vector>
 
 #include "command.hpp"
-#include "result/gate.hpp"
+#include "report/collection.hpp"
 #include "trtdyno/result.hpp"
 
 namespace trtdyno::cli {
+
+/// The tables, the page and the trace that the settings ask for.
+std::vector<Rendering> render(const Settings& settings, const report::Collection& all);
 
 /// Writes the report in every format that was asked for. `warnings` are beside its results' own.
 void publish_report(const Call& call, const Report& report,

@@ -4,8 +4,10 @@
 #include <optional>
 
 #include "core/files.hpp"
+#include "core/text.hpp"
 #include "trtdyno/accuracy.hpp"
 #include "trtdyno/options.hpp"
+#include "trtdyno/tune.hpp"
 
 namespace trtdyno::cli {
 
@@ -22,6 +24,17 @@ struct Settings {
   fs::path suite;
   fs::path baseline;
   std::optional<double> margin;
+  int shard = 0;
+  int shards = 1;
+
+  bool isolate = false;
+  std::vector<WorkerOptions> workers;
+  bool all_gpus = false;
+  std::string ray;
+  std::optional<Seconds> timeout;
+
+  TuneOptions tune;
+  fs::path folder;
 
   DataOptions data;
   bool per_class = false;
@@ -32,6 +45,8 @@ struct Settings {
   fs::path json;
   fs::path csv;
   fs::path markdown;
+  fs::path html;
+  fs::path trace;
   fs::path log;
   bool verbose = false;
 
@@ -44,10 +59,12 @@ struct Settings {
   std::optional<std::uint64_t> cache_limit;
 
   double gate_margin() const { return margin.value_or(0.05); }
-  /// A format for programs goes there, so nothing else may.
-  bool takes_standard_output() const {
-    return json == "-" || csv == "-" || markdown == "-" || predictions == "-";
+  /// The files that may be "-", for standard output.
+  std::vector<fs::path> documents() const {
+    return {json, csv, markdown, html, trace, predictions};
   }
+  /// A format for programs goes there, so nothing else may.
+  bool takes_standard_output() const { return holds(documents(), "-"); }
 };
 
 }  // namespace trtdyno::cli

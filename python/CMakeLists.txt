@@ -1,7 +1,8 @@
 # Lays out an importable package in the build folder: python/trtdyno.
 set(package ${PROJECT_BINARY_DIR}/python/trtdyno)
 file(MAKE_DIRECTORY ${package})
-foreach(entry __init__.py __main__.py _tensorrt)
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/trtdyno trtdyno/*.py trtdyno/*.pyi)
+foreach(entry ${entries} py.typed _tensorrt)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/trtdyno/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${TRTDYNO_MODULE_FOLDER} ${package}/modules SYMBOLIC)
@@ -19,6 +20,7 @@ add_library(trtdyno_python_driver STATIC native/python_driver.cpp native/remote.
 target_include_directories(trtdyno_python_driver PUBLIC native)
 target_link_libraries(trtdyno_python_driver PUBLIC trtdyno_internal nanobind-static Python::Module)
 
-nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS native/module.cpp)
+nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS native/module.cpp native/inferencer.cpp
+                    native/model.cpp native/observer.cpp native/operations.cpp native/settings.cpp)
 target_link_libraries(_native PRIVATE trtdyno_python_driver trtdyno_cli)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})

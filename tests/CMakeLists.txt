@@ -17,7 +17,7 @@ foreach(library cuda nvml)
 endforeach()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(unit_tests ${unit_sources})
+add_executable(unit_tests ${unit_sources} fuzz/targets.cpp)
 target_link_libraries(unit_tests PRIVATE test_support GTest::gtest_main trtdyno::cuda)
 target_precompile_headers(unit_tests PRIVATE ${TRTDYNO_COMMON_HEADERS} <gmock/gmock.h>)
 add_dependencies(unit_tests stand_in_cuda stand_in_nvml)
@@ -26,6 +26,11 @@ set_tests_properties(unit PROPERTIES ENVIRONMENT
                      "TRTDYNO_CUDA=$<TARGET_FILE:stand_in_cuda>;TRTDYNO_NVML=$<TARGET_FILE:stand_in_nvml>")
 
 include(conformance/Suite.cmake)
+
+# It links only with Clang's libFuzzer; see docs/architecture.md.
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)
+target_include_directories(fuzzer PRIVATE .)
+target_link_libraries(fuzzer PRIVATE trtdyno_internal -fsanitize=fuzzer)
 
 # Each public header must compile alone.
 file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/trtdyno/*.hpp)

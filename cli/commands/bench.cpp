@@ -1,12 +1,15 @@
 #include "bench/gate.hpp"
+#include "bench/worker/pool.hpp"
 #include "command.hpp"
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 #include "core/units.hpp"
 #include "failure.hpp"
 #include "interrupt.hpp"
 #include "jobs.hpp"
 #include "publish.hpp"
 #include "result/document.hpp"
+#include "worker_options.hpp"
 
 namespace trtdyno::cli {
 namespace {
@@ -14,18 +17,30 @@ namespace {
 class BenchRun {
  public:
   explicit BenchRun(const Call& call)
-      : call_(call), settings_(call.settings), specs_(expand_jobs(call)) {}
+      : call_(call), settings_(call.settings), specs_(expand_jobs(call)) {
+    for (int place = 0; const JobSpec& spec : specs_) {
+      if (place++ % settings_.shards != settings_.shard) of_other_shards_.push_back(spec.id);
+    }
+    std::erase_if(specs_, [&](const JobSpec& spec) { return holds(of_other_shards_, spec.id); });
+    if (const auto workers = workers_of(settings_); !workers.empty()) pool_.emplace(workers);
+    if (settings_.parallel && (pool_ || settings_.shards > 1))
+      reject(
+          "--parallel runs the models together, in this process; leave out the workers and "
+          "--shard");
+  }
 
   ExitStatus run() {
     if (settings_.margin && settings_.baseline.empty())
       reject("--margin applies with --baseline; add that, or leave it out");
-    const std::vector<Result> baseline = settings_.baseline.empty()
-                                             ? std::vector<Result>()
-                                             : result::read_baseline(settings_.baseline);
+    std::vector<Result> baseline = settings_.baseline.empty()
+                                       ? std::vector<Result>()
+                                       : result::read_baseline(settings_.baseline);
+    std::erase_if(baseline,
+                  [&](const Result& result) { return holds(of_other_shards_, result.id); });
     const Report report = measure();
     const Reporter reporter(settings_.options.observer);
     std::vector<result::GateCheck> gate;
-    if (!baseline.empty() && !interrupted()) gate = run_gate(baseline, report, reporter);
+    if (!settings_.baseline.empty() && !interrupted()) gate = run_gate(baseline, report, reporter);
     if (!std::ranges::all_of(gate, &result::GateCheck::passed) || misses_limit(report, reporter))
       worsen(kCheckFailed);
     publish_report(call_, report, gate, reporter.warnings());
@@ -40,19 +55,28 @@ class BenchRun {
     // once.
     if (settings_.suite.empty()) open_jobs(specs_);
     if (settings_.suite.empty() && specs_.size() == 1) return {{measure_one(specs_.front())}};
-    Report report;
-    for (const JobSpec& spec : specs_) {
-      report.results.push_back(try_one(spec));
-      if (interrupted()) break;
-      if (&spec != &specs_.back() && report.results.back().latency_ms) save_progress(call_, report);
-    }
-    return report;
+    std::map<std::size_t, Result> done;
+    const auto so_far = [&] {
+      const auto results = std::views::values(done);
+      return Report{{results.begin(), results.end()}};
+    };
+    in_parallel(specs_.size(), pool_ ? pool_->size() : 1, [&](std::size_t place) {
+      if (interrupted() && place > 0) return;
+      Result result = try_one(specs_[place]);
+      const std::scoped_lock lock(mutex_);
+      if ((done[place] = std::move(result)).latency_ms && done.size() < specs_.size())
+        save_progress(call_, so_far());
+    });
+    return so_far();
   }
 
-  static Result measure_one(const JobSpec& spec) {
+  Result measure_one(const JobSpec& spec) {
     const Job job = open_job(spec);
-    Result result = bench(job.model, job.options, job.measure);
-    if (!result.latency_ms) throw Cancelled();
+    const benching::Request request{{benching::Operation::bench, job.options, job.measure},
+                                    {job.model}};
+    Result result = (pool_ ? pool_->execute(request) : benching::InProcess().execute(request))
+                        .report.results.at(0);
+    if (!result.latency_ms && result.status != Status::ok) throw Cancelled();
     result.id = spec.id;
     result.name = spec.name;
     return result;
@@ -112,13 +136,27 @@ class BenchRun {
     return true;
   }
 
-  void worsen(ExitStatus status) { status_ = std::max(status_, status); }
+  void worsen(ExitStatus status) {
+    const std::scoped_lock lock(mutex_);
+    status_ = std::max(status_, status);
+  }
 
   const Call& call_;
   const Settings& settings_;
   std::vector<JobSpec> specs_;
+  Names of_other_shards_;
+  std::optional<worker::Pool> pool_;
+  std::mutex mutex_;
   ExitStatus status_ = kDone;
 };
+
+void set_shard(Settings& settings, const Argument& argument) {
+  const Names parts = split(argument.value, "/");
+  if (parts.size() != 2)
+    reject("--shard: expected I/N, such as 0/4, got {}", quote(argument.value));
+  settings.shards = to_int({argument.option, parts.back()}, 1, 1'000'000);
+  settings.shard = to_int({argument.option, parts.front()}, 0, settings.shards - 1);
+}
 
 }  // namespace
 
@@ -130,29 +168,34 @@ Command bench_command() {
            [](Settings& s, const Argument&) { s.parallel = true; }},
           {"suite", "FILE", "A JSON list of models, each with its own options",
            [](Settings& s, const Argument& a) { s.suite = a.value; }},
+          {"shard", "I/N", "Measure only every Nth of them, from the Ith; I counts from 0",
+           set_shard},
           {"baseline", "FILE", "An earlier --json; exit with 1 if a model is slower or missing",
            [](Settings& s, const Argument& a) { s.baseline = a.value; }},
           {"margin", "PERCENT", "How much slower than the baseline a model may be (default: 5%)",
            [](Settings& s, const Argument& a) { s.margin = parse_percentage(a.flag(), a.value); }},
       },
       false};
-  return {.name = "bench",
-          .summary = "Measure latency, throughput and energy",
-          .examples =
-              "Examples:\n"
-              "  trtdyno bench model.onnx --energy\n"
-              "  trtdyno bench model.onnx --shape images:8x3x224x224 --copies --json result.json\n"
-              "  trtdyno bench model.onnx --batch 1,8,32 --latency-limit p99:5ms\n"
-              "  trtdyno bench a.engine@dla-core=0 b.engine --parallel\n"
-              "  trtdyno bench --suite models.json --baseline old.json",
-          .operand = "MODEL...",
-          .operand_help =
-              "ONNX files or TensorRT engines; FILE@option=value,... sets one model's options",
-          .groups = {&shape_options(), &content_options(), &timing_options(), &length_options(),
-                     &load_mode_options(), &energy_options(), &sensor_options(), &own,
-                     &output_options(), &table_options(), &backend_options(), &precision_options(),
-                     &image_options(), &network_options(), &builder_options(), &load_options()},
-          .run = [](const Call& call) { return BenchRun(call).run(); }};
+  return {
+      .name = "bench",
+      .summary = "Measure latency, throughput and energy",
+      .examples =
+          "Examples:\n"
+          "  trtdyno bench model.onnx --energy\n"
+          "  trtdyno bench model.onnx --shape images:8x3x224x224 --copies --json result.json\n"
+          "  trtdyno bench model.onnx --batch 1,8,32 --latency-limit p99:5ms\n"
+          "  trtdyno bench a.engine@dla-core=0 b.engine --parallel\n"
+          "  trtdyno bench --suite models.json --baseline old.json",
+      .operand = "MODEL...",
+      .operand_help =
+          "ONNX files or TensorRT engines; FILE@option=value,... sets one model's options",
+      .groups =
+          {&shape_options(),     &content_options(), &timing_options(),    &length_options(),
+           &load_mode_options(), &energy_options(),  &sensor_options(),    &own,
+           &worker_options(),    &cluster_options(), &output_options(),    &table_options(),
+           &name_options(),      &backend_options(), &precision_options(), &calibration_options(),
+           &image_options(),     &network_options(), &builder_options(),   &load_options()},
+      .run = [](const Call& call) { return BenchRun(call).run(); }};
 }
 
 }  // namespace trtdyno::cli

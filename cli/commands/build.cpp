@@ -1,19 +1,18 @@
+#include "bench/worker/client.hpp"
 #include "command.hpp"
 #include "core/fail.hpp"
 #include "core/units.hpp"
 #include "outputs.hpp"
-#include "prepare/build_plan.hpp"
-#include "prepare/prepare.hpp"
 #include "report/result_text.hpp"
 #include "result/document.hpp"
+#include "worker_options.hpp"
 
 namespace trtdyno::cli {
 namespace {
 
 SaveOptions save_options(const Settings& settings) {
   if (settings.ultralytics_metadata.empty()) return {};
-  const Json metadata =
-      Json::parse(read_file(settings.ultralytics_metadata).text(), nullptr, false);
+  const Json metadata = try_parse_json(read_file(settings.ultralytics_metadata).text());
   if (!metadata.is_object()) {
     reject("--ultralytics: {} must hold one JSON object, in UTF-8",
            quote(settings.ultralytics_metadata.string()));
@@ -21,20 +20,11 @@ SaveOptions save_options(const Settings& settings) {
   return {metadata.dump()};
 }
 
-Result result_of(const prepare::BuiltPlan& built, const Reporter& reporter) {
-  const runtime::Manifest manifest =
-      runtime::data_of(built.plan).manifest.value_or(runtime::Manifest{});
-  const std::string name = prepare::name_for(manifest.source.path);
-  return {.id = name,
-          .name = name,
-          .model = manifest.source,
-          .backend = manifest.backend,
-          .precision = manifest.precision,
-          .recipe = manifest.options,
-          .engine_cache = built.cache,
-          .wall_ms = {.build = built.ms},
-          .notes = reporter.notes(),
-          .warnings = reporter.warnings()};
+benching::Reply execute(const Settings& settings, benching::Request request) {
+  const std::vector<WorkerOptions> workers = workers_of(settings);
+  if (workers.size() > 1) reject("build: give one --worker");
+  return workers.empty() ? benching::InProcess().execute(std::move(request))
+                         : worker::Client(workers.front()).execute(std::move(request));
 }
 
 ExitStatus run(const Call& call) {
@@ -44,19 +34,20 @@ ExitStatus run(const Call& call) {
   protect(settings, {runtime::manifest_path(settings.output)});
   const SaveOptions saving = save_options(settings);
 
-  const Reporter reporter(settings.options.observer);
-  const prepare::BuiltPlan built =
-      prepare::build_only(open_model(call.operand(), settings), settings.options, reporter);
-  built.plan.save(settings.output, saving);
+  const benching::Reply built = execute(settings, {{benching::Operation::build, settings.options},
+                                                   {open_model(call.operand(), settings)}});
+  if (!built.plan) fail("the worker sent no engine");
+  built.plan->save(settings.output, saving);
 
-  const Result result = result_of(built, reporter);
+  const Result& result = built.report.results.at(0);
   Json document = result::make_document("build", {result});
   document["results"][0]["engine"] = {{"path", settings.output.string()},
-                                      {"bytes", built.plan.bytes().size()}};
+                                      {"bytes", built.plan->bytes().size()}};
   call.publish(fmt::format("{}: {}, {} {} in {}\n", printable(settings.output.string()),
-                           format_bytes(built.plan.bytes().size()),
-                           built.cache == "hit" ? "from the cache of" : "built by",
-                           report::describe_backend(result.backend), format_wall_time(built.ms)),
+                           format_bytes(built.plan->bytes().size()),
+                           result.engine_cache == "hit" ? "from the cache of" : "built by",
+                           report::describe_backend(result.backend),
+                           format_wall_time(result.wall_ms.build.value_or(0))),
                std::move(document));
   return kDone;
 }
@@ -71,7 +62,8 @@ Command build_command() {
            [](Settings& s, const Argument& a) { s.output = a.value; }, 'o'},
           {"ultralytics", "FILE", "Put this file's JSON before the plan, as Ultralytics does",
            [](Settings& s, const Argument& a) { s.ultralytics_metadata = a.value; }},
-      }};
+      },
+      false};
   return {.name = "build",
           .summary = "Build a TensorRT engine",
           .examples =
@@ -80,8 +72,9 @@ Command build_command() {
               "  trtdyno build model.onnx -o model.engine --profile x:1x3x224x224..32x3x224x224",
           .operand = "MODEL",
           .operand_help = "An ONNX file",
-          .groups = {&own, &shape_options(), &precision_options(), &image_options(),
-                     &network_options(), &builder_options(), &backend_options(), &output_options()},
+          .groups = {&own, &shape_options(), &precision_options(), &calibration_options(),
+                     &image_options(), &network_options(), &builder_options(), &backend_options(),
+                     &worker_options(), &output_options()},
           .run = run};
 }
 

@@ -68,19 +68,20 @@ Command check_command() {
            [](Settings& s, const Argument& a) { s.saved_inputs = a.value; }},
       },
       false};
-  return {.name = "check",
-          .summary = "Compare a model's outputs with a reference",
-          .examples =
-              "Examples:\n"
-              "  trtdyno check model.onnx --precision fp16 --find-layer\n"
-              "  trtdyno check model.engine --against model.onnx --data val/\n"
-              "  trtdyno check model.onnx --input inputs.npz --against outputs.npz",
-          .operand = "MODEL",
-          .operand_help = "An ONNX file or a TensorRT engine",
-          .groups = {&own, &data_options(), &image_options(), &content_options(), &shape_options(),
-                     &output_options(), &backend_options(), &precision_options(),
-                     &network_options(), &builder_options(), &load_options()},
-          .run = run};
+  return {
+      .name = "check",
+      .summary = "Compare a model's outputs with a reference",
+      .examples =
+          "Examples:\n"
+          "  trtdyno check model.onnx --precision fp16 --find-layer\n"
+          "  trtdyno check model.engine --against model.onnx --data val/\n"
+          "  trtdyno check model.onnx --input inputs.npz --against outputs.npz",
+      .operand = "MODEL",
+      .operand_help = "An ONNX file or a TensorRT engine",
+      .groups = {&own, &data_options(), &image_options(), &content_options(), &shape_options(),
+                 &output_options(), &table_options(), &backend_options(), &precision_options(),
+                 &calibration_options(), &network_options(), &builder_options(), &load_options()},
+      .run = run};
 }
 
 }  // namespace trtdyno::cli

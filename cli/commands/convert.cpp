@@ -32,7 +32,8 @@ Command convert_command() {
   static const OptionGroup own{
       "Output",
       {{"output", "FILE", "The ONNX file to write; external weights go to FILE.data",
-        [](Settings& s, const Argument& a) { s.output = a.value; }, 'o'}}};
+        [](Settings& s, const Argument& a) { s.output = a.value; }, 'o'}},
+      false};
   return {.name = "convert",
           .summary = "Rewrite an ONNX model in a lower precision",
           .examples =
@@ -41,8 +42,8 @@ Command convert_command() {
               "  trtdyno convert model.onnx --precision int8 --calib images/ -o model.int8.onnx",
           .operand = "MODEL",
           .operand_help = "An ONNX file",
-          .groups = {&precision_options(), &own, &output_options(), &image_options(),
-                     &shape_options(), &content_options()},
+          .groups = {&precision_options(), &calibration_options(), &own, &output_options(),
+                     &image_options(), &shape_options(), &content_options()},
           .run = run};
 }
 

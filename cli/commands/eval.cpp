@@ -45,8 +45,9 @@ Command eval_command() {
           .operand_help =
               "The baseline, then any to compare; FILE@option=value,... sets one model's options",
           .groups = {&data_options(), &label_options(), &image_options(), &own, &output_options(),
-                     &table_options(), &shape_options(), &content_options(), &backend_options(),
-                     &precision_options(), &network_options(), &builder_options(), &load_options()},
+                     &table_options(), &name_options(), &shape_options(), &content_options(),
+                     &backend_options(), &precision_options(), &calibration_options(),
+                     &network_options(), &builder_options(), &load_options()},
           .run = run};
 }
 

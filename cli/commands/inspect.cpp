@@ -92,7 +92,7 @@ Command inspect_command() {
           .operand = "FILE",
           .operand_help = "An ONNX file or a TensorRT engine",
           .groups = {&own, &output_options(), &backend_options(), &precision_options(),
-                     &image_options(), &network_options(), &load_options()},
+                     &calibration_options(), &image_options(), &network_options(), &load_options()},
           .run = run};
 }
 

@@ -133,7 +133,8 @@ Command run_command() {
            [](Settings& s, const Argument& a) { s.saved_inputs = a.value; }},
           {"dump-debug", "FILE", "Write the engine's debug tensors",
            [](Settings& s, const Argument& a) { s.debug_output = a.value; }},
-      }};
+      },
+      false};
   return {.name = "run",
           .summary = "Run a model for its outputs",
           .examples =
@@ -143,8 +144,8 @@ Command run_command() {
           .operand = "MODEL",
           .operand_help = "An ONNX file or a TensorRT engine",
           .groups = {&own, &content_options(), &shape_options(), &output_options(),
-                     &backend_options(), &precision_options(), &image_options(), &network_options(),
-                     &builder_options(), &load_options()},
+                     &backend_options(), &precision_options(), &calibration_options(),
+                     &image_options(), &network_options(), &builder_options(), &load_options()},
           .run = run};
 }
 

@@ -13,8 +13,16 @@
 
 namespace trtdyno {
 
+/// For the backend "trtexec".
+struct TrtexecOptions {
+  /// By default, "trtexec" on PATH.
+  std::filesystem::path program;
+  /// Added to its command line.
+  std::vector<std::string> arguments;
+};
+
 struct BackendOptions {
-  /// "auto", "tensorrt", "tensorrt-rtx", "ort-cuda" or "ort-cpu".
+  /// "auto", "tensorrt", "tensorrt-rtx", "ort-cuda", "ort-cpu" or, for bench(), "trtexec".
   /// Empty takes TRTDYNO_BACKEND from the environment, or else "auto".
   std::string name;
   /// The backend's shared library or its folder, instead of a search.
@@ -31,6 +39,7 @@ struct BackendOptions {
   std::vector<std::filesystem::path> plugins;
   /// TensorRT plugin libraries that the plugin registry loads.
   std::vector<std::filesystem::path> dynamic_plugins;
+  TrtexecOptions trtexec;
 };
 
 /// A .npy, .npz, Polygraphy JSON or raw file.

@@ -2,6 +2,7 @@
 
 #include "trtdyno/accuracy.hpp"
 #include "trtdyno/bench.hpp"
+#include "trtdyno/benchmarker.hpp"
 #include "trtdyno/build.hpp"
 #include "trtdyno/compare.hpp"
 #include "trtdyno/convert.hpp"
@@ -11,3 +12,4 @@
 #include "trtdyno/options.hpp"
 #include "trtdyno/result.hpp"
 #include "trtdyno/tensor.hpp"
+#include "trtdyno/tune.hpp"

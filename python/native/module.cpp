@@ -1,5 +1,40 @@
+#include "api.hpp"
+#include "core/system.hpp"
 #include "program.hpp"
 #include "python_driver.hpp"
+#include "trtdyno/error.hpp"
+
+namespace trtdyno::python {
+namespace {
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  const auto raise = [](const char* type, const Error& error) {
+    PyErr_SetObject(nb::module_::import_("trtdyno._errors").attr(type).ptr(),
+                    to_text(error.what()).ptr());
+  };
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Cancelled&) {
+    if (PyErr_CheckSignals() == 0) PyErr_SetNone(PyExc_KeyboardInterrupt);
+  } catch (const InputError& error) {
+    raise("InputError", error);
+  } catch (const Error& error) {
+    raise("BackendError", error);
+  }
+}
+
+void define_all(nb::module_& module) {
+  nb::register_exception_translator(translate);
+  module.attr("version") = to_text(trtdyno_version());
+  define_main(module, cli::run_program);
+  define_model(module);
+  define_settings(module);
+  define_operations(module);
+  define_inferencer(module);
+}
+
+}  // namespace
+}  // namespace trtdyno::python
 
 // NOLINTNEXTLINE: nanobind's macro
-NB_MODULE(_native, module) { trtdyno::python::define_main(module, trtdyno::cli::run_program); }
+NB_MODULE(_native, module) { trtdyno::python::define_all(module); }

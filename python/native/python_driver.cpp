@@ -4,6 +4,7 @@
 
 #include "backends/tensorrt/installation.hpp"
 #include "core/library_search.hpp"
+#include "core/own_command.hpp"
 #include "driver_json.hpp"
 #include "remote.hpp"
 
@@ -50,6 +51,7 @@ class PythonBuilder final : public Builder {
     return with_gil([&] {
       const nb::object step =
           nb::cpp_function([on_step](const std::string& phase, int done, int steps) {
+            const nb::gil_scoped_release unlocked;
             return on_step(phase, done, steps);
           });
       return remote_.call_for_bytes("build", step);
@@ -170,6 +172,8 @@ void register_driver(const nb::callable& open_driver) {
                                                                           const LogSink& log) {
     return with_gil([&]() -> std::unique_ptr<Driver> {
       const nb::object sink = nb::cpp_function([log](int level, const std::string& line) {
+        // Another thread may hold the log while it waits for the GIL.
+        const nb::gil_scoped_release unlocked;
         log(static_cast<runtime::LogLevel>(level), line);
       });
       nb::object driver = opener->invoke(
@@ -190,16 +194,18 @@ Names to_words(const std::vector<nb::bytes>& words) {
 void define_main(nb::module_& module, const std::function<int(const Names&)>& program) {
   // The drivers and their loggers are meant to last as long as the process.
   nb::set_leak_warnings(false);
-  module.def("main",
-             [program](const std::vector<nb::bytes>& arguments,
-                       const std::vector<nb::bytes>& python_path, const nb::callable& open_driver) {
-               const Names folders = to_words(python_path);
-               set_python_path({folders.begin(), folders.end()});
-               register_driver(open_driver);
-               const Names words = to_words(arguments);
-               const nb::gil_scoped_release unlocked;
-               return program(words);
-             });
+  module.def("set_up", [](const std::vector<nb::bytes>& path, const std::vector<nb::bytes>& runner,
+                          const nb::callable& open_driver) {
+    const Names folders = to_words(path);
+    set_python_path({folders.begin(), folders.end()});
+    set_python_runner(to_words(runner));
+    register_driver(open_driver);
+  });
+  module.def("main", [program](const std::vector<nb::bytes>& arguments) {
+    const Names words = to_words(arguments);
+    const nb::gil_scoped_release unlocked;
+    return program(words);
+  });
 }
 
 }  // namespace trtdyno::python

@@ -8,8 +8,8 @@
 
 namespace trtdyno::python {
 
-/// Defines `module.main(arguments, python_path, open_driver)`, which registers the Python driver
-/// and then runs `program` without the GIL.
+/// Defines `module.set_up`, which registers the Python driver, and `module.main`, which runs
+/// `program` without the GIL.
 void define_main(nanobind::module_& module, const std::function<int(const Names&)>& program);
 
 }  // namespace trtdyno::python

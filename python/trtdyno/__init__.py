@@ -1,1 +1,36 @@
-"""trtdyno's Python entry point: `python -m trtdyno`. It has no Python API yet."""
+"""Builds ONNX models and TensorRT engines, and says how fast and how accurate they are.
+
+Keyword options are the command line's, with underscores: `bench(model, batch=8, precision="fp16")`.
+Notes and warnings go to the logger "trtdyno".
+"""
+
+from . import _native, _setup, modelopt
+from ._benchmarker import Benchmarker
+from ._errors import BackendError, Error, InputError
+from ._inferencer import Inferencer
+from ._native import Model
+from ._operations import bench, build, check, compare, convert, evaluate, tune
+from ._results import Record, Report, Result
+
+__version__ = _native.version
+__all__ = [
+    "BackendError",
+    "Benchmarker",
+    "Error",
+    "Inferencer",
+    "InputError",
+    "Model",
+    "Record",
+    "Report",
+    "Result",
+    "bench",
+    "build",
+    "check",
+    "compare",
+    "convert",
+    "evaluate",
+    "modelopt",
+    "tune",
+]
+
+_setup.set_up(_native)

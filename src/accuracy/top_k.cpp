@@ -128,6 +128,12 @@ Outcome Scorer::add(std::size_t sample, const std::string& name, std::span<const
   return outcome;
 }
 
+Outcome Scorer::add_labelled(std::int64_t label, std::span<const double> scores) {
+  const std::string name = fmt::format("sample {}", count());
+  labels_.add(label, accuracy_.label_offset, accuracy_.classes, name);
+  return add(labels_.indices.size() - 1, name, scores);
+}
+
 Accuracy Scorer::finish(const Reporter& reporter) && {
   accuracy_.top1_interval = stats::rate_interval(accuracy_.top1_correct, accuracy_.count);
   accuracy_.top5_interval = stats::rate_interval(accuracy_.top5_correct, accuracy_.count);

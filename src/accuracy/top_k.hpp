@@ -34,6 +34,8 @@ class Scorer {
          const EvaluateOptions& options);
 
   Outcome add(std::size_t sample, const std::string& name, std::span<const double> scores);
+  /// For a sample that comes with its label.
+  Outcome add_labelled(std::int64_t label, std::span<const double> scores);
   std::size_t count() const { return accuracy_.count; }
   std::size_t top1_correct() const { return accuracy_.top1_correct; }
   /// Warns of what casts doubt on the counts. There must have been a sample.

@@ -26,6 +26,8 @@ void check_applicable(const std::string& name, const Options& options) {
       reject("{} does not apply to {}; leave it out, or use --backend {}", option, name, instead);
   };
   const BackendOptions& backend = options.backend;
+  refuse(!backend.trtexec.program.empty(), "--trtexec", "trtexec");
+  refuse(!backend.trtexec.arguments.empty(), "--trtexec-arg", "trtexec");
   if (name.starts_with("tensorrt")) {
     refuse(backend.threads.has_value(), "--threads", "ort-cpu");
     return;
@@ -125,6 +127,13 @@ BackendPtr best_runner(const Request& request) {
   return best_on_gpu(request);
 }
 
+}  // namespace
+
+const Names& backend_names() {
+  static const Names names{"tensorrt", "tensorrt-rtx", "ort-cuda", "ort-cpu"};
+  return names;
+}
+
 std::string chosen_name(const BackendOptions& options) {
   std::string name = options.name.empty() ? environment("TRTDYNO_BACKEND") : options.name;
   if (name.empty() || name == "auto") {
@@ -132,16 +141,9 @@ std::string chosen_name(const BackendOptions& options) {
     return "auto";
   }
   Names choices = backend_names();
-  choices.emplace_back("auto");
+  choices.insert(choices.end(), {"trtexec", "auto"});
   require_choice(options.name.empty() ? "TRTDYNO_BACKEND" : "--backend", name, choices);
   return name;
-}
-
-}  // namespace
-
-const Names& backend_names() {
-  static const Names names{"tensorrt", "tensorrt-rtx", "ort-cuda", "ort-cpu"};
-  return names;
 }
 
 std::string how_to_get(const std::string& backend) {
@@ -160,8 +162,10 @@ BackendPtr open_backend(const Options& options, Purpose purpose, const runtime::
     reject("--threads: expected 1 to {}, got {}", kMostThreads, threads);
   }
   const Request request{options, purpose, reporter};
-  if (const std::string name = chosen_name(options.backend); name != "auto")
-    return open_or_advise(name, request);
+  const std::string name = chosen_name(options.backend);
+  if (name == "trtexec")
+    reject("the backend trtexec is only for `bench` and `build`; use --backend tensorrt");
+  if (name != "auto") return open_or_advise(name, request);
 
   BackendPtr backend;
   if (model != nullptr && model->plan) {

@@ -13,6 +13,9 @@ enum class Purpose { run, build };
 /// Best first, as "auto" tries them.
 const Names& backend_names();
 
+/// From the options or the environment; "auto" if neither has one.
+std::string chosen_name(const BackendOptions& options);
+
 /// The command or step that installs a backend.
 std::string how_to_get(const std::string& backend);
 

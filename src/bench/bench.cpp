@@ -1,6 +1,7 @@
 #include "trtdyno/bench.hpp"
 
 #include "bench/rig.hpp"
+#include "bench/trtexec/trtexec.hpp"
 #include "core/fail.hpp"
 #include "measure/latency.hpp"
 #include "measure/measurement.hpp"
@@ -50,6 +51,7 @@ Result conclude(Result result, const MeasureOptions& options, const Reporter& re
 
 Result bench(const Model& model, const Options& options, const MeasureOptions& measure) {
   measure::check_options(measure);
+  if (trtexec::is_chosen(options)) return trtexec::bench(model, options, measure);
   const Reporter reporter(options.observer);
   return conclude(measure::combine_repeats(measure_loads(model, options, measure, reporter),
                                            measure.target_error, reporter),

@@ -133,7 +133,7 @@ class Evaluation {
     std::vector<data::Feed> feeds;
     for (const Candidate& candidate : candidates_) feeds.push_back(candidate.feed());
     const Nanos start = now();
-    const auto stream = set_->stream(feeds, samples_);
+    const auto stream = set_->stream(feeds, set_->spread(samples_));
     for (const data::Sample* sample = nullptr;
          !reporter_.cancelled() && (sample = stream->next()) != nullptr;)
       take(*sample);

@@ -31,8 +31,7 @@ class LayerFinder {
   LayerFinder(const Mismatch& mismatch, const Reporter& reporter)
       : mismatch_(mismatch),
         reporter_(reporter),
-        quiet_({.on_progress = mismatch.subject.options.observer.on_progress,
-                .cancelled = mismatch.subject.options.observer.cancelled}),
+        quiet_(reporter.quiet()),
         values_(values_of(mismatch.subject)) {
     std::set<std::string> shared;
     for (const graph::Value& value : values_of(mismatch.reference)) {

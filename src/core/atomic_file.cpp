@@ -35,12 +35,8 @@ fs::path follow_links(fs::path path) {
 }
 
 void write_parts(const Descriptor& file, const std::vector<ByteView>& parts, const fs::path& path) {
-  for (ByteView rest : parts) {
-    while (!rest.empty()) {
-      const ssize_t count = ::write(file.get(), rest.data(), rest.size());
-      if (count < 0 && errno != EINTR) reject_unwritable(path);
-      if (count > 0) rest = rest.subspan(static_cast<std::size_t>(count));
-    }
+  for (const ByteView part : parts) {
+    if (!write_all(file, part)) reject_unwritable(path);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <span>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -28,6 +29,16 @@ class Descriptor {
  private:
   int number_;
 };
+
+/// False if it fails, with the reason in `errno`.
+inline bool write_all(const Descriptor& file, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(file.get(), bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes = bytes.subspan(static_cast<std::size_t>(count));
+  }
+  return true;
+}
 
 /// What `errno` says.
 inline std::string last_system_error() { return std::generic_category().message(errno); }

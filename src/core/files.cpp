@@ -12,6 +12,8 @@
 #include "core/fail.hpp"
 #include "core/memory.hpp"
 #include "core/text.hpp"
+#include "core/text_file.hpp"
+#include "core/units.hpp"
 
 namespace trtdyno {
 namespace {
@@ -27,7 +29,7 @@ Descriptor open_to_read(const fs::path& path) {
   return file;
 }
 
-Bytes read_to_end(const Descriptor& file, const fs::path& path) {
+Bytes read_to_end(const Descriptor& file, const fs::path& path, std::size_t most = SIZE_MAX) {
   std::string content;
   std::array<char, 65536> chunk{};
   while (true) {
@@ -35,6 +37,9 @@ Bytes read_to_end(const Descriptor& file, const fs::path& path) {
     if (count == 0) return Bytes::own(std::move(content));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) reject_unreadable(path);
+    if (content.size() + static_cast<std::size_t>(count) > most)
+      reject("{} is past the limit of {} for text; give a smaller file", quote(path.string()),
+             format_bytes(most));
     if (content.size() + chunk.size() > content.capacity()) {
       require_memory(2 * content.capacity(), [&] { return quote(path.string()); });
     }
@@ -60,6 +65,10 @@ Bytes map_file(const fs::path& path) {
 }
 
 Bytes read_file(const fs::path& path) { return read_to_end(open_to_read(path), path); }
+
+Bytes read_text_bytes(const fs::path& path) {
+  return read_to_end(open_to_read(path), path, std::size_t{1} << 30U);
+}
 
 std::optional<std::string> read_system_file(const fs::path& path) {
   try {

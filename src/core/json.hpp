@@ -39,6 +39,11 @@ inline std::string describe(const Json::exception& error) {
   return std::string(text.substr(text.find("] ") + 2, 200));
 }
 
+/// As the library's parser, but rejects text past the limits of size and nesting.
+Json parse_json(std::string_view text, bool takes_comments = false);
+/// The same, with a discarded value instead of any exception.
+Json try_parse_json(std::string_view text);
+
 /// For files that people write. Takes comments, and rejects a key that comes twice, of which the
 /// parser would keep the last in silence.
 Json parse_strict_json(const std::string& text);

@@ -14,14 +14,6 @@ using namespace std::chrono_literals;
 // Run with -c, Python puts the current folder first. No library is taken from there.
 constexpr const char* kPrintPath = "import sys; print(*sys.path[1:], sep='\\n')";
 
-std::string active_python() {
-  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    const std::string root = environment(variable);
-    if (!root.empty() && path_exists(root + "/bin/python3")) return root + "/bin/python3";
-  }
-  return "python3";
-}
-
 std::vector<fs::path> ask_python() {
   std::vector<fs::path> folders;
   try {
@@ -112,6 +104,14 @@ SharedLibrary find_library(const LibraryQuery& query,
   }
   if (problems.empty()) throw LibraryAbsent(fmt::format("{} was not found", query.title));
   fail("{}", join(problems, "; "));
+}
+
+std::string active_python() {
+  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    const std::string root = environment(variable);
+    if (!root.empty() && path_exists(root + "/bin/python3")) return root + "/bin/python3";
+  }
+  return "python3";
 }
 
 const std::vector<fs::path>& python_path() {

@@ -41,6 +41,8 @@ fs::path explicit_library(const LibraryQuery& query);
 /// The file in `folder` whose name is `stem` or `stem` and a version; the highest if several.
 std::optional<fs::path> library_in(const fs::path& folder, const std::string& stem);
 
+/// The interpreter of the active virtual or conda environment, or else the one on PATH.
+std::string active_python();
 /// The folders on the active Python's import path; none without a Python.
 const std::vector<fs::path>& python_path();
 /// Sets what python_path() returns, for a process that is itself Python.

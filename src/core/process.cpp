@@ -3,31 +3,47 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <csignal>
+#include <cstring>
 
 #include "core/fail.hpp"
 
 namespace trtdyno {
+namespace {
 
-ChildProcess::ChildProcess(const Names& command) {
+using namespace std::chrono_literals;
+
+constexpr std::size_t kChunk = 1U << 16U;
+/// A longer line is passed on in parts.
+constexpr std::size_t kLongestLine = 1U << 20U;
+
+/// Returns the child's end. Its input is a socket, since writing to one need not raise SIGPIPE.
+Descriptor open_channel(Descriptor& ours, bool to_child) {
   std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail("cannot make a pipe: {}", last_system_error());
-  output_ = Descriptor(ends[0]);
-  const Descriptor childs_end(ends[1]);
+  if ((to_child ? ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data())
+                : ::pipe2(ends.data(), O_CLOEXEC)) != 0)
+    fail("cannot make a pipe: {}", last_system_error());
+  ours = Descriptor(ends[0]);
+  return Descriptor(ends[1]);
+}
 
-  Names words = command;
+/// A stream with no descriptor is /dev/null.
+pid_t spawn(Names words, const std::array<Descriptor, 3>& streams) {
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
 
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  ::posix_spawn_file_actions_adddup2(&actions, childs_end.get(), STDOUT_FILENO);
-  ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  for (int number = 0; const Descriptor& stream : streams) {
+    stream ? ::posix_spawn_file_actions_adddup2(&actions, stream.get(), number)
+           : ::posix_spawn_file_actions_addopen(&actions, number, "/dev/null", O_RDWR, 0);
+    ++number;
+  }
   // In a group of its own, it misses the terminal's Ctrl-C and can be stopped with its children.
   // Should we be killed, its next write ends it.
   posix_spawnattr_t attributes;
@@ -37,11 +53,40 @@ ChildProcess::ChildProcess(const Names& command) {
   ::sigaddset(&defaults, SIGPIPE);
   ::posix_spawnattr_setsigdefault(&attributes, &defaults);
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
-  errno = ::posix_spawnp(&id_, arguments[0], &actions, &attributes, arguments.data(), environ);
+  pid_t id = -1;
+  errno = ::posix_spawnp(&id, arguments[0], &actions, &attributes, arguments.data(), environ);
   const std::string cause = errno == 0 ? "" : last_system_error();
   ::posix_spawn_file_actions_destroy(&actions);
   ::posix_spawnattr_destroy(&attributes);
-  if (!cause.empty()) fail("cannot start {}: {}", quote(command.front()), cause);
+  if (!cause.empty()) fail("cannot start {}: {}", quote(words.front()), cause);
+  return id;
+}
+
+/// Closes `source` at its end.
+void read_into(std::string& text, Descriptor& source) {
+  std::array<char, kChunk> chunk;
+  const ssize_t count = ::read(source.get(), chunk.data(), chunk.size());
+  if (count > 0) text.append(chunk.data(), static_cast<std::size_t>(count));
+  if (count == 0 || (count < 0 && errno != EINTR)) source = Descriptor();
+}
+
+/// The last line needs no line break.
+std::optional<std::string> take_line(std::string& text, bool ended) {
+  const std::size_t end = text.find('\n');
+  if (text.empty() || (end == std::string::npos && !ended && text.size() < kLongestLine))
+    return std::nullopt;
+  std::string line = text.substr(0, end);
+  text.erase(0, line.size() + 1);
+  return line;
+}
+
+}  // namespace
+
+ChildProcess::ChildProcess(const Names& command, ChildOptions options)
+    : options_(std::move(options)) {
+  id_ = spawn(command, {options_.takes_input ? open_channel(input_, true) : Descriptor(),
+                        open_channel(output_, false),
+                        options_.on_error_line ? open_channel(errors_, false) : Descriptor()});
 }
 
 ChildProcess::~ChildProcess() {
@@ -56,28 +101,67 @@ int ChildProcess::wait() const {
   while (::waitid(P_PID, static_cast<id_t>(id_), &ending, WEXITED | WNOWAIT) < 0 &&
          errno == EINTR) {
   }
-  return ending.si_code == CLD_EXITED ? ending.si_status : -1;
+  return ending.si_code == CLD_EXITED ? ending.si_status : -ending.si_status;
+}
+
+bool ChildProcess::has_ended() const {
+  siginfo_t ending{};
+  return ::waitid(P_PID, static_cast<id_t>(id_), &ending, WEXITED | WNOWAIT | WNOHANG) < 0 ||
+         ending.si_pid != 0;
+}
+
+void ChildProcess::stop(Nanos patience) {
+  input_ = Descriptor();
+  const Nanos deadline = now() + patience;
+  while (!has_ended() && now() < deadline) read_some(2ms);
+  ::kill(-id_, SIGKILL);
+  while (errors_ && now() < deadline + 100ms) read_some(2ms);
 }
 
 std::optional<std::string> ChildProcess::read_line(Nanos patience) {
   const Nanos deadline = now() + patience;
-  std::size_t end = 0;
-  while ((end = pending_.find('\n')) == std::string::npos) {
-    if (ended_ || now() >= deadline) return std::nullopt;
-    read_more(deadline - now());
+  while (true) {
+    if (auto line = take_line(pending_, output_ended())) return line;
+    if (output_ended() || now() >= deadline) return std::nullopt;
+    exchange(deadline - now());
   }
-  std::string line = pending_.substr(0, end);
-  pending_.erase(0, end + 1);
-  return line;
 }
 
-void ChildProcess::read_more(Nanos patience) {
-  pollfd waiting{.fd = output_.get(), .events = POLLIN, .revents = 0};
-  if (::poll(&waiting, 1, std::max(0, static_cast<int>(to_ms(patience))) + 1) <= 0) return;
-  std::array<char, 4096> chunk{};
-  const ssize_t count = ::read(output_.get(), chunk.data(), chunk.size());
-  if (count > 0) pending_.append(chunk.data(), static_cast<std::size_t>(count));
-  ended_ = count == 0 || (count < 0 && errno != EINTR);
+std::string ChildProcess::read_some(Nanos patience) {
+  if (pending_.empty()) exchange(patience);
+  return std::exchange(pending_, {});
+}
+
+void ChildProcess::exchange(Nanos patience) {
+  std::array<pollfd, 3> waiting{{{output_.get(), POLLIN, 0},
+                                 {errors_.get(), POLLIN, 0},
+                                 {unsent_.empty() ? -1 : input_.get(), POLLOUT, 0}}};
+  if (::poll(waiting.data(), waiting.size(), std::max(0, static_cast<int>(to_ms(patience))) + 1) <=
+      0)
+    return;
+  if (waiting[0].revents != 0) read_into(pending_, output_);
+  if (waiting[1].revents != 0) pass_on_errors();
+  if (waiting[2].revents != 0) write_some();
+}
+
+void ChildProcess::pass_on_errors() {
+  read_into(pending_errors_, errors_);
+  while (const auto line = take_line(pending_errors_, !errors_)) options_.on_error_line(*line);
+}
+
+void ChildProcess::write_some() {
+  Bytes& next = unsent_.front();
+  const ssize_t count =
+      ::send(input_.get(), next.view().data(), next.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (count < 0 && errno != EINTR && errno != EAGAIN) unsent_.clear();
+  if (count < 0) return;
+  next = next.from(static_cast<std::size_t>(count));
+  if (next.empty()) unsent_.pop_front();
+}
+
+std::string describe_ending(int status) {
+  return status >= 0 ? fmt::format("exited with status {}", status)
+                     : fmt::format("was killed by signal {} ({})", -status, ::strsignal(-status));
 }
 
 }  // namespace trtdyno

@@ -2,38 +2,65 @@
 
 #include <sys/types.h>
 
+#include <deque>
+#include <functional>
 #include <optional>
 #include <string>
 
+#include "core/bytes.hpp"
 #include "core/clock.hpp"
 #include "core/descriptor.hpp"
 #include "core/text.hpp"
 
 namespace trtdyno {
 
-/// A program started without a shell, whose standard output is read by line.
-/// It is stopped when this object goes.
+struct ChildOptions {
+  /// Its standard input takes what send() is given. Otherwise it is empty.
+  bool takes_input = false;
+  /// Gets each line of its standard error, during a read. Without it, they are dropped.
+  std::function<void(std::string_view)> on_error_line;
+};
+
+/// A program started without a shell. It is stopped, with its children, when this object goes.
 class ChildProcess {
  public:
   /// Looks `command[0]` up on PATH. Throws BackendError if it cannot be started.
-  explicit ChildProcess(const Names& command);
+  explicit ChildProcess(const Names& command, ChildOptions options = {});
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
 
   /// The next line, or nothing once the output has ended or `patience` has run out.
   std::optional<std::string> read_line(Nanos patience);
-  bool output_ended() const { return ended_; }
-  /// Waits for the program to end. Its exit status, or -1 if a signal ended it.
+  /// The output that has come, waiting up to `patience` for some.
+  std::string read_some(Nanos patience);
+  bool output_ended() const { return !output_; }
+
+  /// The bytes are written during later reads, so that neither side waits for the other.
+  void send(Bytes bytes) { unsent_.push_back(std::move(bytes)); }
+  /// Closes its input, and gives it `patience` to end before it is killed.
+  void stop(Nanos patience);
+
+  /// Waits for the program to end. Its exit status, or minus the signal that ended it.
   int wait() const;
 
  private:
-  void read_more(Nanos patience);
+  void exchange(Nanos patience);
+  void write_some();
+  void pass_on_errors();
+  bool has_ended() const;
 
+  ChildOptions options_;
   pid_t id_ = -1;
+  Descriptor input_;
   Descriptor output_;
+  Descriptor errors_;
+  std::deque<Bytes> unsent_;
   std::string pending_;
-  bool ended_ = false;
+  std::string pending_errors_;
 };
+
+/// "exited with status 2" or "was killed by signal 11 (Segmentation fault)", for what wait() gave.
+std::string describe_ending(int status);
 
 }  // namespace trtdyno

@@ -42,6 +42,22 @@ void Reporter::throw_if_cancelled() const {
   if (cancelled()) throw Cancelled();
 }
 
+Reporter Reporter::quiet() const {
+  Observer silent = observer();
+  silent.on_message = nullptr;
+  return Reporter(silent);
+}
+
+Observer Reporter::observer() const {
+  const auto pass_on = [self = *this](Severity severity, std::string_view text) {
+    if (severity == Severity::log) self.log(text);
+    if (severity == Severity::note) self.note(std::string(text));
+    if (severity == Severity::warning) self.warn(std::string(text));
+  };
+  return {pass_on, [self = *this](const Progress& step) { self.progress(step); },
+          [self = *this] { return self.cancelled(); }};
+}
+
 Names Reporter::notes() const {
   const std::scoped_lock lock(state_->mutex);
   return state_->notes;

@@ -23,6 +23,10 @@ class Reporter {
   bool cancelled() const;
   void throw_if_cancelled() const;
 
+  /// One that passes on only the progress and the cancelling.
+  Reporter quiet() const;
+  /// Passes everything on to this reporter.
+  Observer observer() const;
   Names notes() const;
   Names warnings() const;
 

@@ -6,9 +6,7 @@
 #include "core/fail.hpp"
 
 namespace trtdyno {
-namespace {
 
-/// The program or the library that this code is part of.
 fs::path own_file() {
   Dl_info info{};
   link_map* map = nullptr;
@@ -18,8 +16,6 @@ fs::path own_file() {
   std::error_code ignored;
   return fs::canonical(is_program ? "/proc/self/exe" : map->l_name, ignored);
 }
-
-}  // namespace
 
 SharedLibrary::SharedLibrary(const fs::path& file, Scope scope)
     : handle_(::dlopen(file.c_str(), scope == Scope::global ? RTLD_NOW | RTLD_GLOBAL : RTLD_NOW)) {

@@ -39,6 +39,8 @@ class SharedLibrary {
   void* handle_;
 };
 
+/// The program or the library that this code is part of.
+fs::path own_file();
 /// The folder of trtdyno's own loadable parts.
 fs::path module_folder();
 

@@ -5,6 +5,8 @@
 
 #include <cctype>
 
+#include "core/fail.hpp"
+
 namespace trtdyno {
 namespace {
 
@@ -50,6 +52,27 @@ std::string shell_line(const Names& words) {
   Names quoted;
   for (const auto& word : words) quoted.push_back(shell_word(word));
   return join(quoted, " ");
+}
+
+Names shell_words(std::string_view line) {
+  Names words;
+  bool in_word = false;
+  char open = 0;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const char c = line[at];
+    const bool blank = open == 0 && (c == ' ' || c == '\t' || c == '\n');
+    if (!std::exchange(in_word, !blank) && !blank) words.emplace_back();
+    if (c == open || (open == 0 && (c == '\'' || c == '"'))) {
+      open = open == 0 ? c : '\0';
+    } else if (c == '\\' && at + 1 < line.size() &&
+               (open == 0 || (open == '"' && contains("\"\\$`", line.substr(at + 1, 1))))) {
+      words.back() += line[++at];
+    } else if (!blank) {
+      words.back() += c;
+    }
+  }
+  if (open != 0) reject("{} has a quote that is not closed", quote(line));
+  return words;
 }
 
 std::string join(const Names& parts, std::string_view separator) {

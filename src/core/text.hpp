@@ -20,6 +20,8 @@ std::string printable_lines(std::string_view text);
 std::string quote(std::string_view text);
 /// A command line that a POSIX shell splits back into `words`.
 std::string shell_line(const Names& words);
+/// The words of such a line. Quotes and backslashes work as in a shell, and nothing is expanded.
+Names shell_words(std::string_view line);
 
 std::string join(const Names& parts, std::string_view separator = ", ");
 /// Keeps empty parts.

@@ -48,7 +48,7 @@ const char* encoding_of(std::string_view bytes) {
 }  // namespace
 
 std::string read_text_file(const fs::path& path) {
-  const std::string bytes(read_file(path).text());
+  const std::string bytes(read_text_bytes(path).text());
   const char* const encoding = encoding_of(bytes);
   std::optional<std::string> text = to_utf8(bytes, encoding);
   if (!text && encoding == std::string_view("UTF-8")) text = to_utf8(bytes, "LATIN1");

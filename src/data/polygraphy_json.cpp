@@ -65,7 +65,7 @@ std::vector<TensorMap> decode_iterations(const Json& list, const std::string& la
 
 std::vector<TensorMap> decode_polygraphy(std::string_view text, const std::string& label) {
   try {
-    const Json json = Json::parse(text);
+    const Json json = parse_json(text);
     if (json.is_array()) return decode_iterations(json, label);
     const Json& runners = json.at("lst");
     if (runners.size() != 1) {

@@ -39,7 +39,8 @@ fs::path locate(const std::string& location, const fs::path& folder, const std::
            quote(location));
   }
   const fs::path relative = fs::path(location).lexically_normal();
-  if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") {
+  // After a link, ".." leads elsewhere than it seems to.
+  if (relative.empty() || relative.is_absolute() || holds(fs::path(location), "..")) {
     reject("{} keeps weights in {}, outside its folder; export it with the weights beside it",
            label, quote(location));
   }

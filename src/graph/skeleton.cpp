@@ -16,6 +16,7 @@ using google::protobuf::io::CodedInputStream;
 
 // Shapes, axes and other values that shape inference reads are far smaller.
 constexpr std::size_t kLargestKept = 4096;
+constexpr int kMostNodes = 1'000'000;
 constexpr std::size_t kProtobufLimit = std::numeric_limits<int>::max();
 
 enum WireType : std::uint32_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
@@ -75,8 +76,10 @@ void merge_tensor(ByteView bytes, onnx::TensorProto& tensor) {
   });
 }
 
-void merge_model(ByteView bytes, onnx::ModelProto& model) {
+void merge_model(ByteView bytes, onnx::ModelProto& model, const std::string& label) {
   const auto in_graph = [&](int field, ByteView content) {
+    if (std::max(model.graph().node_size(), model.graph().initializer_size()) > kMostNodes)
+      reject("{} is past the limit of {} nodes or weights; split the model", label, kMostNodes);
     if (field != onnx::GraphProto::kInitializerFieldNumber) return false;
     merge_tensor(content, *model.mutable_graph()->add_initializer());
     return true;
@@ -113,7 +116,7 @@ onnx::ModelProto parse_skeleton(ByteView bytes, const std::string& label) {
   }
   onnx::ModelProto model;
   try {
-    merge_model(bytes, model);
+    merge_model(bytes, model, label);
   } catch (const WireError& error) {
     if (!starts_as_onnx) reject_other_kind(label, as_text(bytes));
     reject("{} is {}; copy or export it again", label,

@@ -40,9 +40,8 @@ std::vector<Candidate> candidates_for(const graph::OnnxModel& model, const Optio
     reporter.note("best: INT8 and FP8 are tried only with --calib");
     return all;
   }
-  all.push_back({"int8", Arithmetic::eight_bit});
-  if (modern && can.compute_capability >= kFp8Capability)
-    all.push_back({"fp8", Arithmetic::eight_bit});
+  for (const std::string& narrow : narrow_types_for(can))
+    all.push_back({narrow, Arithmetic::eight_bit});
   return all;
 }
 
@@ -78,8 +77,7 @@ class Contest {
 
   /// The median in milliseconds. Throws an Error if the outputs do not match.
   double time(const Options& options, Arithmetic arithmetic) const {
-    const Reporter quiet(
-        {.on_progress = options.observer.on_progress, .cancelled = options.observer.cancelled});
+    const Reporter quiet = reporter_.quiet();
     const Prepared prepared = prepare(model_, options, {.runs_inputs = true}, quiet);
     Inferencer inferencer(prepared.engine);
     std::vector<TensorMap> outputs;
@@ -112,6 +110,12 @@ class Contest {
 };
 
 }  // namespace
+
+Names narrow_types_for(const runtime::Capabilities& can) {
+  const bool fp8 =
+      can.builds_plans && can.has_strong_typing && can.compute_capability >= kFp8Capability;
+  return fp8 ? Names{"int8", "fp8"} : Names{"int8"};
+}
 
 Options choose_best(const Model& model, const Options& options, const runtime::Capabilities& can,
                     const Reporter& reporter) {

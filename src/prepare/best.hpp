@@ -9,4 +9,7 @@ namespace trtdyno::prepare {
 Options choose_best(const Model& model, const Options& options, const runtime::Capabilities& can,
                     const Reporter& reporter);
 
+/// The 8-bit types that are worth trying on a backend.
+Names narrow_types_for(const runtime::Capabilities& can);
+
 }  // namespace trtdyno::prepare

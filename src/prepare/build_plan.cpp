@@ -15,17 +15,21 @@ namespace {
 std::string cache_key(const runtime::Backend& backend, const Model& model, Recipe recipe,
                       const Lowering& lowering, const std::vector<Profile>& profiles) {
   recipe.builder.profiles = profiles;
+  // The lowering's fingerprint has their contents.
+  if (!recipe.calibration.data.empty()) recipe.calibration.data = "given";
   const Json parts{trtdyno_version(), runtime::data_of(model).identity().hash,
                    runtime::options_of(recipe), backend.fingerprint(recipe),
                    lowering.fingerprint()};
   return content_hash({std::as_bytes(std::span<const std::uint8_t>(Json::to_cbor(parts)))});
 }
 
-/// The same engine, with a manifest that names the file that was asked for this time.
-Model relabel(const Model& cached, const Model& source) {
+/// The same engine, with a manifest that names the files that were given this time.
+Model relabel(const Model& cached, const Model& source, const Recipe& recipe) {
   const runtime::ModelData& data = runtime::data_of(cached);
   std::optional<runtime::Manifest> manifest = data.manifest;
   if (manifest) manifest->source = runtime::data_of(source).identity();
+  if (manifest && manifest->options.contains("calib"))
+    manifest->options["calib"] = recipe.calibration.data;
   return runtime::model_of_plan(data.bytes, std::move(manifest));
 }
 
@@ -73,7 +77,7 @@ BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Mod
       cacheable ? cache_key(*backend, model, options.recipe, lowering, inputs.profiles()) : "";
   if (const auto cached = looks_up ? cache.find(key) : std::nullopt) {
     reporter.note("the engine comes from the cache (--fresh builds it again)");
-    return {relabel(*cached, model), "hit", ms_since(start)};
+    return {relabel(*cached, model, options.recipe), "hit", ms_since(start)};
   }
 
   Workpiece workpiece(backend, model, options, reporter, &lowering);

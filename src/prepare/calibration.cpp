@@ -1,14 +1,12 @@
 #include "prepare/calibration.hpp"
 
-#include <atomic>
-#include <thread>
-
 #include "accuracy/histogram.hpp"
 #include "core/atomic_file.hpp"
 #include "core/cast.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "core/names.hpp"
+#include "core/parallel.hpp"
 #include "core/system.hpp"
 #include "graph/probing.hpp"
 
@@ -19,58 +17,30 @@ constexpr std::size_t kUsualSamples = 256;
 constexpr std::size_t kFewSamples = 32;
 constexpr double kUsualPercentile = 99.99;
 
-/// Calls `work`, which does not throw, for every index below `count`, on all cores.
-void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
-  std::atomic<std::size_t> next = 0;
-  const auto take = [&] {
-    for (std::size_t index = next++; index < count; index = next++) work(index);
-  };
-  static const int cores = usable_cores();
-  std::vector<std::jthread> helpers;
-  for (int core = 1; core < cores; ++core) helpers.emplace_back(take);
-  take();
-}
-
-std::string method_for(const CalibrationRequest& request) {
+std::string method_for(const CalibrationRequest& request, DType narrow) {
   if (!request.options.method.empty()) return request.options.method;
   if (request.options.percentile) return "percentile";
-  return request.narrow == DType::int8 ? "least-error" : "minmax";
+  return narrow == DType::int8 ? "least-error" : "minmax";
 }
 
-accuracy::Calibration measure_ranges(const CalibrationRequest& request,
-                                     const graph::OnnxModel& onnx, const Samples& samples,
-                                     const Reporter& reporter) {
-  const Names values = request.every_value || !request.options.cache.empty()
-                           ? float_values(onnx)
-                           : graph::values_to_calibrate(onnx);
-  std::vector<accuracy::Histogram> histograms(values.size());
-  const auto add = [&](const TensorMap& inputs, const TensorMap& outputs) {
-    in_parallel(values.size(), [&](std::size_t index) {
-      histograms[index].add(
-          floats_in((inputs.contains(values[index]) ? inputs : outputs).at(values[index])));
-    });
-  };
-  accuracy::Calibration found{.method = method_for(request), .model_hash = request.model_hash};
-  found.divisors = request.divisors.value_or(graph::Divisors());
-  const Model model = found.divisors.empty()
-                          ? request.model
-                          : runtime::model_of(graph::equalise(onnx, found.divisors));
-  found.samples =
-      observe(model, values, samples, calibration_samples(request.options), reporter, add);
-  if (found.samples < kFewSamples || found.samples < request.options.samples)
-    reporter.warn(fmt::format("the calibration saw only {}, so real inputs may pass its ranges",
-                              plural(found.samples.value_or(0), "sample")));
+void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& work) {
+  static const auto cores = static_cast<std::size_t>(usable_cores());
+  in_parallel(count, cores, work);
+}
+
+void add_ranges(accuracy::Calibration& found, const CalibrationRequest& request, DType narrow,
+                const Names& values, const std::vector<accuracy::Histogram>& histograms) {
+  found.method = method_for(request, narrow);
   std::vector<double> ranges(values.size());
-  in_parallel(values.size(), [&](std::size_t index) {
+  on_all_cores(values.size(), [&](std::size_t index) {
     ranges[index] = histograms[index].range(
-        found.method, request.options.percentile.value_or(kUsualPercentile), request.narrow);
+        found.method, request.options.percentile.value_or(kUsualPercentile), narrow);
   });
   for (std::size_t index = 0; index < values.size(); ++index) {
     if (!histograms[index].has_non_finite()) found.ranges[values[index]] = ranges[index];
   }
   if (found.ranges.empty() && !values.empty())
     reject("every value holds NaN or infinity on the calibration data; check the data");
-  return found;
 }
 
 accuracy::Calibration checked(accuracy::Calibration saved, const CalibrationRequest& request,
@@ -116,6 +86,37 @@ void check_calibration(const CalibrationOptions& options) {
   require_writable(options.cache);
 }
 
+std::vector<accuracy::Calibration> measure_ranges(const CalibrationRequest& request,
+                                                  const std::vector<DType>& types,
+                                                  const Samples& samples,
+                                                  const Reporter& reporter) {
+  const graph::OnnxModel& onnx = *runtime::data_of(request.model).onnx_or_null();
+  const Names values = request.every_value || !request.options.cache.empty()
+                           ? float_values(onnx)
+                           : graph::values_to_calibrate(onnx);
+  std::vector<accuracy::Histogram> histograms(values.size());
+  const auto add = [&](const TensorMap& inputs, const TensorMap& outputs) {
+    on_all_cores(values.size(), [&](std::size_t index) {
+      histograms[index].add(
+          floats_in((inputs.contains(values[index]) ? inputs : outputs).at(values[index])));
+    });
+  };
+  accuracy::Calibration found{.model_hash = request.model_hash};
+  found.divisors = request.divisors.value_or(graph::Divisors());
+  const Model model = found.divisors.empty()
+                          ? request.model
+                          : runtime::model_of(graph::equalise(onnx, found.divisors));
+  found.samples =
+      observe(model, values, samples, calibration_samples(request.options), reporter, add);
+  if (found.samples < kFewSamples || found.samples < request.options.samples)
+    reporter.warn(fmt::format("the calibration saw only {}, so real inputs may pass its ranges",
+                              plural(found.samples.value_or(0), "sample")));
+  std::vector<accuracy::Calibration> all;
+  for (const DType narrow : types)
+    add_ranges(all.emplace_back(found), request, narrow, values, histograms);
+  return all;
+}
+
 accuracy::Calibration calibrate(const CalibrationRequest& request, const Samples& samples,
                                 const Reporter& reporter) {
   const graph::OnnxModel& onnx = *runtime::data_of(request.model).onnx_or_null();
@@ -123,8 +124,8 @@ accuracy::Calibration calibrate(const CalibrationRequest& request, const Samples
   std::string data_hash;
   if (!options.cache.empty() && !options.data.empty()) {
     const std::string settings =
-        fmt::format("{} {} {}", method_for(request), options.percentile.value_or(kUsualPercentile),
-                    to_string(request.narrow));
+        fmt::format("{} {} {}", method_for(request, request.narrow),
+                    options.percentile.value_or(kUsualPercentile), to_string(request.narrow));
     data_hash = content_hash({as_bytes(settings + samples.hash(calibration_samples(options)))});
   }
   if (!options.cache.empty() && path_exists(options.cache)) {
@@ -140,7 +141,8 @@ accuracy::Calibration calibrate(const CalibrationRequest& request, const Samples
     reporter.note(fmt::format("{} is from another model, data or method: calibrating again",
                               quote(options.cache.string())));
   }
-  accuracy::Calibration found = measure_ranges(request, onnx, samples, reporter);
+  accuracy::Calibration found =
+      measure_ranges(request, {request.narrow}, samples, reporter).front();
   found.data_hash = data_hash;
   if (!options.cache.empty()) accuracy::write_calibration(options.cache, found);
   return found;

@@ -28,6 +28,11 @@ struct CalibrationRequest {
   std::optional<graph::Divisors> divisors;
 };
 
+/// One pass over the samples, for the ranges of each of `types`.
+std::vector<accuracy::Calibration> measure_ranges(const CalibrationRequest& request,
+                                                  const std::vector<DType>& types,
+                                                  const Samples& samples, const Reporter& reporter);
+
 /// Takes the ranges from the cache where it fits. Otherwise runs the samples, and saves them there.
 accuracy::Calibration calibrate(const CalibrationRequest& request, const Samples& samples,
                                 const Reporter& reporter);

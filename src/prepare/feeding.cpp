@@ -12,8 +12,7 @@ namespace {
 data::PreprocessingHints hints_of(const runtime::ModelData& model, bool classifier) {
   data::PreprocessingHints hints{.model = model.path, .classifier = classifier};
   if (model.onnx) hints.metadata = model.onnx->metadata;
-  if (const Json prefix = Json::parse(model.ultralytics_metadata, nullptr, false);
-      prefix.is_object()) {
+  if (const Json prefix = try_parse_json(model.ultralytics_metadata); prefix.is_object()) {
     for (const auto& [key, value] : prefix.items())
       hints.metadata[key] = value.is_string() ? value.get<std::string>() : value.dump();
   }

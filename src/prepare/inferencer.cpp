@@ -1,34 +1,47 @@
+#include "prepare/inferencer.hpp"
+
 #include "core/fail.hpp"
 #include "core/names.hpp"
-#include "prepare/prepare.hpp"
 
 namespace trtdyno {
-
-struct detail::InferencerData {
-  Engine engine;
-  std::unique_ptr<runtime::Session> session;
-};
-
 namespace {
 
-/// Rejects inputs that the engine cannot take. Returns them in its types, if any had another.
-std::optional<TensorMap> check_inputs(const std::vector<Port>& ports, const TensorMap& inputs) {
+void check_shapes(const std::vector<Port>& ports, const TensorMap& on_host,
+                  const runtime::DeviceTensors& on_device) {
+  std::map<std::string, Shape> shapes;
+  for (const auto& [name, tensor] : on_host) shapes[name] = tensor.shape();
+  for (const auto& [name, tensor] : on_device) shapes[name] = tensor.shape;
   data::ShapeSolver solver(ports);
-  for (const auto& [name, tensor] : inputs)
-    solver.set_shape(name, tensor.shape(), fmt::format("the tensor {}", quote(name)));
-  std::optional<TensorMap> adapted;
+  for (const auto& [name, shape] : shapes)
+    solver.set_shape(name, shape, fmt::format("the tensor {}", quote(name)));
   for (const Port& port : ports) {
-    const auto given = inputs.find(port.name);
-    if (given == inputs.end())
+    if (!shapes.contains(port.name))
       reject("the input {} is missing; the inputs are:{}", quote(port.name),
              data::list_inputs(ports));
-    const Tensor& tensor = given->second;
     if (port.shape_range)
-      data::check_in_range(port.name, "shape", tensor.shape(), *port.shape_range);
+      data::check_in_range(port.name, "shape", shapes.at(port.name), *port.shape_range);
+  }
+}
+
+/// Rejects inputs that the engine cannot take. Returns those on the host in its types, if any had
+/// another.
+std::optional<TensorMap> check_inputs(const Engine& engine, const TensorMap& on_host,
+                                      const runtime::DeviceTensors& on_device) {
+  const std::vector<Port>& ports = prepare::data_of(engine).signature.inputs;
+  check_shapes(ports, on_host, on_device);
+  std::optional<TensorMap> adapted;
+  for (const Port& port : ports) {
+    if (on_device.contains(port.name)) {
+      if (const DType given = on_device.at(port.name).dtype; given != port.dtype)
+        reject("the input {} takes {}, and was given {}; convert the data", quote(port.name),
+               to_string(port.dtype), to_string(given));
+      continue;
+    }
+    const Tensor& tensor = on_host.at(port.name);
     if (port.value_range)
       data::check_in_range(port.name, "value", data::values_of(tensor), *port.value_range);
     if (tensor.dtype() == port.dtype) continue;
-    if (!adapted) adapted = inputs;
+    if (!adapted) adapted = on_host;
     adapted->at(port.name) = data::adapt_type(tensor, port.name, port.dtype);
   }
   return adapted;
@@ -36,29 +49,40 @@ std::optional<TensorMap> check_inputs(const std::vector<Port>& ports, const Tens
 
 }  // namespace
 
-Inferencer::Inferencer(const Engine& engine, const InferencerOptions& options) {
-  const prepare::EngineData& loaded = prepare::data_of(engine);
-  if (options.debug_tensors && !loaded.backend->capabilities().builds_plans) {
+detail::InferencerData::InferencerData(Engine loaded, const InferencerOptions& options)
+    : engine(std::move(loaded)) {
+  const prepare::EngineData& data = prepare::data_of(engine);
+  if (options.debug_tensors && !data.backend->capabilities().builds_plans) {
     reject("{} has no debug tensors; use --backend tensorrt or tensorrt-rtx",
-           loaded.origin.backend.name);
+           data.origin.backend.name);
   }
-  data_ = std::make_unique<detail::InferencerData>(
-      engine,
-      loaded.engine->open({.debug_tensors = options.debug_tensors, .reporter = loaded.reporter}));
+  session = data.engine->open({.debug_tensors = options.debug_tensors, .reporter = data.reporter});
 }
+
+TensorMap detail::InferencerData::run(const TensorMap& inputs) const {
+  const std::optional<TensorMap> adapted = check_inputs(engine, inputs, {});
+  session->set_inputs(adapted ? *adapted : inputs);
+  session->submit();
+  session->collect();
+  return session->outputs();
+}
+
+runtime::DeviceTensors detail::InferencerData::run(const TensorMap& on_host,
+                                                   const runtime::DeviceTensors& on_device) const {
+  const std::optional<TensorMap> adapted = check_inputs(engine, on_host, on_device);
+  session->set_device_inputs(adapted ? *adapted : on_host, on_device);
+  session->submit();
+  session->collect();
+  return session->device_outputs();
+}
+
+Inferencer::Inferencer(const Engine& engine, const InferencerOptions& options)
+    : data_(std::make_unique<detail::InferencerData>(engine, options)) {}
 
 Inferencer::Inferencer(Inferencer&&) noexcept = default;
 Inferencer& Inferencer::operator=(Inferencer&&) noexcept = default;
 Inferencer::~Inferencer() = default;
 
-TensorMap Inferencer::run(const TensorMap& inputs) {
-  const std::optional<TensorMap> adapted =
-      check_inputs(prepare::data_of(data_->engine).signature.inputs, inputs);
-  runtime::Session& session = *data_->session;
-  session.set_inputs(adapted ? *adapted : inputs);
-  session.submit();
-  session.collect();
-  return session.outputs();
-}
+TensorMap Inferencer::run(const TensorMap& inputs) { return data_->run(inputs); }
 
 }  // namespace trtdyno

@@ -1,52 +1,16 @@
 #include "prepare/lowering.hpp"
 
 #include "accuracy/difference.hpp"
-#include "core/cast.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "graph/probing.hpp"
 #include "prepare/calibration.hpp"
+#include "prepare/sample_run.hpp"
 
 namespace trtdyno::prepare {
 namespace {
 
-/// How many samples are looked at for ranges that FP16 cannot hold, and for the check.
-constexpr std::size_t kSamplesToLookAt = 4;
-// Real inputs can go this much further than a few of their kind, or than noise.
-constexpr double kRealHeadroom = 4;
-constexpr double kGeneratedHeadroom = 16;
 constexpr double kInventedRange = 4;
-
-const graph::OnnxModel& onnx_of(const Model& model) {
-  return *runtime::data_of(model).onnx_or_null();
-}
-
-/// Without functions and, if it is to be quantised or is in the other 16-bit type, in FP32.
-Model starting_point(Model model, const PrecisionPlan& plan) {
-  if (onnx_of(model).has_functions)
-    model = runtime::model_of(graph::inline_functions(onnx_of(model)));
-  for (const DType half : {DType::float16, DType::bfloat16}) {
-    if (onnx_of(model).types.contains(half) &&
-        (plan.calibrates || plan.target.narrow ||
-         (plan.target.half != half && !plan.target.only_pinned)))
-      return runtime::model_of(graph::widen_to_fp32(onnx_of(model)));
-  }
-  return model;
-}
-
-void add_to(graph::Observed& seen, const Tensor& tensor) {
-  const Shape& shape = tensor.shape();
-  const bool has_channels = shape.size() > 2 && tensor.size() > 0;
-  seen.count = tensor.size();
-  seen.channel_peaks.resize(has_channels ? static_cast<std::size_t>(shape[1]) : 1);
-  const std::size_t plane =
-      has_channels ? tensor.size() / static_cast<std::size_t>(shape[0] * shape[1]) : tensor.size();
-  for (std::size_t index = 0; index * plane < tensor.size(); ++index) {
-    float& peak = seen.channel_peaks[index % seen.channel_peaks.size()];
-    peak = std::max(peak, peak_of(floats_in(tensor).subspan(index * plane, plane)));
-    seen.peak = std::max<double>(seen.peak, peak);
-  }
-}
 
 /// Rescaling changes the values inside the model, which nobody else may then see or have ranges
 /// for.
@@ -57,43 +21,6 @@ bool may_equalise(const Recipe& recipe, const graph::Target& target) {
   const fs::path& cache = recipe.calibration.cache;
   return target.narrow == DType::int8 && !shows_values &&
          (cache.empty() || accuracy::is_own_format(cache));
-}
-
-struct SampleRun {
-  std::vector<TensorMap> inputs;
-  std::vector<TensorMap> outputs;
-};
-
-SampleRun look_at(const Model& model, const Samples& samples, graph::Target& target,
-                  const Reporter& reporter) {
-  const Names values = target.half || target.narrow ? float_values(onnx_of(model)) : Names();
-  SampleRun run;
-  const auto visit = [&](const TensorMap& inputs, TensorMap outputs) {
-    for (const std::string& value : values) {
-      const Tensor& tensor = inputs.contains(value) ? inputs.at(value) : outputs.at(value);
-      add_to(target.observed[value], tensor);
-    }
-    std::erase_if(outputs, [&](const auto& entry) {
-      return find_named(onnx_of(model).signature.outputs, entry.first) == nullptr;
-    });
-    run.inputs.push_back(inputs);
-    run.outputs.push_back(std::move(outputs));
-  };
-  std::string obstacle = samples.obstacle();
-  try {
-    if (obstacle.empty()) observe(model, values, samples, kSamplesToLookAt, reporter, visit);
-  } catch (const InputError& error) {
-    obstacle = split(error.what(), "\n").front();
-  } catch (const BackendError& error) {
-    obstacle = split(error.what(), "\n").front();
-  }
-  if (!obstacle.empty())
-    reporter.warn(
-        "there is no sample run, so overflow is judged from the weights alone and the outputs are "
-        "not checked: " +
-        obstacle);
-  target.headroom = samples.are_real() ? kRealHeadroom : kGeneratedHeadroom;
-  return run;
 }
 
 void check_outputs(const Model& converted, const SampleRun& run, Conversion& report,

@@ -108,10 +108,7 @@ std::string Samples::hash(std::size_t most) const {
 }
 
 Engine load_on_cpu(const Model& model, const Reporter& reporter) {
-  const Reporter quiet(
-      {.on_progress = [reporter](const Progress& progress) { reporter.progress(progress); },
-       .cancelled = [reporter] { return reporter.cancelled(); }});
-  return prepare(model, {.backend = {.name = "ort-cpu"}}, {}, quiet).engine;
+  return prepare(model, {.backend = {.name = "ort-cpu"}}, {}, reporter.quiet()).engine;
 }
 
 TensorMap typed_for(const Engine& engine, TensorMap inputs) {

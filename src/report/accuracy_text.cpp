@@ -136,7 +136,9 @@ Table accuracy_comparisons_table(const std::vector<AccuracyComparison>& comparis
   table.add({"against " + comparisons.front().baseline, "top-1 points", "95% interval", "gained",
              "lost", "same class", "top-5 points", "95% interval"});
   for (const AccuracyComparison& one : comparisons) {
-    table.add({one.candidate, fmt::format("{:+.2f}", 100 * one.top1_difference),
+    const bool shared = one.baseline == comparisons.front().baseline;
+    table.add({one.candidate + (shared ? "" : " against " + one.baseline),
+               fmt::format("{:+.2f}", 100 * one.top1_difference),
                points(one.top1_difference_interval, true), std::to_string(one.top1_gained),
                std::to_string(one.top1_lost), percentage(one.top1_agreement),
                fmt::format("{:+.2f}", 100 * one.top5_difference),

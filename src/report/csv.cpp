@@ -69,6 +69,11 @@ constexpr auto kColumns = std::to_array<Column>({
     {"top1_difference", "/comparison/top1_difference"},
     {"top1_difference_lo", "/comparison/top1_difference_interval/0"},
     {"top1_difference_hi", "/comparison/top1_difference_interval/1"},
+    {"loss", "/loss/value"},
+    {"loss_lo", "/loss/interval/0"},
+    {"loss_hi", "/loss/interval/1"},
+    {"within_budget", "/loss/within_budget"},
+    {"on_front", "/on_front"},
 });
 
 Names row_of(const Json& result) {
@@ -101,7 +106,13 @@ std::string to_csv(const Report& report, const std::vector<result::GateCheck>& g
   if (document.contains("best")) row_for(rows, document.at("best"))["best"] = true;
   for (const char* kind : {"comparisons", "accuracy_comparisons"}) {
     for (const Json& comparison : document.value(kind, Json::array()))
-      row_for(rows, comparison.at("candidate"))["comparison"] = comparison;
+      if (!report.tuning || comparison.at("baseline") == report.tuning->best_plain)
+        row_for(rows, comparison.at("candidate"))["comparison"].update(comparison);
+  }
+  if (const auto& tuning = report.tuning) {
+    row_for(rows, tuning->winner)["best"] = true;
+    for (const auto& [id, loss] : document.at("tuning").at("held_out").items())
+      row_for(rows, id).update({{"loss", loss}, {"on_front", holds(tuning->front, id)}});
   }
   for (const result::GateCheck& check : gate)
     row_for(rows, check.id)["gate"] = result::encode(check);

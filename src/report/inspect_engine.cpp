@@ -66,7 +66,7 @@ Inspection inspect_plan(const runtime::ModelData& model) {
   }
   if (!model.ultralytics_metadata.empty())
     facts.add({"Ultralytics", shorten(model.ultralytics_metadata, kNameWidth)});
-  const Json metadata = Json::parse(model.ultralytics_metadata, nullptr, false);
+  const Json metadata = try_parse_json(model.ultralytics_metadata);
   return {
       fmt::format("{}: a {} engine of {}\n{}", printable(model.path.string()),
                   header.rtx ? "TensorRT-RTX" : "TensorRT", format_bytes(model.bytes.size()),

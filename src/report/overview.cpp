@@ -6,6 +6,7 @@
 #include "report/accuracy_text.hpp"
 #include "report/result_text.hpp"
 #include "report/table.hpp"
+#include "report/tuning_text.hpp"
 #include "result/document.hpp"
 
 namespace trtdyno {
@@ -27,12 +28,6 @@ std::string in_common(const Report& report, Describe describe) {
       found.push_back(text);
   }
   return found.size() == 1 ? found.front() : "";
-}
-
-std::string heading(const Report& report) {
-  Names parts{in_common(report, backend_of), in_common(report, mode_of)};
-  std::erase(parts, "");
-  return join(parts, "; ");
 }
 
 std::string remark_on(const Result& result, const Result* best) {
@@ -74,6 +69,52 @@ Names accuracy_of(const Result& result) {
   return {std::to_string(found.count), top1[0], top1[1], top5[0], top5[1]};
 }
 
+Table comparisons_table(const std::vector<Comparison>& comparisons) {
+  const std::string& first = comparisons.front().baseline;
+  const bool shared =
+      std::ranges::count(comparisons, first, &Comparison::baseline) == std::ssize(comparisons);
+  Table table("llrrr");
+  table.add(
+      {shared ? "against " + first : "comparison", "verdict", "speed-up", "95% interval", "pairs"});
+  for (const Comparison& comparison : comparisons) {
+    std::string verdict(result::to_string(comparison.verdict));
+    if (comparison.verdict == Verdict::equivalent)
+      verdict += fmt::format(" within {:g}%", 100 * comparison.margin);
+    table.add({comparison.candidate + (shared ? "" : " against " + comparison.baseline), verdict,
+               number(comparison.speedup), interval(comparison.speedup_interval),
+               comparison.pairs > 0 ? std::to_string(comparison.pairs) : ""});
+  }
+  return table;
+}
+
+/// What does not fit the table: errors, rails, layers and how accuracy was found.
+std::string details_of(const Result& result) {
+  if (result.status == Status::failed)
+    return fmt::format("{}: {}\n", printable(result.id), printable_lines(result.error));
+  return !result.layers.empty() || result.accuracy ||
+                 (result.energy && !result.energy->rails_w.empty())
+             ? to_text(result)
+             : "";
+}
+
+std::string tuning_text(const Report& report, const Tuning& tuning) {
+  Names blocks{printable_lines(join(tuning_verdict(report, tuning), "\n")) + "\n",
+               printable(heading(report)) + "\n" + results_table(report).to_text(),
+               losses_table(tuning).to_text()};
+  if (!report.comparisons.empty())
+    blocks.push_back(comparisons_table(report.comparisons).to_text());
+  blocks.push_back(regions_table(tuning).to_text());
+  return join(blocks, "\n");
+}
+
+}  // namespace
+
+std::string heading(const Report& report) {
+  Names parts{in_common(report, backend_of), in_common(report, mode_of)};
+  std::erase(parts, "");
+  return join(parts, "; ");
+}
+
 Table results_table(const Report& report) {
   Table table("l" + std::string(14, 'r'));
   table.add({"model", "batch", "median ms", "95% interval", "p99 ms", "bound ms", "samples/s", "mJ",
@@ -95,20 +136,6 @@ Table results_table(const Report& report) {
   return table;
 }
 
-Table comparisons_table(const std::vector<Comparison>& comparisons) {
-  Table table("llrrr");
-  table.add(
-      {"against " + comparisons.front().baseline, "verdict", "speed-up", "95% interval", "pairs"});
-  for (const Comparison& comparison : comparisons) {
-    std::string verdict(result::to_string(comparison.verdict));
-    if (comparison.verdict == Verdict::equivalent)
-      verdict += fmt::format(" within {:g}%", 100 * comparison.margin);
-    table.add({comparison.candidate, verdict, number(comparison.speedup),
-               interval(comparison.speedup_interval), std::to_string(comparison.pairs)});
-  }
-  return table;
-}
-
 Table gate_table(const std::vector<result::GateCheck>& gate) {
   Table table("llrrrr");
   table.add({"against the baseline", "verdict", "then ms", "now ms", "change", "rebuilt ms",
@@ -125,18 +152,6 @@ Table gate_table(const std::vector<result::GateCheck>& gate) {
   return table;
 }
 
-/// What does not fit the table: errors, rails, layers and how accuracy was found.
-std::string details_of(const Result& result) {
-  if (result.status == Status::failed)
-    return fmt::format("{}: {}\n", printable(result.id), printable_lines(result.error));
-  return !result.layers.empty() || result.accuracy ||
-                 (result.energy && !result.energy->rails_w.empty())
-             ? to_text(result)
-             : "";
-}
-
-}  // namespace
-
 std::string gate_text(const std::vector<result::GateCheck>& gate) {
   return gate.empty() ? "" : "\n" + gate_table(gate).to_text();
 }
@@ -149,6 +164,11 @@ std::string to_markdown(const Report& report, const std::vector<result::GateChec
   if (!report.accuracy_comparisons.empty())
     blocks.push_back(accuracy_comparisons_table(report.accuracy_comparisons).to_markdown());
   if (!gate.empty()) blocks.push_back(gate_table(gate).to_markdown());
+  if (report.tuning) {
+    blocks.insert(blocks.begin(),
+                  escape_markdown(join(tuning_verdict(report, *report.tuning), " ")) + "\n");
+    blocks.push_back(losses_table(*report.tuning).to_markdown());
+  }
   std::string list;
   for (const Result& result : report.results) {
     if (result.status == Status::failed)
@@ -166,6 +186,7 @@ std::string to_markdown(const Report& report, const std::vector<result::GateChec
 }  // namespace report
 
 std::string to_text(const Report& report) {
+  if (report.tuning) return report::tuning_text(report, *report.tuning);
   if (report.results.size() == 1) return to_text(report.results.front());
   const std::string heading = printable(report::heading(report));
   Names blocks{(heading.empty() ? "" : heading + "\n") + report::results_table(report).to_text()};

@@ -58,37 +58,6 @@ std::string describe_limit(const LimitCheck& check) {
                      check.percentile, format_number(check.value_ms), bound, check.limit_ms);
 }
 
-std::string summary(const Result& result) {
-  Table table;
-  if (result.status == Status::interrupted) table.add({"status", "interrupted"});
-  if (result.status == Status::failed) table.add({"failed", result.error});
-  if (result.latency_ms) {
-    const std::size_t loads = result.repeat_medians_ms.size();
-    table.add({"latency", describe_median(*result.latency_ms) +
-                              (loads > 1 ? fmt::format(" over {} loads", loads) : "")});
-  }
-  if (const auto& rate = result.throughput) {
-    table.add(
-        {"throughput", fmt::format("{} inferences/s, {} samples/s at batch {}",
-                                   format_number(rate->inferences_per_s),
-                                   format_number(rate->samples_per_s), result.batch.value_or(1))});
-  }
-  add_accuracy(table, result);
-  if (result.latency_limit) table.add({"limit", describe_limit(*result.latency_limit)});
-  if (result.energy) add_energy(table, *result.energy, result.batch.value_or(1));
-  if (result.mode) table.add({"mode", describe_mode(result)});
-  if (result.conditions) table.add({"device", describe_conditions(*result.conditions)});
-  if (!result.recipe.empty()) table.add({"built with", runtime::spell_options(result.recipe)});
-  add_precision(table, result.precision);
-  for (const TensorInfo& input : result.inputs) {
-    table.add({&input == result.inputs.data() ? "inputs" : "",
-               fmt::format("{}: {}", input.name, format_type(input.dtype, input.shape))});
-  }
-  if (const std::string set_up = describe_set_up(result); !set_up.empty())
-    table.add({"time", set_up});
-  return table.to_text();
-}
-
 std::string statistics(const Distribution& latency,
                        const std::map<std::string, Distribution>& phases) {
   Table table("lrrrrrrrr");
@@ -134,6 +103,37 @@ std::string layer_table(std::vector<LayerTime> layers) {
 
 }  // namespace
 
+Table summary_table(const Result& result) {
+  Table table;
+  if (result.status == Status::interrupted) table.add({"status", "interrupted"});
+  if (result.status == Status::failed) table.add({"failed", result.error});
+  if (result.latency_ms) {
+    const std::size_t loads = result.repeat_medians_ms.size();
+    table.add({"latency", describe_median(*result.latency_ms) +
+                              (loads > 1 ? fmt::format(" over {} loads", loads) : "")});
+  }
+  if (const auto& rate = result.throughput) {
+    table.add(
+        {"throughput", fmt::format("{} inferences/s, {} samples/s at batch {}",
+                                   format_number(rate->inferences_per_s),
+                                   format_number(rate->samples_per_s), result.batch.value_or(1))});
+  }
+  add_accuracy(table, result);
+  if (result.latency_limit) table.add({"limit", describe_limit(*result.latency_limit)});
+  if (result.energy) add_energy(table, *result.energy, result.batch.value_or(1));
+  if (result.mode) table.add({"mode", describe_mode(result)});
+  if (result.conditions) table.add({"device", describe_conditions(*result.conditions)});
+  if (!result.recipe.empty()) table.add({"built with", runtime::spell_options(result.recipe)});
+  add_precision(table, result.precision);
+  for (const TensorInfo& input : result.inputs) {
+    table.add({&input == result.inputs.data() ? "inputs" : "",
+               fmt::format("{}: {}", input.name, format_type(input.dtype, input.shape))});
+  }
+  if (const std::string set_up = describe_set_up(result); !set_up.empty())
+    table.add({"time", set_up});
+  return table;
+}
+
 std::string describe_backend(const BackendIdentity& backend) {
   Names details;
   if (!backend.device.empty()) details.push_back(backend.device);
@@ -175,7 +175,7 @@ std::string format_interval(const Interval& interval) {
 std::string to_text(const Result& result) {
   const std::string where =
       result.backend.name.empty() ? "" : " on " + report::describe_backend(result.backend);
-  Names blocks{printable(result.name + where) + "\n" + report::summary(result)};
+  Names blocks{printable(result.name + where) + "\n" + report::summary_table(result).to_text()};
   if (result.latency_ms) {
     blocks.push_back(report::statistics(*result.latency_ms, result.phases_ms));
     blocks.push_back(report::histogram(result.latency_ms->samples));

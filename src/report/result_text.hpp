@@ -2,10 +2,14 @@
 
 #include <string>
 
+#include "report/table.hpp"
 #include "trtdyno/result.hpp"
 
 // Phrases that several reports share. The whole of a result is trtdyno::to_text().
 namespace trtdyno::report {
+
+/// Rows of a label and a phrase.
+Table summary_table(const Result& result);
 
 /// "tensorrt 10.3.0 (NVIDIA H100)".
 std::string describe_backend(const BackendIdentity& backend);

@@ -1,5 +1,7 @@
 #include "report/table.hpp"
 
+#include <fmt/format.h>
+
 namespace trtdyno::report {
 namespace {
 
@@ -32,6 +34,29 @@ std::string escape_markdown(std::string_view text) {
     cell += c;
   }
   return cell;
+}
+
+std::string escape_html(std::string_view text) {
+  std::string html;
+  for (const char c : printable_lines(text)) {
+    html += std::string_view("&<>\"'").find(c) == std::string_view::npos
+                ? std::string(1, c)
+                : "&#" + std::to_string(int{c}) + ";";
+  }
+  return html;
+}
+
+std::string Table::to_html(bool has_heading) const {
+  std::string html = "<div class=scroll><table>";
+  for (const Names& row : rows_) {
+    const std::string tag = has_heading && &row == rows_.data() ? "th" : "td";
+    html += "<tr>";
+    for (std::size_t column = 0; column < row.size(); ++column)
+      html += fmt::format("<{0}{1}>{2}</{0}>", tag, is_right(column) ? " class=number" : "",
+                          escape_html(row[column]));
+    html += "</tr>\n";
+  }
+  return html + "</table></div>";
 }
 
 std::string Table::to_markdown() const {

@@ -22,6 +22,8 @@ class Table {
   std::string to_markdown() const;
   /// No cell of a left-aligned column can become a spreadsheet's formula.
   std::string to_csv() const;
+  /// No cell can become markup.
+  std::string to_html(bool has_heading = true) const;
   /// Removes the columns that have nothing below their heading.
   void drop_empty_columns();
 
@@ -36,6 +38,8 @@ class Table {
 
 /// Printable, and with nothing that Markdown or HTML would act on.
 std::string escape_markdown(std::string_view text);
+/// For text and for a quoted attribute.
+std::string escape_html(std::string_view text);
 
 /// `text`, cut in the middle if it has more than `most` characters.
 std::string shorten(std::string_view text, std::size_t most);

@@ -5,6 +5,7 @@
 #include "core/system.hpp"
 #include "result/accuracy_json.hpp"
 #include "result/precision_json.hpp"
+#include "result/reading.hpp"
 
 namespace trtdyno::result {
 namespace {
@@ -126,6 +127,7 @@ void add_measurements(const Result& result, Json& json) {
 }
 
 const char* command_of(const Report& report) {
+  if (report.tuning) return "tune";
   if (!report.comparisons.empty()) return "compare";
   if (report.results.empty()) return "bench";
   if (report.results.front().check) return "check";
@@ -214,6 +216,7 @@ Json make_report_document(const std::string& command, const Report& report, Name
     document["comparisons"].push_back(encode(comparison));
   for (const AccuracyComparison& comparison : report.accuracy_comparisons)
     document["accuracy_comparisons"].push_back(encode(comparison));
+  if (report.tuning) document["tuning"] = encode(*report.tuning);
   if (const Result* const best = best_within_limit(report.results)) document["best"] = best->id;
   return document;
 }

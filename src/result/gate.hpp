@@ -37,9 +37,11 @@ struct GateCheck {
 
 std::string_view to_string(GateVerdict verdict);
 Json encode(const GateCheck& check);
+/// The checks in a result document; none if it has no gate.
+std::vector<GateCheck> decode_gate(const Json& document);
 
-/// The results in a document that `bench` wrote, a lockstep round last, as far as a gate needs
-/// them. Rejects any other file, and a later format.
+/// The results in a document that `bench` wrote, a lockstep round last.
+/// Rejects any other file, and a later format.
 std::vector<Result> read_baseline(const fs::path& path);
 
 }  // namespace trtdyno::result

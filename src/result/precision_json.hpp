@@ -7,7 +7,5 @@
 namespace trtdyno::result {
 
 Json encode(const Precision& precision);
-/// Throws Json::exception.
-Precision decode_precision(const Json& json);
 
 }  // namespace trtdyno::result

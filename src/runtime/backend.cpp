@@ -10,7 +10,19 @@ namespace {
   reject("ONNX Runtime has no engine files; use --backend tensorrt or tensorrt-rtx");
 }
 
+[[noreturn]] void reject_device_tensors() {
+  reject("this backend runs on the CPU; give NumPy arrays, or use a GPU backend");
+}
+
 }  // namespace
+
+void Session::set_device_inputs(const TensorMap& /*on_host*/, const DeviceTensors& /*on_device*/) {
+  reject_device_tensors();
+}
+
+std::uintptr_t Session::cuda_stream() const { reject_device_tensors(); }
+
+DeviceTensors Session::device_outputs() { reject_device_tensors(); }
 
 Bytes Engine::serialize() const { reject_planless(); }
 

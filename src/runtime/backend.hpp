@@ -28,6 +28,8 @@ class Network {
   virtual graph::LayerGraph layers() const = 0;
   /// `options.profiles` are complete: they have a range for every input that needs one.
   virtual Bytes build(const BuilderOptions& options) = 0;
+  /// Nothing if either is foreign.
+  virtual std::optional<Bytes> merge_timing_caches(const Bytes& one, const Bytes& other) = 0;
 };
 
 struct Capabilities {

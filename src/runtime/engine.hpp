@@ -27,6 +27,7 @@ struct EngineDetails {
   std::map<std::string, std::string> formats;  ///< By tensor name, where not linear.
   std::uint64_t activation_bytes = 0;
   std::vector<EngineLayer> layers;
+  std::string inspector_json;
 };
 
 /// A model that is ready to run on one backend and device. Immutable.

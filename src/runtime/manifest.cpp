@@ -5,6 +5,7 @@
 #include "core/json_reading.hpp"
 #include "core/system.hpp"
 #include "result/precision_json.hpp"
+#include "result/reading.hpp"
 
 namespace trtdyno::runtime {
 namespace {
@@ -74,7 +75,7 @@ std::string encode_manifest(const Manifest& manifest) {
 
 Manifest decode_manifest(std::string_view text) {
   try {
-    return decode(Json::parse(text));
+    return decode(parse_json(text));
   } catch (const Json::exception&) {
     reject("it is not a whole manifest");
   }

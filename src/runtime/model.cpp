@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "core/json.hpp"
+#include "core/text_file.hpp"
 #include "runtime/model_data.hpp"
 
 namespace trtdyno {
@@ -22,7 +23,7 @@ void attach_manifest(ModelData& model) {
   const fs::path path = runtime::manifest_path(model.path);
   if (model.path.empty() || !path_exists(path)) return;
   try {
-    runtime::Manifest manifest = runtime::decode_manifest(read_file(path).text());
+    runtime::Manifest manifest = runtime::decode_manifest(read_text_bytes(path).text());
     if (manifest.plan_hash != model.identity().hash) {
       reject("it describes other bytes, so the engine was replaced or is {}",
              model.bytes.size() < manifest.plan_bytes ? "truncated" : "damaged");
@@ -31,6 +32,26 @@ void attach_manifest(ModelData& model) {
   } catch (const InputError& error) {
     model.manifest_problem = fmt::format("ignoring {}: {}", quote(path.string()), error.what());
   }
+}
+
+/// A link may lead to where the model itself really lies, as in Hugging Face's cache, and no
+/// further.
+Model with_weights_inside(Model model) {
+  const ModelData& data = runtime::data_of(model);
+  if (!data.onnx) return model;
+  std::error_code ignored;
+  const std::array homes{fs::canonical(data.onnx->folder, ignored),
+                         fs::canonical(data.path, ignored).parent_path()};
+  for (const fs::path& file : data.onnx->weight_files) {
+    const fs::path real = fs::canonical(file, ignored);
+    const auto holds_it = [&](const fs::path& home) {
+      return !home.empty() && std::ranges::mismatch(home, real).in1 == home.end();
+    };
+    if (std::ranges::none_of(homes, holds_it))
+      reject("{} keeps weights in {}, a link that leads outside its folder; copy the weights there",
+             data.label(), quote(file.string()));
+  }
+  return model;
 }
 
 Model recognise(Bytes bytes, const fs::path& path, const fs::path& weights_folder) {
@@ -57,7 +78,7 @@ Model recognise(Bytes bytes, const fs::path& path, const fs::path& weights_folde
 std::string prefix_for(const ModelData& model, const SaveOptions& options) {
   if (!model.plan) reject("{} is an ONNX model; this is only for an engine", model.label());
   if (options.ultralytics_metadata.empty()) return "";
-  const Json metadata = Json::parse(options.ultralytics_metadata, nullptr, false);
+  const Json metadata = try_parse_json(options.ultralytics_metadata);
   if (!metadata.is_object()) reject("the Ultralytics metadata must be a JSON object");
   return runtime::make_ultralytics_prefix(metadata.dump(-1, ' ', true));
 }
@@ -93,18 +114,18 @@ Model Model::from_file(const fs::path& path) {
   if (is_folder(path))
     reject("{} is a folder; name an ONNX file or an engine", quote(path.string()));
   // Links are not resolved: Hugging Face's cache links a model and its weights to other folders.
-  return recognise(map_file(path), path, fs::absolute(path).parent_path());
+  return with_weights_inside(recognise(map_file(path), path, fs::absolute(path).parent_path()));
 }
 
 Model Model::from_bytes(std::vector<std::byte> bytes, const fs::path& weights_folder) {
-  return recognise(Bytes::own(std::move(bytes)), {}, weights_folder);
+  return with_weights_inside(recognise(Bytes::own(std::move(bytes)), {}, weights_folder));
 }
 
 Model Model::from_stream(std::istream& stream, const fs::path& weights_folder) {
   if (!stream) reject("the model's stream cannot be read");
   std::ostringstream content;
   content << stream.rdbuf();
-  return recognise(Bytes::own(std::move(content).str()), {}, weights_folder);
+  return with_weights_inside(recognise(Bytes::own(std::move(content).str()), {}, weights_folder));
 }
 
 bool Model::is_engine() const { return data_->plan.has_value(); }

@@ -23,8 +23,20 @@ struct SessionOptions {
   bool overlap_copies = false;
   /// Empties the L2 cache before each inference, outside its timestamps.
   bool flush_l2 = false;
+  /// collect() sleeps instead of spinning.
+  bool sleeps = false;
   Reporter reporter;
 };
+
+/// A dense tensor in a GPU's memory.
+struct DeviceTensor {
+  DType dtype = DType::float32;
+  Shape shape;
+  int device = 0;
+  std::shared_ptr<void> memory;
+};
+
+using DeviceTensors = std::map<std::string, DeviceTensor>;
 
 /// One inference, on the clock of now(). Without copies, `start` and `end` are those of compute.
 struct Timestamps {
@@ -53,6 +65,12 @@ class Session {
   /// Takes every input, in the engine's types. Nothing may be in flight.
   virtual void set_inputs(const TensorMap& inputs) = 0;
 
+  /// The same, with some that are used where they lie, and are ready in the order of cuda_stream().
+  /// These three reject on a CPU.
+  virtual void set_device_inputs(const TensorMap& on_host, const DeviceTensors& on_device);
+  virtual std::uintptr_t cuda_stream() const;
+  /// Copies of the last inference's results that stay on the GPU. Nothing may be in flight.
+  virtual DeviceTensors device_outputs();
   /// Starts an inference. On a GPU it does not wait, except that the first one after set_inputs()
   /// may initialise the engine and capture a graph, and so says nothing of steady speed.
   virtual void submit() = 0;

@@ -70,14 +70,21 @@ def cpu(tmp_path):
 
 
 @pytest.fixture
-def rtx(tmp_path):
-    """The Python entry point, for TensorRT-RTX."""
-    pytest.importorskip("tensorrt_rtx")
+def python(tmp_path):
+    """The Python entry point, on the CPU."""
     if not list((BUILD / "python" / "trtdyno").glob("_native*")):
         pytest.skip("the Python entry point was not built")
     program = Program([sys.executable, "-m", "trtdyno"], tmp_path)
-    program.env["TRTDYNO_BACKEND"] = "tensorrt-rtx"
+    program.env["TRTDYNO_BACKEND"] = "ort-cpu"
     return program
+
+
+@pytest.fixture
+def rtx(python):
+    """The Python entry point, for TensorRT-RTX."""
+    pytest.importorskip("tensorrt_rtx")
+    python.env["TRTDYNO_BACKEND"] = "tensorrt-rtx"
+    return python
 
 
 @pytest.fixture

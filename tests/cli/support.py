@@ -1,4 +1,6 @@
+import contextlib
 import os
+import time
 from pathlib import Path
 
 import numpy as np
@@ -44,3 +46,22 @@ def shared_data(name):
     if not path.exists():
         pytest.skip(f"the real data {name} is absent")
     return path
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.02)
+    return value
+
+
+def children_of(parent):
+    """Its trtdyno workers."""
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            fields = (folder / "stat").read_text().rpartition(")")[2].split()
+            if int(fields[1]) == parent and b"\0worker\0" in (folder / "cmdline").read_bytes():
+                found.append(int(folder.name))
+    return found

@@ -1,7 +1,10 @@
 """The conformance suite on the Python driver: through_python.py BUILD/python [GTEST FLAG...]"""
 
+import os
 import sys
 from importlib import import_module
 
 sys.path.insert(0, sys.argv[1])
-sys.exit(import_module("trtdyno.__main__").run(import_module("_conformance"), sys.argv[2:]))
+suite = import_module("_conformance")
+import_module("trtdyno._setup").set_up(suite)
+sys.exit(suite.main([os.fsencode(word) for word in sys.argv[2:]]))

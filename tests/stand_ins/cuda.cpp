@@ -126,6 +126,10 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr target, const void* source, std::size_t s
                            CUstream stream) {
   return enqueue(stream, [=] { std::memcpy(reinterpret_cast<void*>(target), source, size); });
 }
+CUresult cuMemcpyDtoDAsync(CUdeviceptr target, CUdeviceptr source, std::size_t size,
+                           CUstream stream) {
+  return cuMemcpyHtoDAsync(target, reinterpret_cast<void*>(source), size, stream);
+}
 CUresult cuMemcpyDtoHAsync(void* target, CUdeviceptr source, std::size_t size, CUstream stream) {
   return enqueue(stream, [=] { std::memcpy(target, reinterpret_cast<void*>(source), size); });
 }

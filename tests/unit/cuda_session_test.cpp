@@ -14,7 +14,7 @@ class Echo final : public cuda::Executable {
   Echo(bool synchronises, int& plain_runs) : synchronises_(synchronises), plain_runs_(plain_runs) {}
 
   const cuda::Stream& stream() const override { return stream_; }
-  void set_shapes(const TensorMap& /*inputs*/) override { graph_.reset(); }
+  void set_shapes(const std::map<std::string, Shape>& /*shapes*/) override { graph_.reset(); }
   cuda::Placement placement(const std::string& /*input*/) override { return {}; }
   void bind_input(const TensorInfo& input, void* address) override {
     info_ = {"y", input.dtype, input.shape};

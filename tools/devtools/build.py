@@ -5,27 +5,27 @@ from __future__ import annotations
 import fcntl
 import os
 import shlex
+from pathlib import Path
 
 from . import provision
-from .shell import BUILD, ORT_PREFIX, PREFIX, PRIVATE, ROOT, VENV, DevError, call, say, tool
+from .shell import BUILD, PRIVATE, ROOT, VENV, DevError, call, say, tool
 
 
-def _cmake_arguments() -> list[str]:
+def _cmake_arguments(prefixes: list[Path]) -> list[str]:
     libraries = sorted(VENV.glob("lib/python*/site-packages/onnxruntime/capi/libonnxruntime.so.*"))
     if not libraries:
         raise DevError("the onnxruntime package holds no library; remove .dev/ and try again")
-    cuda = [str(folder) for folder in PREFIX.glob("targets/*")]
     return [
         f"-DCMAKE_MAKE_PROGRAM={tool('ninja')}",
-        "-DCMAKE_PREFIX_PATH=" + ";".join([str(PREFIX), *cuda, str(ORT_PREFIX)]),
+        "-DCMAKE_PREFIX_PATH=" + ";".join(map(str, prefixes)),
         f"-DPython_EXECUTABLE={tool('python')}",
         f"-DTRTDYNO_EMBEDDED_ONNXRUNTIME={libraries[-1]}",
         *shlex.split(os.environ.get("CMAKE_ARGS", "")),
     ]
 
 
-def _configure() -> None:
-    arguments = _cmake_arguments()
+def _configure(prefixes: list[Path]) -> None:
+    arguments = _cmake_arguments(prefixes)
     stamp = BUILD / "dev-arguments.txt"
     wanted = "\n".join(arguments)
     if stamp.exists() and stamp.read_text() == wanted:
@@ -40,8 +40,7 @@ def build(*targets: str) -> None:
     PRIVATE.mkdir(exist_ok=True)
     with (PRIVATE / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        provision.for_building()
-        _configure()
+        _configure(provision.for_building())
         built_before = (BUILD / "bin" / "trtdyno").exists()
         jobs = str(len(os.sched_getaffinity(0)))
         call([tool("ninja"), "-C", BUILD, "-j", jobs, *targets], quiet=built_before)

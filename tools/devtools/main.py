@@ -42,7 +42,7 @@ def _run(arguments: list[str]) -> NoReturn:
         os.execv(program, [str(program), *arguments])
     sys.path.insert(0, str(package))
     sys.path.extend(str(folder) for folder in VENV.glob("lib/python*/site-packages"))
-    sys.argv[1:] = arguments
+    sys.argv[:] = ["trtdyno", *arguments]
     sys.exit(import_module("trtdyno.__main__").main())
 
 

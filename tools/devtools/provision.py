@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import sys
 from collections.abc import Callable
@@ -18,7 +19,7 @@ def _once(folder: Path, listing: Path, install: Callable[[], None]) -> None:
     wanted = listing.read_text()
     if stamp.exists() and stamp.read_text() == wanted:
         return
-    say(f"installing {listing.relative_to(ROOT)} into {folder.relative_to(ROOT)}")
+    say(f"installing {listing.relative_to(ROOT)} into {os.path.relpath(folder, ROOT)}")
     install()
     stamp.write_text(wanted)
 
@@ -51,13 +52,19 @@ def for_testing() -> None:
     _once(folder, listing, lambda: call([tool("python"), *install]))
 
 
-def _conda_packages(name: str, prefix: Path, *flags: str) -> None:
+def _conda_packages(python: Path, name: str, prefix: Path, *flags: str) -> None:
     listing = LISTS / name
     script = ROOT / "tools" / "conda_install.py"
-    _once(prefix, listing, lambda: call([tool("python"), script, listing, prefix, *flags]))
+    _once(prefix, listing, lambda: call([python, script, listing, prefix, *flags]))
 
 
-def for_building() -> None:
+def libraries(prefix: Path, ort_prefix: Path, python: Path) -> list[Path]:
+    """Returns the folders for CMake to search. `python` has py-rattler."""
+    _conda_packages(python, "libraries.conda", prefix)
+    _conda_packages(python, "onnxruntime-headers.conda", ort_prefix, "--no-deps")
+    return [prefix, *prefix.glob("targets/*"), ort_prefix]
+
+
+def for_building() -> list[Path]:
     python_packages("build")
-    _conda_packages("libraries.conda", PREFIX)
-    _conda_packages("onnxruntime-headers.conda", ORT_PREFIX, "--no-deps")
+    return libraries(PREFIX, ORT_PREFIX, tool("python"))

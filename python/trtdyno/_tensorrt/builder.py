@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import Record, callbacks, compat
+from . import Record, callbacks, compat, hooks
 from .config import RefusedError, make_config, mask_of
 
 
@@ -42,6 +42,7 @@ class Builder:
             flag = getattr(self._trt.OnnxParserFlag, name)
             (self._parser.set_flag if on else self._parser.clear_flag)(flag)
         if self._parser.parse(model, path):
+            hooks.call("on_network", self._network)
             return []
         errors = [self._parser.get_error(index) for index in range(self._parser.num_errors)]
         return [error.desc() for error in errors] or ["no reason given"]
@@ -126,6 +127,7 @@ class Builder:
         return True
 
     def build(self, on_step: Callable[[str, int, int], bool]) -> object:
+        hooks.call("on_config", self._config)
         # The configuration does not keep its monitor alive.
         monitor = None
         if hasattr(self._trt, "IProgressMonitor"):

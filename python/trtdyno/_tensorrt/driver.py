@@ -1,9 +1,10 @@
 """One TensorRT library, through its bindings."""
 
-import importlib
 import importlib.util
 import re
+import sys
 import warnings
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -65,12 +66,26 @@ class Driver:
         return None if engine is None else LoadedEngine(self._trt, engine, runtimes)
 
 
+def _find(name: str) -> ModuleSpec | None:
+    """JetPack installs the bindings for the system's Python, out of a virtual environment's sight."""
+    system = Path(sys.base_prefix, "lib", "python{}.{}".format(*sys.version_info), "dist-packages")
+    specs = (importlib.util.find_spec(name), PathFinder.find_spec(name, [str(system)]))
+    # A bare folder of that name is no installation.
+    return next((spec for spec in specs if spec is not None and spec.origin is not None), None)
+
+
 def open_driver(module_name: str, log: Log) -> Driver | None:
     """None if the bindings are not installed."""
-    spec = importlib.util.find_spec(module_name)
-    # A bare folder of that name is no installation.
-    if spec is None or spec.origin is None:
+    spec = _find(module_name)
+    if spec is None or spec.loader is None:
         return None
     # Weak typing and other things that users ask for are deprecated in the bindings.
     warnings.filterwarnings("ignore", category=DeprecationWarning, module=__package__ or "")
-    return Driver(importlib.import_module(module_name), log)
+    if module_name not in sys.modules:
+        module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except BaseException:
+            del sys.modules[module_name]
+            raise
+    return Driver(sys.modules[module_name], log)

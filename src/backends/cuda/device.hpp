@@ -15,6 +15,12 @@ struct Device {
   std::string capability;  ///< Such as "9.0".
   std::uint64_t memory_bytes = 0;
   std::uint64_t l2_bytes = 0;
+  int multiprocessors = 0;
+  int shared_bytes = 0;  ///< Of one multiprocessor.
+  int clock_khz = 0;
+  int memory_clock_khz = 0;
+  int memory_bus_bits = 0;
+  bool ecc = false;
 };
 
 /// The GPUs that CUDA can use; never none. Throws BackendError, with the remedy, otherwise.

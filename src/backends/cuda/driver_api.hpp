@@ -62,6 +62,7 @@ struct DriverApi {
   Call<void*> pinned_free{library, "cuMemFreeHost"};
   Call<void*, const void*, std::size_t, CUstream> copy_to_device{library, "cuMemcpyHtoDAsync_v2"};
   Call<void*, const void*, std::size_t, CUstream> copy_to_host{library, "cuMemcpyDtoHAsync_v2"};
+  Call<void*, const void*, std::size_t, CUstream> copy_on_device{library, "cuMemcpyDtoDAsync_v2"};
 
   Call<void*, unsigned char, std::size_t, CUstream> fill{library, "cuMemsetD8Async"};
 

@@ -35,7 +35,7 @@ class Executable {
   virtual const Stream& stream() const = 0;
 
   /// Drops the graph, if there is one.
-  virtual void set_shapes(const TensorMap& inputs) = 0;
+  virtual void set_shapes(const std::map<std::string, Shape>& shapes) = 0;
   virtual Placement placement(const std::string& input) = 0;
   virtual void bind_input(const TensorInfo& input, void* address) = 0;
   virtual void bind_outputs() = 0;

@@ -19,9 +19,9 @@ Stream::Stream() {
   handle_.reset(stream);
 }
 
-Event::Event() {
+Event::Event(bool sleeps) {
   CUevent event = nullptr;
-  api().event_create(&event, CU_EVENT_DEFAULT);
+  api().event_create(&event, sleeps ? CU_EVENT_BLOCKING_SYNC : CU_EVENT_DEFAULT);
   handle_.reset(event);
 }
 

@@ -35,7 +35,9 @@ class Stream {
 
 class Event {
  public:
-  Event();
+  /// If it `sleeps`, synchronize() does not spin.
+  explicit Event(bool sleeps);
+  Event() : Event(false) {}
   void record(const Stream& stream) const { api().event_record(handle_.get(), stream.get()); }
   void synchronize() const { api().event_synchronize(handle_.get()); }
   /// An error counts too, for synchronize() to report.

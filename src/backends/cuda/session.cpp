@@ -3,6 +3,7 @@
 
 #include "backends/cuda/executable.hpp"
 #include "backends/cuda/shared_clock.hpp"
+#include "core/dtype.hpp"
 #include "core/fail.hpp"
 
 namespace trtdyno::cuda {
@@ -11,6 +12,15 @@ namespace {
 // While one inference runs, the next waits in the stream, so the events time the GPU's work and
 // not the launch. They still never overlap.
 constexpr std::size_t kDepth = 2;
+
+// What TensorRT asks of an address. A slice of a larger tensor may lack it, and is then copied.
+constexpr std::size_t kAlignment = 256;
+
+void require_dense_on_device(const std::string& name, const Placement& placement) {
+  if (placement.on_host || !placement.layout.strides.empty())
+    reject("the engine keeps {} on the host or in a format of its own; use NumPy arrays",
+           quote(name));
+}
 
 struct Input {
   PinnedBuffer host;
@@ -37,6 +47,9 @@ class CudaSession final : public runtime::Session {
         options_(std::move(options)),
         executable_(std::move(executable)) {
     if (options_.copies && options_.overlap_copies) copy_streams_.emplace();
+    for (Flight& flight : flights_) {
+      if (options_.sleeps) (options_.copies ? flight.end : flight.compute_end) = Event(true);
+    }
   }
   CudaSession(const CudaSession&) = delete;
   CudaSession& operator=(const CudaSession&) = delete;
@@ -45,13 +58,20 @@ class CudaSession final : public runtime::Session {
       api().stream_synchronize.unchecked(used->get());
   }
 
-  void set_inputs(const TensorMap& tensors) override {
+  void set_inputs(const TensorMap& tensors) override { set_device_inputs(tensors, {}); }
+
+  void set_device_inputs(const TensorMap& on_host,
+                         const runtime::DeviceTensors& on_device) override {
     make_current(device_);
     stream().synchronize();
     submitted_ = collected_ = 0;
     warm_ = graph_ = false;
-    executable_->set_shapes(tensors);
-    for (const auto& [name, tensor] : tensors) place(name, tensor);
+    std::map<std::string, Shape> shapes;
+    for (const auto& [name, tensor] : on_host) shapes[name] = tensor.shape();
+    for (const auto& [name, tensor] : on_device) shapes[name] = tensor.shape;
+    executable_->set_shapes(shapes);
+    for (const auto& [name, tensor] : on_host) place(name, tensor);
+    for (const auto& [name, tensor] : on_device) place(name, tensor);
     executable_->bind_outputs();
     copy_in(stream());
   }
@@ -101,6 +121,25 @@ class CudaSession final : public runtime::Session {
     return tensors;
   }
 
+  std::uintptr_t cuda_stream() const override {
+    return reinterpret_cast<std::uintptr_t>(stream().get());
+  }
+
+  runtime::DeviceTensors device_outputs() override {
+    runtime::DeviceTensors tensors;
+    for (const auto& [info, placement, address] : executable_->outputs()) {
+      require_dense_on_device(info.name, placement);
+      const std::size_t size = byte_size(info.dtype, info.shape);
+      const auto buffer = std::make_shared<DeviceBuffer>();
+      api().copy_on_device(buffer->reserve(size), address, size, stream().get());
+      // Its last owner may be a thread that has no context yet.
+      const auto release = [buffer, device = device_](void*) { make_current(device); };
+      tensors[info.name] = {info.dtype, info.shape, device_.index, {buffer->get(), release}};
+    }
+    stream().synchronize();
+    return tensors;
+  }
+
   bool uses_cuda_graph() const override { return graph_; }
   std::vector<runtime::LayerSamples> layer_times() override { return executable_->layer_times(); }
 
@@ -145,6 +184,22 @@ class CudaSession final : public runtime::Session {
     placement.layout.pack(tensor, input.host.reserve(size));
     input.bytes_to_copy = placement.on_host ? 0 : size;
     executable_->bind_input({name, tensor.dtype(), tensor.shape()}, address);
+  }
+
+  void place(const std::string& name, const runtime::DeviceTensor& tensor) {
+    require_dense_on_device(name, executable_->placement(name));
+    if (tensor.device != device_.index)
+      reject("the input {} is on GPU {}, and the engine on GPU {}; move it, or give --device",
+             quote(name), tensor.device, device_.index);
+    Input& input = inputs_[name];
+    input.bytes_to_copy = 0;
+    void* address = tensor.memory.get();
+    if (address == nullptr || reinterpret_cast<std::uintptr_t>(address) % kAlignment != 0) {
+      const std::size_t size = byte_size(tensor.dtype, tensor.shape);
+      address = input.device.reserve(size);
+      api().copy_on_device(address, tensor.memory.get(), size, stream().get());
+    }
+    executable_->bind_input({name, tensor.dtype, tensor.shape}, address);
   }
 
   /// What is due when nothing is in flight.

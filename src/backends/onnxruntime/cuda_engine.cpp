@@ -27,7 +27,7 @@ class CudaExecutable final : public cuda::Executable {
 
   const cuda::Stream& stream() const override { return instance_.stream; }
 
-  void set_shapes(const TensorMap& /*inputs*/) override {
+  void set_shapes(const std::map<std::string, Shape>& /*shapes*/) override {
     use_graph(kNoGraph);
     ort_->ClearBoundInputs(binding_.get());
   }

@@ -50,9 +50,9 @@ class TrtEngine final : public runtime::Engine {
   runtime::EngineDetails details() const override {
     const auto entered = program_->bench.enter();
     const EngineDescription& description = program_->description;
-    runtime::EngineDetails details{
-        .activation_bytes = description.activation_bytes,
-        .layers = read_layers(program_->loaded->layer_json(), program_->onnx_nodes)};
+    runtime::EngineDetails details{.activation_bytes = description.activation_bytes,
+                                   .inspector_json = program_->loaded->layer_json()};
+    details.layers = read_layers(details.inspector_json, program_->onnx_nodes);
     for (const EngineTensor& tensor : description.tensors) {
       if (tensor.format != "LINEAR") details.formats[tensor.name] = word_for(tensor.format);
       if (!has_range(tensor)) continue;

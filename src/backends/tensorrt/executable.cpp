@@ -60,13 +60,11 @@ class TrtExecutable final : public cuda::Executable {
 
   const cuda::Stream& stream() const override { return stream_; }
 
-  void set_shapes(const TensorMap& inputs) override {
+  void set_shapes(const std::map<std::string, Shape>& shapes) override {
     graph_.reset();
     trt_.log.take_errors();
-    std::map<std::string, Shape> shapes;
-    for (const auto& [name, tensor] : inputs) {
-      shapes[name] = tensor.shape();
-      if (!context_->set_shape(name, tensor.shape())) reject_shapes();
+    for (const auto& [name, shape] : shapes) {
+      if (!context_->set_shape(name, shape)) reject_shapes();
     }
     new_kernels_ |= std::exchange(shapes_, shapes) != shapes;
   }

@@ -63,7 +63,8 @@ Release require_module(const Release& release, const SharedLibrary& library) {
   if (const auto module = best_module(release)) return *module;
   fail(
       "{} is at {}, but this trtdyno has no native driver for it. Run trtdyno from a Python that "
-      "has its bindings (./dev run), or build with -DTRTDYNO_TENSORRT_HEADERS=<its SDK>/include",
+      "has its bindings (pip install trtdyno there), or build with -DTRTDYNO_TENSORRT_HEADERS=<its "
+      "SDK>/include",
       release.title(), library.path().string());
 }
 
@@ -138,7 +139,8 @@ Installation& find_installation(Family family, const std::string& driver, const 
   const LibraryQuery query = query_for(family, library);
   const bool chosen_library = !explicit_library(query).empty();
   if (driver == "python") {
-    if (!registry().python) reject("--driver python needs the Python entry point; use ./dev run");
+    if (!registry().python)
+      reject("--driver python needs the Python entry point, which pip installs");
     if (chosen_library) {
       reject(
           "the Python driver uses the library that its bindings load; leave out --library and {}",

@@ -102,6 +102,13 @@ class TrtNetwork final : public runtime::Network {
     return *plan;
   }
 
+  std::optional<Bytes> merge_timing_caches(const Bytes& one, const Bytes& other) override {
+    const auto entered = bench_.enter();
+    configure({}, nullptr);
+    if (!is_whole(one) || !is_whole(other) || !builder_->use_timing_cache(one)) return std::nullopt;
+    return builder_->merge_timing_cache(other);
+  }
+
  private:
   /// Direct I/O binds only the tensors whose formats were set.
   std::vector<Edit> pin_formats() const {

@@ -112,14 +112,13 @@ std::optional<Preprocessing> recognise(const Json& config, const Reporter& repor
 std::optional<Preprocessing> read_preprocessor_config(const fs::path& path,
                                                       const Reporter& reporter) {
   const std::string text = read_text_file(path);
-  return read_or_reject("cannot take the preprocessing from " + quote(path.string()),
-                        "Give --preprocess with a preset, and the options that differ from it",
-                        [&] {
-                          std::optional<Preprocessing> how =
-                              recognise(Json::parse(text, nullptr, true, true), reporter);
-                          if (how) how->name = path.string();
-                          return how;
-                        });
+  return read_or_reject(
+      "cannot take the preprocessing from " + quote(path.string()),
+      "Give --preprocess with a preset, and the options that differ from it", [&] {
+        std::optional<Preprocessing> how = recognise(parse_json(text, true), reporter);
+        if (how) how->name = path.string();
+        return how;
+      });
 }
 
 }  // namespace trtdyno::data

@@ -43,7 +43,7 @@ std::optional<Preprocessing> from_ultralytics(std::map<std::string, std::string>
   const bool stretches = contains(about, "rtdetr") || contains(about, "rt-detr");
   Preprocessing how = *find_named(presets(), stretches ? "stretch" : "letterbox");
   how.name = "ultralytics";
-  const Json size = Json::parse(metadata["imgsz"], nullptr, false);
+  const Json size = try_parse_json(metadata["imgsz"]);
   if (size.is_array() && size.size() == 2 && size[0].is_number_integer() &&
       size[1].is_number_integer())
     how.size = size.get<Shape>();
@@ -57,21 +57,28 @@ std::optional<Preprocessing> from_ultralytics(std::map<std::string, std::string>
 }
 
 std::optional<Preprocessing> from_neighbour(const fs::path& model, const Reporter& reporter) {
-  if (model.empty()) return std::nullopt;
-  std::vector<fs::path> folders{model.parent_path()};
-  // Hugging Face's repositories keep the exports one folder down.
-  if (fs::absolute(model).parent_path().filename() == "onnx")
-    folders.push_back((model.parent_path() / "..").lexically_normal());
-  for (const fs::path& folder : folders) {
-    for (const char* name : {"preprocessor_config.json", "config.json"}) {
-      if (!path_exists(folder / name)) continue;
-      if (auto how = read_preprocessor_config(folder / name, reporter)) return how;
-    }
+  for (const fs::path& config : configs_beside(model)) {
+    if (auto how = read_preprocessor_config(config, reporter)) return how;
   }
   return std::nullopt;
 }
 
 }  // namespace
+
+std::vector<fs::path> configs_beside(const fs::path& model) {
+  if (model.empty()) return {};
+  std::vector<fs::path> folders{model.parent_path()};
+  // Hugging Face's repositories keep the exports one folder down.
+  if (fs::absolute(model).parent_path().filename() == "onnx")
+    folders.push_back((model.parent_path() / "..").lexically_normal());
+  std::vector<fs::path> files;
+  for (const fs::path& folder : folders) {
+    for (const char* name : {"preprocessor_config.json", "config.json"}) {
+      if (path_exists(folder / name)) files.push_back(folder / name);
+    }
+  }
+  return files;
+}
 
 Preprocessing base_preprocessing(const std::string& name, const PreprocessingHints& hints,
                                  const Reporter& reporter) {

@@ -23,6 +23,9 @@ struct PreprocessingHints {
 Preprocessing base_preprocessing(const std::string& name, const PreprocessingHints& hints,
                                  const Reporter& reporter);
 
+/// The files that may hold a model's preprocessing, best first.
+std::vector<fs::path> configs_beside(const fs::path& model);
+
 /// Reads timm's or Hugging Face's configuration. Nothing for JSON of another kind.
 std::optional<Preprocessing> read_preprocessor_config(const fs::path& path,
                                                       const Reporter& reporter);

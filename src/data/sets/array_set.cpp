@@ -87,7 +87,7 @@ class ArraySet final : public Dataset {
     return feed;
   }
 
-  std::unique_ptr<SampleStream> stream(std::vector<Feed> feeds, std::size_t count) const override {
+  std::unique_ptr<SampleStream> stream(std::vector<Feed> feeds, Places places) const override {
     std::vector<std::vector<ArrayRows>> arrays;
     for (const Feed& feed : feeds) {
       arrays.emplace_back();
@@ -96,8 +96,8 @@ class ArraySet final : public Dataset {
     }
     const auto depth =
         static_cast<std::size_t>(std::ranges::max(feeds, {}, &Feed::batch).batch) + 1;
-    const auto make = [this, count, feeds, arrays](std::size_t position, Sample& sample) mutable {
-      sample = {.index = spread(position, count),
+    const auto make = [places, feeds, arrays](std::size_t position, Sample& sample) mutable {
+      sample = {.index = places[position],
                 .tensors = std::vector<std::vector<Tensor>>(feeds.size())};
       for (std::size_t feed = 0; feed < feeds.size(); ++feed) {
         for (std::size_t input = 0; input < arrays[feed].size(); ++input)
@@ -105,7 +105,7 @@ class ArraySet final : public Dataset {
               in_type(arrays[feed][input].row(sample.index), feeds[feed].inputs[input]));
       }
     };
-    return prefetch({make}, count, depth);
+    return prefetch({make}, places.size(), depth);
   }
 
  private:

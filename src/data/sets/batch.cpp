@@ -52,7 +52,7 @@ void for_each_batch(const Dataset& set, const Feed& feed, TensorMap inputs, std:
                     const Reporter& reporter, const std::function<void(const TensorMap&)>& visit) {
   Batch batch(feed, std::move(inputs));
   std::vector<SkippedSample> skipped;
-  const auto stream = set.stream({feed}, count);
+  const auto stream = set.stream({feed}, set.spread(count));
   while (const Sample* const sample = stream->next()) {
     reporter.throw_if_cancelled();
     if (!sample->problem.empty()) {

@@ -18,6 +18,8 @@ struct Feed {
   std::optional<Preprocessing> preprocessing;
 };
 
+using Places = std::vector<std::size_t>;
+
 struct Sample {
   std::size_t index = 0;  ///< In the whole set.
   /// Why it could not be read; empty if it could.
@@ -46,13 +48,14 @@ class Dataset {
   /// Picks from `inputs` and fills in their shapes, but for a free batch dimension, which leads.
   virtual Feed feed(std::vector<Port> inputs, const Options& options,
                     const PreprocessingHints& hints, const Reporter& reporter) const = 0;
-  /// Reads `count` samples, evenly spread over the set. The set must outlive the stream.
-  virtual std::unique_ptr<SampleStream> stream(std::vector<Feed> feeds,
-                                               std::size_t count) const = 0;
+  /// Reads the samples at these rising places. The set must outlive the stream.
+  virtual std::unique_ptr<SampleStream> stream(std::vector<Feed> feeds, Places places) const = 0;
 
- protected:
-  std::size_t spread(std::size_t position, std::size_t count) const {
-    return position * size() / count;
+  /// So many places, evenly spread over the set.
+  Places spread(std::size_t count) const {
+    Places places(count);
+    for (std::size_t at = 0; at < count; ++at) places[at] = at * size() / count;
+    return places;
   }
 };
 

@@ -85,11 +85,12 @@ class ImageSet final : public Dataset {
     return {{input.info()}, input.shape.size() == 4 ? input.shape.front() : 1, how};
   }
 
-  std::unique_ptr<SampleStream> stream(std::vector<Feed> feeds, std::size_t count) const override {
+  std::unique_ptr<SampleStream> stream(std::vector<Feed> feeds, Places places) const override {
+    const std::size_t count = places.size();
     const std::size_t threads = std::min(static_cast<std::size_t>(usable_cores()), count);
-    const SampleMaker maker = [this, count, reader = ImageReader(feeds)](std::size_t position,
-                                                                         Sample& sample) mutable {
-      sample.index = spread(position, count);
+    const SampleMaker maker = [this, places, reader = ImageReader(feeds)](std::size_t position,
+                                                                          Sample& sample) mutable {
+      sample.index = places[position];
       reader.read(folder_ / images_[sample.index], sample);
     };
     // The next batch is decoded while one runs.

@@ -42,7 +42,7 @@ void count_nodes(const onnx::ModelProto& model, Conversion& report) {
 }  // namespace
 
 std::unordered_map<const Node*, DType> pinned_nodes(const GraphIndex& index, const Target& target) {
-  if (target.pins.empty()) return {};
+  if (target.pins.empty() && target.in_fp32.empty()) return {};
   std::set<std::string> known;
   for (const Node* node : index.nodes()) known.insert({label_of(*node), node->op_type()});
   const auto pins = expand_keys("--layer-precision", "node or operator", target.pins,
@@ -54,6 +54,8 @@ std::unordered_map<const Node*, DType> pinned_nodes(const GraphIndex& index, con
         target.pins.contains(label_of(*node)) || !target.pins.contains(node->op_type());
     const auto pin = pins.find(by_name ? label_of(*node) : node->op_type());
     if (pin != pins.end()) pinned[node] = pin->second;
+    if (node->output_size() > 0 && target.in_fp32.contains(node->output(0)))
+      pinned[node] = DType::float32;
   }
   return pinned;
 }

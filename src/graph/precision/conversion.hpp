@@ -13,6 +13,7 @@ struct Observed {
   std::size_t count = 0;
   /// The same for each place along the second axis.
   std::vector<float> channel_peaks;
+  double mean_square = 0;  ///< The largest of the runs'.
 };
 
 using Observations = std::unordered_map<std::string, Observed>;
@@ -33,6 +34,9 @@ struct Target {
   bool convert_io = false;
   /// By node or by operator. A name may hold one `*`.
   std::map<std::string, DType> pins;
+  /// Nodes that stay in FP32, and nodes that get no Q/DQ, by their first outputs.
+  std::set<std::string> in_fp32;
+  std::set<std::string> unquantised;
 
   Observations observed;
   /// How much larger than `observed` a value must be able to get.

@@ -36,17 +36,21 @@ class Planner {
             quote(label_of(*node)), traits(dtype).short_name);
     }
     for (const Node& node : graph_.node()) {
-      if (is_op(&node, {"Add"}) && !pins_.contains(&node)) add_residual(node);
+      if (is_op(&node, {"Add"}) && is_free(node)) add_residual(node);
     }
     // From the end, so that a scale is passed back along a chain.
     for (const Node& node : graph_.node() | std::views::reverse) {
-      if (!fp8_ && is_op(&node, {"MaxPool", "Concat"}) && !pins_.contains(&node)) share_scale(node);
+      if (!fp8_ && is_op(&node, {"MaxPool", "Concat"}) && is_free(node)) share_scale(node);
     }
     for (auto& [value, range] : plan_.ranges) range = plan_.ranges.at(leader_of(value));
     return std::move(plan_);
   }
 
  private:
+  bool is_free(const Node& node) const {
+    return !pins_.contains(&node) && !target_.unquantised.contains(node.output(0));
+  }
+
   std::optional<double> range_of(const std::string& value) const {
     const auto found = target_.ranges.find(value);
     if (!index_.is_float(value) || index_.constant(value) != nullptr) return std::nullopt;
@@ -114,6 +118,7 @@ class Planner {
     std::string reason = objection_to(node);
     if (const auto pin = pins_.find(&node); pin != pins_.end())
       reason = pin->second == target_.narrow ? "" : "it is pinned";
+    if (target_.unquantised.contains(node.output(0))) reason = "the search left it out";
     if (!range_of(node.input(0))) reason = "its input has no calibrated range";
     if (!reason.empty()) {
       plan_.kept.push_back({label_of(node), node.op_type(), "", reason});

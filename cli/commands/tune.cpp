@@ -1,0 +1,68 @@
+#include "command.hpp"
+#include "core/fail.hpp"
+#include "core/units.hpp"
+#include "outputs.hpp"
+#include "publish.hpp"
+#include "worker_options.hpp"
+
+namespace trtdyno::cli {
+namespace {
+
+ExitStatus run(const Call& call) {
+  const Settings& settings = call.settings;
+  if (settings.folder.empty()) reject("tune: name the folder for the results with -o");
+  TuneOptions options = settings.tune;
+  options.data = settings.data;
+  options.workers = workers_of(settings);
+  try {
+    publish_report(call, tune(open_model(call.operand(), settings), settings.folder,
+                              settings.options, options));
+  } catch (const Cancelled&) {
+    call.console.message(Severity::note, "the same command resumes the search");
+    throw;
+  }
+  call.console.message(Severity::note,
+                       "the winner is " + quote((settings.folder / "best.onnx").string()));
+  return kDone;
+}
+
+}  // namespace
+
+Command tune_command() {
+  static const OptionGroup own{
+      "Search",
+      {
+          {"output", "DIR", "The folder for the winner, the report and the journal",
+           [](Settings& s, const Argument& a) { s.folder = a.value; }, 'o'},
+          {"max-drop", "POINTS", "The budget: how many top-1 points below FP32",
+           [](Settings& s, const Argument& a) { s.tune.max_drop = to_double(a); }},
+          {"max-error", "PERCENT", "The budget with no labels: the error, of FP32's largest value",
+           [](Settings& s, const Argument& a) {
+             s.tune.max_relative_error = parse_percentage(a.flag(), a.value);
+           }},
+          {"objective", "NAME", "latency (default), throughput or energy",
+           [](Settings& s, const Argument& a) { s.tune.objective = a.value; }},
+          {"time-budget", "TIME", "For the whole of it, over all resumptions (default: 10m)",
+           [](Settings& s, const Argument& a) {
+             s.tune.time_budget = parse_time(a.flag(), a.value);
+           }},
+          {"max-trials", "N", "Stop after so many, the plain variants included",
+           [](Settings& s, const Argument& a) { s.tune.max_trials = to_int(a, 1, 100'000); }},
+      },
+      false};
+  return {
+      .name = "tune",
+      .summary = "Find the fastest variant of a model within an accuracy budget",
+      .examples =
+          "Examples:\n"
+          "  trtdyno tune model.onnx --data val/ --calib calib/ --max-drop 0.5 -o out/\n"
+          "  trtdyno tune model.onnx --data inputs.npz --calib more.npz --max-error 2% -o out/",
+      .operand = "MODEL",
+      .operand_help = "An ONNX file in FP32",
+      .groups = {&own, &data_options(), &label_options(), &calibration_options(), &image_options(),
+                 &shape_options(), &content_options(), &worker_options(), &cluster_options(),
+                 &output_options(), &table_options(), &backend_options(), &builder_options()},
+      .run = run};
+}
+
+}  // namespace trtdyno::cli

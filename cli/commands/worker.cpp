@@ -1,0 +1,34 @@
+#include <csignal>
+
+#include "bench/worker/server.hpp"
+#include "command.hpp"
+#include "core/fail.hpp"
+
+namespace trtdyno::cli {
+namespace {
+
+ExitStatus run(const Call& call) {
+  if (::isatty(STDIN_FILENO) != 0)
+    reject(
+        "a worker talks to another trtdyno, not to a terminal; start it with --worker, and without "
+        "ssh -t");
+  for (const int signal : {SIGINT, SIGTERM}) std::ignore = std::signal(signal, SIG_DFL);
+  worker::serve(call.settings.folder);
+}
+
+}  // namespace
+
+Command worker_command() {
+  static const OptionGroup own{
+      "Files",
+      {{"folder", "DIR", "Keep its caches here (default: a temporary folder)",
+        [](Settings& s, const Argument& a) { s.folder = a.value; }}},
+      false};
+  return {.name = "worker",
+          .summary = "Build and measure for another trtdyno, over standard input and output",
+          .examples = "Example:\n  trtdyno bench model.onnx --worker 'ssh board trtdyno worker'",
+          .groups = {&own},
+          .run = run};
+}
+
+}  // namespace trtdyno::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "backends/tensorrt/installation.hpp"
+
+namespace trtdyno::cli::trtexec {
+
+/// The backend in use, whose release sets the defaults.
+struct Host {
+  std::string backend;
+  /// Null for ONNX Runtime, and where TensorRT was not found.
+  const tensorrt::Installation* trt = nullptr;
+
+  /// TRTDYNO_BACKEND's, or else the TensorRT that is installed. It starts no GPU.
+  static Host find();
+
+  tensorrt::Release release() const { return trt != nullptr ? trt->release : tensorrt::Release{}; }
+  bool has_defaults_of_11() const { return release().major >= 11; }
+  bool weak_typing() const { return trt != nullptr && trt->offer.weak_typing(); }
+  bool on_cpu() const { return backend == "ort-cpu"; }
+  bool is_onnxruntime() const { return backend.starts_with("ort"); }
+};
+
+}  // namespace trtdyno::cli::trtexec

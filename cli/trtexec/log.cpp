@@ -1,0 +1,50 @@
+#include "trtexec/log.hpp"
+
+#include <fmt/chrono.h>
+
+#include "core/text.hpp"
+#include "interrupt.hpp"
+
+namespace trtdyno::cli::trtexec {
+namespace {
+
+void print(std::FILE* stream, std::string_view text) {
+  std::ignore = std::fwrite(text.data(), 1, text.size(), stream);
+  std::ignore = std::fflush(stream);
+}
+
+}  // namespace
+
+void Log::plain(std::string_view text) {
+  const std::scoped_lock lock(mutex_);
+  print(stdout, text);
+}
+
+void Log::write(char level, std::string_view lines) {
+  if (level == 'V' && !verbose_) return;
+  const std::time_t time = std::time(nullptr);
+  std::tm local{};
+  ::localtime_r(&time, &local);
+  std::string text;
+  for (const std::string& line : split(printable_lines(lines), "\n"))
+    text += fmt::format("[{:%m/%d/%Y-%H:%M:%S}] [{}] {}\n", local, level, line);
+  const std::scoped_lock lock(mutex_);
+  print(level == 'W' || level == 'E' ? stderr : stdout, text);
+}
+
+Observer Log::observer() {
+  const auto hear = [this](Severity severity, std::string_view text) {
+    if (severity == Severity::log && text.size() > 4 && text.starts_with('[')) {
+      write(text[1], "[TRT] " + join(split(text.substr(4), "\n"), "\n[TRT] "));
+    } else if (severity == Severity::warning && !text.starts_with("TensorRT: ") &&
+               !text.starts_with("TensorRT-RTX: ")) {
+      warn(text);
+    } else if (severity == Severity::note) {
+      write('V', text);
+    }
+  };
+  return {hear, [](const Progress& progress) { set_cancellable(progress.cancellable); },
+          interrupted};
+}
+
+}  // namespace trtdyno::cli::trtexec

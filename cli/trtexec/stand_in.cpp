@@ -1,0 +1,228 @@
+#include "trtexec/stand_in.hpp"
+
+#include "backends/selection.hpp"
+#include "core/atomic_file.hpp"
+#include "core/fail.hpp"
+#include "failure.hpp"
+#include "interrupt.hpp"
+#include "prepare/build_plan.hpp"
+#include "trtexec/echo.hpp"
+#include "trtexec/summary.hpp"
+#include "trtexec/translate.hpp"
+
+namespace trtdyno::cli::trtexec {
+namespace {
+
+std::string banner(std::string_view state, const Host& host, const Names& words) {
+  const tensorrt::Release release = host.release();
+  const int code =
+      release.major * (release.major == 8 ? 1000 : 10000) + release.minor * 100 + release.patch;
+  return fmt::format("&&&& {} TensorRT.trtexec [TensorRT v{}] # trtexec{}{}\n", state, code,
+                     words.empty() ? "" : " ", printable(join(words, " ")));
+}
+
+fs::path model_path(const Flags& flags) {
+  if (flags.has("loadEngine") && flags.has("saveEngine"))
+    reject("--loadEngine and --saveEngine cannot go together; keep one");
+  if (!flags.has("onnx") && !flags.has("loadEngine"))
+    reject("Model missing or format not recognized; give --onnx or --loadEngine");
+  return flags.text(flags.has("loadEngine") ? "loadEngine" : "onnx");
+}
+
+class StandIn {
+ public:
+  StandIn(const Flags& flags, const Host& host, Log& log)
+      : flags_(flags),
+        host_(host),
+        log_(log),
+        plan_(flags, host),
+        reporter_(log.observer()),
+        model_(Model::from_file(model_path(flags))) {
+    percentiles_in(flags);
+    check_files();
+  }
+
+  void run() {
+    log_.info(echo_options(flags_, plan_));
+    const bool only_builds = flags_.has("skipInference") && !wants_layer_info();
+    // TensorRT-RTX can build with no GPU, for one who asks for it by name.
+    if (!host_.on_cpu() && !(only_builds && environment("TRTDYNO_BACKEND") == "tensorrt-rtx"))
+      log_.info(echo_device(cuda::find_device(flags_.count("device", 0))));
+    log_.info("TensorRT version: " +
+              (host_.is_onnxruntime() ? "none, on " + host_.backend : host_.release().version()));
+    if (model_.is_engine()) warn_of_build_flags();
+    options_ = options_for(flags_, host_, model_, log_);
+    if (!model_.is_engine()) build();
+    const std::optional<Engine> engine =
+        only_builds && !flags_.has("loadEngine") && !host_.is_onnxruntime() ? std::nullopt
+                                                                            : std::optional(load());
+    if (engine && wants_layer_info()) show_layers(*engine);
+    if (engine && !flags_.has("skipInference")) {
+      infer(*engine);
+    } else {
+      log_.info("Skipped inference phase since --skipInference is added.");
+    }
+  }
+
+ private:
+  bool wants_layer_info() const {
+    return flags_.has("dumpLayerInfo") || flags_.has("exportLayerInfo");
+  }
+
+  void check_files() const {
+    if (wants_layer_info() && host_.is_onnxruntime())
+      reject("{} has no layer information; leave out --dumpLayerInfo and --exportLayerInfo",
+             host_.backend);
+    for (const std::string name :
+         {"saveEngine", "exportTimes", "exportProfile", "exportOutput", "exportLayerInfo"}) {
+      if (!flags_.has(name)) continue;
+      if (same_file(flags_.text(name), model_path(flags_)))
+        reject("--{} would replace the model; choose another name", name);
+      if (flags_.has("skipInference") && name != "saveEngine" && name != "exportLayerInfo")
+        reject("--{} needs the inference that --skipInference leaves out", name);
+      require_writable(flags_.text(name));
+    }
+  }
+
+  void warn_of_build_flags() const {
+    Names idle;
+    for (const std::string& name :
+         split("onnx noTF32 stronglyTyped sparsity fp16 bf16 int8 fp8 best calib "
+               "precisionConstraints layerPrecisions layerOutputTypes "
+               "memPoolSize workspace builderOptimizationLevel timingCacheFile tacticSources "
+               "preview directIO excludeLeanRuntime "
+               "hardwareCompatibilityLevel allowGPUFallback inputIOFormats outputIOFormats",
+               " ")) {
+      if (flags_.has(name)) idle.push_back("--" + name);
+    }
+    if (!idle.empty())
+      log_.warn("The engine is already built, so these change nothing: " + join(idle, " "));
+  }
+
+  void build() {
+    const Nanos start = now();
+    log_.info("Start parsing network model\nFinish parsing network model");
+    if (host_.is_onnxruntime()) {
+      const auto backend =
+          backends::open_backend(options_, backends::Purpose::run, nullptr, reporter_);
+      const prepare::Lowered lowered =
+          prepare::lower_for(*backend, model_, options_, reporter_).run();
+      prepare::warn_of_precision(lowered.precision, reporter_);
+      model_ = lowered.model;
+    } else {
+      Options building = options_;
+      building.load = {};
+      if (options_.load.profile != 0) building.inputs = {};
+      const prepare::BuiltPlan built = prepare::build_only(model_, building, reporter_);
+      if (built.cache == "hit")
+        log_.info("The engine comes from trtdyno's cache; --noBuilderCache builds it again.");
+      options_.load.allow_host_code = options_.recipe.builder.version_compatible;
+      model_ = built.plan;
+    }
+    if (const fs::path& cache = options_.cache.timing_cache; path_exists(cache))
+      log_.info(fmt::format("Saved {} bytes of timing cache to {}", fs::file_size(cache),
+                            cache.string()));
+    if (flags_.has("saveEngine")) save(flags_.text("saveEngine"));
+    log_.info(fmt::format("Engine built in {:g} sec.", ms_since(start) / 1000));
+  }
+
+  void save(const fs::path& path) const {
+    if (model_.is_engine()) {
+      write_atomically(path, {model_.bytes()});
+      return;
+    }
+    log_.warn(host_.backend + " has no engines, so --saveEngine saves the ONNX model.");
+    model_.save(path);
+  }
+
+  Engine load() {
+    const Nanos start = now();
+    if (flags_.has("loadEngine"))
+      log_.info(fmt::format("Engine loaded in {:g} sec.", ms_since(started_) / 1000));
+    Engine engine = Engine::load(
+        model_,
+        {.backend = options_.backend, .load = options_.load, .observer = options_.observer});
+    log_.info(fmt::format("Engine deserialized in {:g} sec.", ms_since(start) / 1000));
+    if (flags_.has("loadEngine") && options_.inputs.shapes.empty() &&
+        options_.inputs.files.empty() && !flags_.has("skipInference"))
+      add_run_shapes(flags_, prepare::data_of(engine).signature.inputs, host_.release().major != 8,
+                     options_.inputs, log_);
+    return engine;
+  }
+
+  void show_layers(const Engine& engine) const {
+    const runtime::EngineDetails details = prepare::data_of(engine).engine->details();
+    if (flags_.has("dumpLayerInfo"))
+      log_.info("Layer Information:\nLayers:\n" + join(names_of(details.layers), "\n"));
+    if (flags_.has("exportLayerInfo"))
+      write_atomically(flags_.text("exportLayerInfo"), details.inspector_json);
+  }
+
+  void show_bindings(const Engine& engine, const TensorMap& inputs,
+                     const TensorMap& outputs) const {
+    log_.info("Setting persistentCacheLimit to 0 bytes.");
+    for (const TensorInfo& input : engine.inputs()) {
+      const InputFile* const file = find_named(options_.inputs.files, input.name);
+      log_.info(file != nullptr ? fmt::format("Using values loaded from {} for input {}",
+                                              file->path.string(), input.name)
+                                : "Using random values for input " + input.name);
+      log_.info(fmt::format("Created input binding for {} with dimensions {}", input.name,
+                            format_shape(inputs.at(input.name).shape())));
+    }
+    for (const TensorInfo& output : engine.outputs())
+      log_.info(fmt::format(
+          "Using random values for output {0}\nCreated output binding for {0} with dimensions {1}",
+          output.name, format_shape(outputs.at(output.name).shape())));
+  }
+
+  void infer(const Engine& engine) const {
+    const TensorMap inputs = prepare::with_inputs(engine, options_.inputs, reporter_).make_inputs();
+    show_bindings(engine, inputs, Inferencer(engine).run(inputs));
+    log_.info("Starting inference");
+    const runtime::Engine& loaded = *prepare::data_of(engine).engine;
+    const bool only_profiles = plan_.profiles && !plan_.profiles_apart;
+    const Trace trace = run_queries(loaded, inputs, plan_, only_profiles, reporter_);
+    if (only_profiles) {
+      log_.warn(
+          "The profiler disturbs the timings, so they are neither shown nor exported; add "
+          "--separateProfileRun for them.");
+    } else {
+      report_timings(trace, flags_, plan_, log_);
+    }
+    report_outputs(trace, engine.outputs(), flags_, log_);
+    if (plan_.profiles)
+      report_profile(only_profiles ? trace : run_queries(loaded, inputs, plan_, true, reporter_),
+                     flags_, log_);
+  }
+
+  Nanos started_ = now();
+  const Flags& flags_;
+  const Host& host_;
+  Log& log_;
+  RunPlan plan_;
+  Reporter reporter_;
+  Model model_;
+  Options options_;
+};
+
+}  // namespace
+
+int run(const Names& words) {
+  handle_signals();
+  Log log;
+  const Host host = Host::find();
+  log.plain(banner("RUNNING", host, words));
+  try {
+    const Flags flags(words);
+    log.set_verbose(flags.has("verbose"));
+    words.empty() || flags.has("help") ? log.plain(help_text()) : StandIn(flags, host, log).run();
+  } catch (...) {
+    log.error(current_failure({}).message);
+    log.plain(banner("FAILED", host, words));
+    return 1;
+  }
+  log.plain(banner("PASSED", host, words));
+  return 0;
+}
+
+}  // namespace trtdyno::cli::trtexec

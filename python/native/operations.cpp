@@ -1,0 +1,147 @@
+#include "api.hpp"
+#include "bench/batch_evaluation.hpp"
+#include "remote.hpp"
+#include "report/html/page.hpp"
+#include "trtdyno/build.hpp"
+#include "trtdyno/convert.hpp"
+#include "worker_options.hpp"
+
+namespace trtdyno::python {
+namespace {
+
+using cli::Settings;
+using Tasks = std::vector<std::pair<Model, Settings>>;
+
+/// Runs `work` without the GIL. Gives the document, the report's text and each result's.
+template <class Work>
+nb::tuple outcome_of(const Work& work) {
+  Report report;
+  std::string json;
+  {
+    const LongCall call;
+    report = work();
+    json = trtdyno::to_json(report);
+  }
+  nb::list texts;
+  for (const Result& result : report.results) texts.append(to_text(trtdyno::to_text(result)));
+  return nb::make_tuple(json, to_text(trtdyno::to_text(report)), texts);
+}
+
+std::vector<Job> jobs_of(const Tasks& tasks) {
+  std::vector<Job> jobs;
+  for (const auto& [model, settings] : tasks)
+    jobs.push_back({model, settings.options, settings.measure, settings.name});
+  return jobs;
+}
+
+Report named(Result result, const Settings& settings) {
+  if (!settings.name.empty()) result.id = result.name = settings.name;
+  return {{std::move(result)}};
+}
+
+nb::tuple check_model(const Model& model, const Settings& settings,
+                      const std::optional<std::pair<Model, Settings>>& against, nb::handle saved) {
+  CheckOptions options = settings.check;
+  options.data = settings.data;
+  if (!saved.is_none()) options.saved_outputs = to_path(saved);
+  if (against) {
+    options.against = against->first;
+    options.against_options = against->second.options;
+  }
+  return outcome_of([&] { return named(check(model, settings.options, options), settings); });
+}
+
+nb::tuple convert_model(const Model& model, const Settings& settings) {
+  std::optional<Model> converted;
+  const nb::tuple outcome = outcome_of([&] {
+    auto [made, result] = convert(model, settings.options);
+    converted = made;
+    return named(std::move(result), settings);
+  });
+  return nb::make_tuple(converted, outcome);
+}
+
+nb::tuple tune_model(const Model& model, const Settings& settings, nb::handle metric) {
+  TuneOptions options = settings.tune;
+  options.data = settings.data;
+  if (!metric.is_none()) {
+    options.metric = [metric](const std::vector<std::size_t>& samples,
+                              const std::vector<TensorMap>& batches) {
+      const nb::gil_scoped_acquire gil;
+      nb::list outputs;
+      for (const TensorMap& batch : batches) outputs.append(from_tensors(batch));
+      return nb::cast<double>(metric(samples, outputs));
+    };
+  }
+  return outcome_of([&] {
+    options.workers = cli::workers_of(settings);
+    return tune(model, settings.folder, settings.options, options);
+  });
+}
+
+void define_benchmarker(nb::module_& module) {
+  nb::class_<Benchmarker>(module, "Benchmarker")
+      .def("__init__",
+           [](Benchmarker* self, const Settings& settings) {
+             const std::vector<WorkerOptions> workers = cli::workers_of(settings);
+             workers.empty() ? new (self) Benchmarker() : new (self) Benchmarker(workers.front());
+           })
+      .def("bench", [](Benchmarker& self, const Model& model, const Settings& settings) {
+        return outcome_of([&] {
+          return named(self.bench(model, settings.options, settings.measure, settings.log),
+                       settings);
+        });
+      });
+}
+
+void define_batch_evaluation(nb::module_& module) {
+  using benching::BatchEvaluation;
+  nb::class_<BatchEvaluation>(module, "BatchEvaluation")
+      .def("__init__",
+           [](BatchEvaluation* self, const Tasks& tasks, bool per_class) {
+             new (self) BatchEvaluation(jobs_of(tasks), per_class);
+           })
+      .def("add",
+           [](BatchEvaluation& self, const nb::dict& inputs, nb::handle labels) {
+             const TensorMap tensors = to_tensors(inputs);
+             const Tensor indices = to_tensor(labels);
+             const LongCall call;
+             self.add(tensors, indices);
+           })
+      .def("finish",
+           [](BatchEvaluation& self) { return outcome_of([&] { return self.finish(); }); });
+}
+
+}  // namespace
+
+void define_operations(nb::module_& module) {
+  module.def("bench", [](const Model& model, const Settings& settings) {
+    return outcome_of(
+        [&] { return named(bench(model, settings.options, settings.measure), settings); });
+  });
+  module.def("compare", [](const Tasks& tasks, const Settings& shared) {
+    return outcome_of(
+        [&] { return compare(jobs_of(tasks), shared.compare, shared.options.observer); });
+  });
+  module.def("evaluate", [](const Tasks& tasks, const Settings& shared) {
+    return outcome_of([&] {
+      return evaluate(jobs_of(tasks), {shared.data, shared.per_class}, shared.options.observer);
+    });
+  });
+  module.def("build", [](const Model& model, const Settings& settings) {
+    const LongCall call;
+    return build(model, settings.options);
+  });
+  module.def("check", check_model, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
+  module.def("convert", convert_model);
+  module.def("tune", tune_model, nb::arg(), nb::arg(), nb::arg().none());
+  module.def("to_html", [](const std::string& document) {
+    report::Collection all;
+    all.add(parse_json(document));
+    return to_text(report::to_html(all));
+  });
+  define_benchmarker(module);
+  define_batch_evaluation(module);
+}
+
+}  // namespace trtdyno::python

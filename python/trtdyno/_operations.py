@@ -1,0 +1,141 @@
+"""One function for each command. Each releases the GIL, and stops on Ctrl-C."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from . import _arrays, _native
+from ._errors import InputError
+from ._native import Model
+from ._options import Call, ModelLike, as_model, is_path
+from ._results import Report, Result, report_of, result_of
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from ._native import Array, Task
+
+Entry = ModelLike | tuple[ModelLike, Mapping[str, Any]]
+"""A model, or a model with options of its own."""
+Data = str | os.PathLike[str] | Iterable[Any]
+"""What `--data` takes, or batches, such as a DataLoader's."""
+
+CHECK_SAMPLES = 32
+TUNE_SAMPLES = 4096
+TUNE_SAMPLES_FOR_ERROR = 128
+TUNE_OPTIONS = (
+    "output data samples max-drop max-error objective time-budget max-trials"
+    " isolate worker timeout all-gpus ray"
+)
+
+
+def _split(entry: Entry) -> tuple[Model, dict[str, Any]]:
+    model, own = entry if isinstance(entry, tuple) else (entry, {})
+    return as_model(model), dict(own)
+
+
+def _tasks(call: Call, entries: Sequence[Entry], options: Mapping[str, Any]) -> list[Task]:
+    tasks = []
+    for model, own in map(_split, entries):
+        told = [f"{key}={value}" for key, value in own.items() if isinstance(value, str | int)]
+        name = (_native.file_name(model) or "model") + "@" * bool(told) + ",".join(told)
+        tasks.append(call.task(model, {"name": name, **options, **own}))
+    return tasks
+
+
+def bench(model: ModelLike, **options: Any) -> Result:
+    """Latency, throughput and energy. `inputs` takes arrays by name."""
+    with Call("bench") as call:
+        return result_of(_native.bench(*call.task_with_callbacks(model, options)))
+
+
+def compare(
+    *models: Entry, margin: str | None = None, max_time: Any = None, **options: Any
+) -> Report:
+    """Whether each later model is really faster than the first."""
+    shared = Call("compare", "margin", "max-time").settings(
+        {"margin": margin, "max_time": max_time}
+    )
+    with Call("compare") as call:
+        return report_of(_native.compare(_tasks(call, models, options), shared))
+
+
+def build(model: ModelLike, **options: Any) -> Model:
+    """A TensorRT engine. `on_network` and `on_config` get TensorRT's live Python objects."""
+    with Call("build") as call:
+        return _native.build(*call.task_with_callbacks(model, options))
+
+
+def convert(model: ModelLike, precision: str, **options: Any) -> tuple[Model, Result]:
+    """The ONNX model in a lower precision, and what was done. `calib` takes batches too."""
+    with Call("convert") as call:
+        task = call.task(model, {**options, "precision": precision})
+        converted, outcome = _native.convert(*task)
+    return converted, result_of(outcome)
+
+
+def check(
+    model: ModelLike, against: Entry | None = None, data: Data | None = None, **options: Any
+) -> Result:
+    """Compares the outputs with a reference's. A mismatch is no error: see `result.check`."""
+    also = ("data", "samples", "max-error", "min-cosine", "find-layer")
+    with Call("check", *also) as call:
+        source = call.file_of(data, options.get("samples") or CHECK_SAMPLES)
+        task = call.task(model, {**options, "data": source})
+        if is_path(against) and str(against).lower().endswith((".npy", ".npz", ".json")):
+            return result_of(_native.check(*task, None, str(against)))
+        reference = None
+        if against is not None:
+            other, own = _split(against)
+            reference = call.task(
+                other, {"backend": "auto" if other.is_engine else "ort-cpu", **own}
+            )
+        return result_of(_native.check(*task, reference, None))
+
+
+def evaluate(
+    *models: Entry, data: Data, samples: int | None = None, per_class: bool = False, **options: Any
+) -> Report:
+    """Top-1 and top-5 of each model on the same samples. Batches are `(inputs, labels)`."""
+    whole = {"data": data, "samples": samples, "per_class": per_class}
+    with Call("eval") as call:
+        tasks = _tasks(call, models, options)
+        if is_path(data):
+            shared = Call("eval", "data", "samples", "per-class").settings(whole)
+            return report_of(_native.evaluate(tasks, shared))
+        if samples is not None:
+            raise InputError("samples is for a folder or a file; give fewer batches instead")
+        evaluation = _native.BatchEvaluation(tasks, per_class)
+        for inputs, labels in map(_arrays.split_batch, data):  # type: ignore[arg-type]
+            if labels is None:
+                raise InputError("each batch needs its labels: (inputs, labels)")
+            evaluation.add(_arrays.pack_all(inputs), _arrays.pack(labels))
+        return report_of(evaluation.finish())
+
+
+def tune(
+    model: ModelLike,
+    output: str | os.PathLike[str],
+    *,
+    data: Data,
+    metric: Callable[[list[int], list[dict[str, NDArray[Any]]]], float] | None = None,
+    **options: Any,
+) -> Report:
+    """Writes the fastest variant within `max_drop` or `max_error` to the folder `output`.
+
+    `metric(samples, batches)` scores the outputs for those places in the data, and `max_drop` is
+    then in its units. Higher is better. The last batch may be filled up with its last sample.
+    """
+
+    def score(samples: list[int], batches: list[dict[str, Array]]) -> float:
+        assert metric is not None
+        return float(metric(samples, [_arrays.unpack_all(batch) for batch in batches]))
+
+    by_error = options.get("max_drop") is None
+    most = options.get("samples") or (TUNE_SAMPLES_FOR_ERROR if by_error else TUNE_SAMPLES)
+    with Call("tune", *TUNE_OPTIONS.split()) as call:
+        source = call.file_of(data, most, labelled=not by_error and metric is None)
+        task = call.task(model, {**options, "data": source, "output": output})
+        return report_of(_native.tune(*task, score if metric else None))

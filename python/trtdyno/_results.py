@@ -1,0 +1,102 @@
+"""Results, as views of the document that `--json` writes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from . import _native
+
+if TYPE_CHECKING:
+    from ._native import Outcome
+
+
+def _wrap(value: Any) -> Any:
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return [Record(item) for item in value]
+    return Record(value) if isinstance(value, dict) else value
+
+
+class Record(Mapping[str, Any]):
+    """A JSON object whose keys are attributes too, as in `result.latency_ms.median`."""
+
+    def __init__(self, members: dict[str, Any]) -> None:
+        self._members = members
+
+    def __getitem__(self, key: str) -> Any:
+        return _wrap(self._members[key])
+
+    def __getattr__(self, key: str) -> Any:
+        if not key.startswith("_") and key in self._members:
+            return self[key]
+        if key in type(self).__annotations__:
+            return None
+        raise AttributeError(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._members)
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(self)})"
+
+
+class _Document(Record):
+    def __init__(self, members: dict[str, Any], document: str, text: str) -> None:
+        super().__init__(members)
+        self._document = document
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
+
+    def to_json(self) -> str:
+        """The whole document that it came in."""
+        return self._document
+
+    def to_html(self) -> str:
+        """That document as a page with charts."""
+        return _native.to_html(self._document)
+
+
+class Result(_Document):
+    """One model's result. A part that was not measured is None. docs/json.md has every key."""
+
+    id: str
+    status: str
+    error: str | None
+    backend: Record | None
+    precision: Record
+    warnings: list[str]
+    latency_ms: Record | None
+    phases_ms: Record | None
+    throughput: Record | None
+    energy: Record | None
+    layers: list[Record] | None
+    accuracy: Record | None
+    check: Record | None
+
+
+class Report(_Document):
+    """The results of several models, and how they compare."""
+
+    results: list[Result]
+    comparisons: list[Record] | None
+    accuracy_comparisons: list[Record] | None
+    tuning: Record | None
+    warnings: list[str]
+
+
+def report_of(outcome: Outcome) -> Report:
+    document, text, texts = outcome
+    members = json.loads(document)
+    pairs = zip(members["results"], texts, strict=True)
+    members["results"] = [Result(result, document, own) for result, own in pairs]
+    return Report(members, document, text)
+
+
+def result_of(outcome: Outcome) -> Result:
+    return report_of(outcome).results[0]

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+
+#include "bench/worker/cargo.hpp"
+#include "core/process.hpp"
+#include "trtdyno/benchmarker.hpp"
+
+namespace trtdyno::worker {
+
+/// The worker could not be reached, which says nothing of the request.
+class Lost : public BackendError {
+ public:
+  using BackendError::BackendError;
+};
+
+/// Sends requests to one worker, which it starts when needed, and again after any failure.
+class Client final : public benching::Executor {
+ public:
+  explicit Client(WorkerOptions options);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client() override { stop(); }
+
+  benching::Reply execute(benching::Request request) override;
+
+ private:
+  benching::Reply exchange(benching::Request request);
+  benching::Reply lend_timing_cache(benching::Request request);
+  void start();
+  void stop() noexcept;
+  Message await_answer(const Cargo& cargo);
+  void hear(std::string_view line);
+  [[noreturn]] void fail_ended();
+  std::string label() const;
+  std::string last_words() const;
+
+  WorkerOptions options_;
+  std::optional<ScratchFolder> folder_;
+  Reporter reporter_;
+  std::unique_ptr<ChildProcess> process_;
+  FrameReader reader_;
+  fs::path store_;
+  Names held_;
+  std::deque<std::string> last_lines_;
+};
+
+}  // namespace trtdyno::worker

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/json.hpp"
+#include "result/gate.hpp"
+
+namespace trtdyno::report {
+
+/// How one document came about.
+struct Run {
+  std::string command_line;
+  std::string system;
+};
+
+Run run_of(const Json& document);
+
+/// Several result documents as one.
+struct Collection {
+  /// An evaluation is joined to the timings of the same model, backend and recipe. Ids are
+  /// distinct.
+  Report report;
+  std::vector<result::GateCheck> gate;
+  std::vector<Run> runs;
+  Names warnings;
+  /// Of `trtdyno power`.
+  std::vector<double> power_w;
+
+  /// Throws InputError or the JSON library's exceptions for anything but a result document.
+  void add(const Json& document);
+};
+
+}  // namespace trtdyno::report

@@ -1,0 +1,109 @@
+#include "report/tuning_text.hpp"
+
+#include <fmt/format.h>
+
+#include "core/units.hpp"
+#include "report/result_text.hpp"
+
+namespace trtdyno::report {
+namespace {
+
+constexpr std::size_t kNameWidth = 40;
+
+std::string value_of(const Tuning& tuning, const Loss& loss) {
+  return loss.value ? fmt::format("{:.3g}", shown_loss(tuning, *loss.value) + 0.0) : "not finite";
+}
+
+std::string ends_of(const Loss& loss) {
+  return loss.interval ? fmt::format("{:.2f} to {:.2f}", loss.interval->lo, loss.interval->hi) : "";
+}
+
+std::string speed_sentence(const Report& report, const Tuning& tuning) {
+  if (tuning.winner == tuning.best_plain)
+    return fmt::format("Nothing beat plain {} within the budget, so that is the result.",
+                       tuning.winner);
+  const auto found = std::ranges::find_if(report.comparisons, [&](const Comparison& one) {
+    return one.baseline == tuning.best_plain && one.candidate == tuning.winner;
+  });
+  if (found == report.comparisons.end() || !found->speedup_interval)
+    return tuning.winner + " wins.";
+  return fmt::format(
+      "{} wins: {} times as good in {} as {}, the best plain variant within the budget (95% "
+      "interval {}).",
+      tuning.winner, format_number(found->speedup.value_or(1)), tuning.objective, tuning.best_plain,
+      format_interval(*found->speedup_interval));
+}
+
+}  // namespace
+
+std::string loss_label(const Tuning& tuning) {
+  if (tuning.metric == "top1_points") return "top-1 points lost";
+  return tuning.metric == "relative_error" ? "largest error, %" : "score lost";
+}
+
+double shown_loss(const Tuning& tuning, double loss) {
+  return tuning.metric == "relative_error" ? 100 * loss : loss;
+}
+
+Names tuning_verdict(const Report& report, const Tuning& tuning) {
+  const Loss loss =
+      tuning.held_out.contains(tuning.winner) ? tuning.held_out.at(tuning.winner) : Loss{};
+  Names sentences{speed_sentence(report, tuning),
+                  fmt::format("On {}, {}: {}{}, against a budget of {:g}.",
+                              plural(tuning.held_out_samples, "held-out sample"),
+                              loss_label(tuning), value_of(tuning, loss),
+                              loss.interval ? " (95% interval " + ends_of(loss) + ")" : "",
+                              shown_loss(tuning, tuning.budget))};
+  if (tuning.vouched == false)
+    sentences.emplace_back("The data are too few to vouch for that budget.");
+  sentences.push_back(fmt::format("It took {}, {} and {:.0f} s.",
+                                  plural(tuning.trials.size(), "trial"),
+                                  plural(tuning.builds, "build"), tuning.wall_s));
+  return sentences;
+}
+
+Table losses_table(const Tuning& tuning) {
+  Table table("lrrr");
+  table.add({"held out", loss_label(tuning), "95% interval", "same class as FP32", "", ""});
+  for (const auto& [id, loss] : tuning.held_out) {
+    table.add({id, value_of(tuning, loss), ends_of(loss),
+               loss.top1_agreement ? fmt::format("{:.1f}%", 100 * *loss.top1_agreement) : "",
+               loss.within_budget ? "" : "over the budget",
+               holds(tuning.front, id) ? "on the front" : ""});
+  }
+  table.drop_empty_columns();
+  return table;
+}
+
+Table regions_table(const Tuning& tuning) {
+  Table table("lrll");
+  table.add({"regions from", "count", "precision", "why (estimated)"});
+  for (auto first = tuning.regions.begin(); first != tuning.regions.end();) {
+    const auto last = std::find_if(first, tuning.regions.end(), [&](const Region& region) {
+      return region.precision != first->precision || region.reason != first->reason;
+    });
+    table.add({shorten(first->nodes.empty() ? "" : first->nodes.front(), kNameWidth),
+               std::to_string(last - first), first->precision, first->reason});
+    first = last;
+  }
+  return table;
+}
+
+Table trials_table(const Tuning& tuning) {
+  Table table("lrlrr");
+  table.add({"trial", "median ms", "against", "speed-up", loss_label(tuning), ""});
+  for (const Trial& trial : tuning.trials) {
+    const std::string verdict =
+        !trial.loss ? "dropped as no better"
+        : trial.loss->within_budget
+            ? ""
+            : "over the budget";  // NOLINT(readability-avoid-nested-conditional-operator)
+    table.add({trial.name, trial.latency_ms ? format_number(*trial.latency_ms) : "", trial.baseline,
+               trial.speedup ? format_number(*trial.speedup) : "",
+               trial.loss ? value_of(tuning, *trial.loss) : "",
+               trial.error.empty() ? verdict : "failed: " + split(trial.error, "\n").front()});
+  }
+  return table;
+}
+
+}  // namespace trtdyno::report

@@ -1,0 +1,126 @@
+#include "tune/campaign.hpp"
+
+#include <fmt/format.h>
+
+#include "core/parallel.hpp"
+
+namespace trtdyno::tuning {
+namespace {
+
+class Campaign {
+ public:
+  Campaign(const Space& space, Search& search, const TrialRunner& run, const Allowance& allowance,
+           const Reporter& reporter, const std::function<void()>& on_record)
+      : space_(space),
+        search_(search),
+        run_(run),
+        allowance_(allowance),
+        reporter_(reporter),
+        on_record_(on_record) {}
+
+  void run() {
+    if (search_.attempts().empty()) record(run_(space_.plain("fp32"), "fp32", nullptr));
+    Names plains = space_.plain_names();
+    std::erase_if(plains, [&](const std::string& name) { return has_tried(name); });
+    on_lanes(plains.size(), [&](std::size_t at) { attempt(space_.plain(plains[at]), plains[at]); });
+    if (allowance_.deadline != Nanos::max()) {
+      reporter_.note(
+          fmt::format("a trial takes {:.0f} s, so at least {:.0f} more fit in the time budget",
+                      trial_s(), std::max(0.0, spare_s() / trial_s())));
+    }
+    on_lanes(allowance_.lanes, [&](std::size_t /*lane*/) {
+      while (const auto next = take_next()) attempt(next->first, next->second);
+    });
+  }
+
+ private:
+  bool has_tried(const std::string& name) const {
+    return std::ranges::any_of(search_.attempts(),
+                               [&](const Attempt& done) { return done.trial.name == name; });
+  }
+
+  double trial_s() const {
+    double sum = 0;
+    for (const Attempt& done : search_.attempts()) sum += done.trial.wall_s;
+    return sum / static_cast<double>(search_.attempts().size());
+  }
+
+  double spare_s() const {
+    return to_ms(allowance_.deadline - allowance_.confirmation_extra - now()) / 1000 -
+           allowance_.confirmation_trials * trial_s();
+  }
+
+  void on_lanes(std::size_t count, const std::function<void(std::size_t)>& work) {
+    in_parallel(count, allowance_.lanes, [&](std::size_t index) {
+      try {
+        work(index);
+      } catch (...) {
+        const std::scoped_lock lock(mutex_);
+        if (!failure_) failure_ = std::current_exception();
+        changed_.notify_all();
+      }
+    });
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  /// What is under way may yet give the search something new to propose.
+  std::optional<std::pair<Variant, std::string>> take_next() {
+    std::unique_lock lock(mutex_);
+    while (!failure_ && spare_s() > trial_s() &&
+           search_.attempts().size() + under_way_.size() < allowance_.max_trials) {
+      reporter_.throw_if_cancelled();
+      if (const std::optional<Variant> variant = search_.propose(under_way_)) {
+        under_way_.push_back(*variant);
+        while (has_tried(fmt::format("mix-{}", ++number_))) {
+        }
+        return std::pair(*variant, fmt::format("mix-{}", number_));
+      }
+      if (under_way_.empty()) break;
+      changed_.wait(lock);
+    }
+    return std::nullopt;
+  }
+
+  void attempt(const Variant& variant, const std::string& name) {
+    record(run_(variant, name, [&] {
+      const std::scoped_lock lock(mutex_);
+      return search_.champion();
+    }));
+  }
+
+  void record(Attempt done) {
+    const std::scoped_lock lock(mutex_);
+    std::erase(under_way_, done.variant);
+    if (!done.trial.error.empty())
+      reporter_.warn(fmt::format("the trial {} failed: {}", done.trial.name, done.trial.error));
+    search_.record(std::move(done));
+    on_record_();
+    reporter_.progress(
+        {"searching", fmt::format("{}; the best is {}, {:.3f} times as good as FP32",
+                                  plural(search_.attempts().size(), "trial"),
+                                  search_.champion().trial.name, search_.speedup())});
+    changed_.notify_all();
+  }
+
+  const Space& space_;
+  Search& search_;
+  const TrialRunner& run_;
+  const Allowance& allowance_;
+  const Reporter& reporter_;
+  const std::function<void()>& on_record_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<Variant> under_way_;
+  std::size_t number_ = 0;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+void run_campaign(const Space& space, Search& search, const TrialRunner& run,
+                  const Allowance& allowance, const Reporter& reporter,
+                  const std::function<void()>& on_record) {
+  Campaign(space, search, run, allowance, reporter, on_record).run();
+}
+
+}  // namespace trtdyno::tuning

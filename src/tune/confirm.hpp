@@ -1,0 +1,19 @@
+#pragma once
+
+#include "tune/lab.hpp"
+
+namespace trtdyno::tuning {
+
+struct Confirmed {
+  /// A result for each finalist, the winner against each plain one, and `tuning`'s verdict.
+  Report report;
+  Variant variant;
+  Specimen winner;
+};
+
+/// Builds the finalists afresh, and judges them on the held-out samples and on one GPU.
+/// The plain variants come first, from FP32, and then the others, from the best.
+Confirmed confirm(const std::vector<Attempt>& finalists, const Workshop& workshop, const Exam& exam,
+                  Lab& lab, const Reporter& reporter);
+
+}  // namespace trtdyno::tuning

@@ -1,0 +1,77 @@
+#include "tune/journal.hpp"
+
+#include "core/atomic_file.hpp"
+#include "core/json_reading.hpp"
+#include "core/text_file.hpp"
+#include "result/trial_fields.hpp"
+
+namespace trtdyno::tuning {
+
+TRTDYNO_FIELDS(Variant, narrow, styles, thorough)
+TRTDYNO_FIELDS(Attempt, variant, trial, shares)
+TRTDYNO_FIELDS(Journal, conditions, spent_s, builds, attempts)
+
+inline Names names_in(Style /*type*/) {
+  return {"fp32", "fp16", "narrow", "layers_only", "all_but_last"};
+}
+
+namespace {
+
+constexpr int kFormat = 1;
+constexpr const char* kKind = "trtdyno-journal";
+constexpr const char* kRemedy = "To start again, name another folder with -o, or remove this one";
+
+void check_trials(const std::vector<Attempt>& attempts) {
+  Names timed;
+  for (const auto& [variant, trial, shares] : attempts) {
+    const Interval ends = trial.speedup_interval.value_or(Interval{1, 1});
+    const bool sound =
+        timed.empty() ? trial.name == "fp32" && trial.error.empty()
+                      : !trial.error.empty() || (holds(timed, trial.baseline) && trial.speedup > 0);
+    if (!sound || !(ends.lo > 0 && ends.hi >= ends.lo) || holds(timed, trial.name))
+      reject("the trial {} is damaged", quote(trial.name));
+    if (trial.error.empty()) timed.push_back(trial.name);
+  }
+}
+
+}  // namespace
+
+std::string encode(const Journal& journal) {
+  Json json{{"format", kFormat}, {"kind", kKind}};
+  json.update(FieldWriter().write(journal));
+  return dump(json);
+}
+
+Journal decode_journal(std::string_view text, const std::string& label) {
+  return read_or_reject("cannot resume from " + label, kRemedy, [&] {
+    const Json json = parse_json(text);
+    if (json.at("kind") != kKind) reject("it is not a journal");
+    if (json.at("format") != kFormat) reject("it was written by a later trtdyno");
+    auto journal = FieldReader().read<Journal>(json);
+    check_trials(journal.attempts);
+    return journal;
+  });
+}
+
+Journal open_journal(const fs::path& path, const std::map<std::string, std::string>& conditions) {
+  Journal journal = path_exists(path)
+                        ? decode_journal(read_text_bytes(path).text(), quote(path.string()))
+                        : Journal{conditions};
+  for (const auto& [what, value] : journal.conditions) {
+    if (!conditions.contains(what) || conditions.at(what) != value)
+      reject("cannot resume from {}: the {} changed. {}", quote(path.string()), printable(what),
+             kRemedy);
+  }
+  write_atomically(path, encode(journal));
+  return journal;
+}
+
+void check_fits(const Journal& journal, const Space& space) {
+  const std::size_t count = space.regions.size();
+  for (const auto& [variant, trial, shares] : journal.attempts) {
+    if (variant.styles.size() != count || (!shares.empty() && shares.size() != count))
+      reject("the journal's trial {} is of another model. {}", quote(trial.name), kRemedy);
+  }
+}
+
+}  // namespace trtdyno::tuning

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+
+#include "bench/worker/pool.hpp"
+#include "tune/exam.hpp"
+#include "tune/workshop.hpp"
+
+namespace trtdyno::tuning {
+
+/// A variant that is ready to run.
+struct Specimen {
+  Draft draft;
+  /// Its engine or, for ONNX Runtime, its ONNX.
+  Model runnable;
+};
+
+/// The workers, and what they can be asked. It may be used from several threads at once.
+class Lab {
+ public:
+  /// Rejects workers whose backends differ, and an objective that they cannot measure.
+  Lab(const Options& options, const InputOptions& inputs, const TuneOptions& tune,
+      Reporter reporter);
+
+  const BackendIdentity& backend() const { return backend_; }
+  const benching::Findings& findings() const { return findings_; }
+  /// How many trials may be under way without disturbing a timing.
+  std::size_t lanes() const { return runners_.size() + (builders_ ? builders_->size() : 0); }
+  std::size_t builds() const { return builds_; }
+
+  Specimen build(Draft draft);
+  /// Calls `work` with a GPU to itself.
+  void with_runner(const std::function<void(benching::Executor&)>& work) {
+    runners_.with_worker(reporter_, work);
+  }
+
+  Result bench(benching::Executor& runner, const Model& model, const MeasureOptions& measure) const;
+  /// By the objective. The report has both results and one comparison.
+  Report race(benching::Executor& runner, const Model& baseline, const Model& candidate,
+              Seconds most) const;
+  Sheet answer(benching::Executor& runner, const Model& model, const Sheet& inputs) const;
+
+ private:
+  benching::Order order_for(benching::Operation operation) const;
+  void meet_workers();
+
+  Options options_;
+  std::string objective_;
+  Reporter reporter_;
+  worker::Pool runners_;
+  std::optional<worker::Pool> builders_;
+  std::optional<ScratchFolder> scratch_;
+  BackendIdentity backend_;
+  benching::Findings findings_;
+  std::atomic<std::size_t> builds_ = 0;
+};
+
+}  // namespace trtdyno::tuning

@@ -1,0 +1,142 @@
+#include "tune/search.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <ranges>
+
+#include "tune/allocate.hpp"
+
+namespace trtdyno::tuning {
+namespace {
+
+/// Less than this is within what two loads of one engine differ by.
+constexpr double kLeastGain = 1.005;
+constexpr int kDraws = 24;
+
+double harm_in(const Attempt& attempt) { return harm_of(attempt.trial.loss.value_or(Loss{})); }
+
+bool keeps_to_budget(const Attempt& attempt) {
+  return attempt.trial.loss && attempt.trial.loss->within_budget;
+}
+
+std::string reason_at(std::size_t region, const Variant& variant, const std::vector<Style>& styles,
+                      const std::string& narrow, const Effects& effects) {
+  std::optional<Variant> rival;
+  for (const Style style : styles) {
+    Variant changed = variant;
+    changed.styles[region] = style;
+    if (changed != variant && (!rival || effects.cost_of(changed) < effects.cost_of(*rival)))
+      rival = changed;
+  }
+  if (!rival) return "it has no other form on this backend";
+  const double change = 100 * (effects.cost_of(*rival) / effects.cost_of(variant) - 1);
+  const std::string other = describe(rival->styles[region], narrow);
+  if (change >= 0)
+    return fmt::format("the next best ({}) would cost about {:.1f}% more", other, change);
+  const double harm = effects.harm_of(*rival) / effects.harm_of(variant);
+  return fmt::format("{} might save {:.1f}%, {}but no such variant won", other, -change,
+                     harm > 1.1 && std::isfinite(harm)
+                         ? fmt::format("at {:.2g} times the error, ", std::sqrt(harm))
+                         : "");
+}
+
+}  // namespace
+
+bool is_faster(const Trial& trial) {
+  return trial.speedup >= kLeastGain && trial.speedup_interval && trial.speedup_interval->lo > 1;
+}
+
+void Search::record(Attempt attempt) {
+  attempts_.push_back(std::move(attempt));
+  const Attempt& last = attempts_.back();
+  std::map<std::string, double> costs = chained_costs(attempts_);
+  // It may have been timed against an earlier champion.
+  if (champions_.empty() || (keeps_to_budget(last) && is_faster(last.trial) &&
+                             costs[last.trial.name] < costs[champion().trial.name]))
+    champions_.push_back(attempts_.size() - 1);
+}
+
+double Search::speedup() const { return 1 / chained_costs(attempts_).at(champion().trial.name); }
+
+/// The 8-bit types whose plain variants ran or, if none did, an empty name.
+Names Search::working_types() const {
+  Names types;
+  for (const Attempt& attempt : attempts_) {
+    if (attempt.trial.error.empty() && holds(space_.narrow_types, attempt.trial.name))
+      types.push_back(attempt.trial.name);
+  }
+  return types.empty() ? Names{""} : types;
+}
+
+/// Counts of right answers are too coarse to steer by, so the search steers by harm: it stays below
+/// the least harmful variant that broke the budget, by about as much as that one broke it.
+double Search::harm_allowed(std::mt19937_64& random) const {
+  const Attempt* broke = nullptr;
+  for (const Attempt& attempt : attempts_) {
+    if (attempt.trial.loss && !keeps_to_budget(attempt) &&
+        (broke == nullptr || harm_in(attempt) < harm_in(*broke)))
+      broke = &attempt;
+  }
+  if (broke == nullptr) return INFINITY;
+  const double ceiling = harm_in(*broke);
+  const double loss = broke->trial.loss.value_or(Loss{}).value.value_or(INFINITY);
+  double floor = ceiling * std::clamp(budget_ / loss, 0.05, 0.95);
+  for (const Attempt& attempt : attempts_) {
+    if (keeps_to_budget(attempt) && harm_in(attempt) < ceiling)
+      floor = std::max(floor, harm_in(attempt));
+  }
+  return floor * std::pow(ceiling / floor, std::uniform_real_distribution(-0.1, 0.3)(random));
+}
+
+std::optional<Variant> Search::propose(const std::vector<Variant>& under_way) const {
+  std::seed_seq seeds{seed_, seed_ >> 32U, std::uint64_t{attempts_.size() + under_way.size()}};
+  std::mt19937_64 random(seeds);
+  const Estimates estimates(space_, attempts_);
+  const Variant& best = champion().variant;
+  for (int draw = 0; draw < kDraws; ++draw) {
+    // The best guess is tried before any draw.
+    std::mt19937_64* const drawing = draw == 0 ? nullptr : &random;
+    std::optional<Variant> proposal;
+    double gain = kLeastGain;
+    for (const std::string& narrow : working_types()) {
+      const Effects effects = estimates.effects(narrow, drawing);
+      const double to_beat = best.narrow.empty() || best.narrow == narrow
+                                 ? effects.cost_of(best)
+                                 : estimates.effects(best.narrow).cost_of(best);
+      Variant variant = allocate(space_, narrow, effects, harm_allowed(random));
+      const bool is_new = !holds(under_way, variant) &&
+                          std::ranges::count(attempts_, variant, &Attempt::variant) == 0;
+      if (!is_new || to_beat <= gain * effects.cost_of(variant)) continue;
+      gain = to_beat / effects.cost_of(variant);
+      proposal = std::move(variant);
+    }
+    if (proposal) return proposal;
+  }
+  return std::nullopt;
+}
+
+std::vector<Attempt> Search::finalists() const {
+  std::vector<Attempt> chosen;
+  for (const std::size_t place : champions_ | std::views::reverse) {
+    const Attempt& attempt = attempts_[place];
+    if (holds(space_.plain_names(), attempt.trial.name) || chosen.size() == 2) break;
+    if (chosen.empty() || harm_in(attempt) < 0.7 * harm_in(chosen.back()))
+      chosen.push_back(attempt);
+  }
+  return chosen;
+}
+
+Names Search::reasons_for(const Variant& variant) const {
+  const std::string narrow = variant.narrow.empty() ? working_types().front() : variant.narrow;
+  const Effects effects = Estimates(space_, attempts_).effects(narrow);
+  Names reasons;
+  for (std::size_t at = 0; at < variant.styles.size(); ++at) {
+    const bool barred = !narrow.empty() && !space_.regions[at].narrow_styles.contains(narrow);
+    reasons.push_back((barred ? "none of its layers takes " + narrow + "; " : "") +
+                      reason_at(at, variant, space_.styles_for(at, narrow), narrow, effects));
+  }
+  return reasons;
+}
+
+}  // namespace trtdyno::tuning

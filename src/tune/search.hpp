@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "tune/estimates.hpp"
+
+namespace trtdyno::tuning {
+
+/// Chooses what to try next. Its whole state is the finished trials, so it resumes from those.
+class Search {
+ public:
+  Search(const Space& space, double budget, std::uint64_t seed)
+      : space_(space), budget_(budget), seed_(seed) {}
+
+  /// The first is FP32's, and did not fail.
+  void record(Attempt attempt);
+  const std::vector<Attempt>& attempts() const { return attempts_; }
+  /// The best within the budget so far.
+  const Attempt& champion() const { return attempts_[champions_.back()]; }
+  double speedup() const;
+
+  /// Thompson sampling: the best variant under a draw of the estimates. Nothing once many draws
+  /// promise no gain. The plain variants must have been tried.
+  std::optional<Variant> propose(const std::vector<Variant>& under_way) const;
+
+  /// The champion and a safer one before it, as far as they are not plain.
+  std::vector<Attempt> finalists() const;
+  /// Why each region of `variant` is as it is.
+  Names reasons_for(const Variant& variant) const;
+
+ private:
+  Names working_types() const;
+  double harm_allowed(std::mt19937_64& random) const;
+
+  const Space& space_;
+  double budget_;
+  std::uint64_t seed_;
+  std::vector<Attempt> attempts_;
+  std::vector<std::size_t> champions_;
+};
+
+/// Whether the timing alone would let it replace its baseline.
+bool is_faster(const Trial& trial);
+
+}  // namespace trtdyno::tuning

@@ -1,0 +1,91 @@
+#include "tune/trials.hpp"
+
+#include "tune/search.hpp"
+
+namespace trtdyno::tuning {
+namespace {
+
+constexpr Seconds kLongestRace{2};
+
+}  // namespace
+
+Model Trials::runnable_of(const Variant& variant, const std::string& name, bool keep) {
+  std::unique_lock lock(mutex_);
+  if (kept_.contains(name)) return kept_.at(name);
+  lock.unlock();
+  Model runnable = lab_.build(workshop_.make(variant)).runnable;
+  lock.lock();
+  if (keep) kept_.insert_or_assign(name, runnable);
+  return runnable;
+}
+
+void Trials::keep_only(const Attempt& champion) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(kept_, [&](const auto& entry) { return entry.first != champion.trial.name; });
+}
+
+const Sheet& Trials::reference() {
+  const std::scoped_lock lock(reference_mutex_);
+  if (reference_) return *reference_;
+  const Model exact = runnable_of(workshop_.space().plain("fp32"), "fp32", true);
+  Sheet outputs;
+  lab_.with_runner(
+      [&](benching::Executor& runner) { outputs = lab_.answer(runner, exact, exam_.search()); });
+  return reference_.emplace(std::move(outputs));
+}
+
+void Trials::measure(Attempt& attempt, const Model& runnable,
+                     const std::function<Attempt()>& champion) {
+  Trial& trial = attempt.trial;
+  const bool plain = holds(workshop_.space().plain_names(), trial.name);
+  std::optional<Model> rival;
+  if (champion) {
+    const Attempt best = champion();
+    trial.baseline = best.trial.name;
+    rival = runnable_of(best.variant, best.trial.name, true);
+  }
+  std::optional<Sheet> outputs;
+  lab_.with_runner([&](benching::Executor& runner) {
+    const auto note_latency = [&](const Result& result) {
+      trial.latency_ms = result.latency_ms.value_or(Distribution{}).median;
+    };
+    if (plain) {
+      const bool can = lab_.findings().capabilities.profiles_layers;
+      const Result profiled =
+          lab_.bench(runner, runnable, {.max_time = Seconds(1), .profile_layers = can});
+      attempt.shares = workshop_.shares_in(profiled.layers);
+      note_latency(profiled);
+    }
+    if (!rival) return;
+    const Report race = lab_.race(runner, *rival, runnable, kLongestRace);
+    trial.speedup = race.comparisons.at(0).speedup.value_or(1);
+    trial.speedup_interval = race.comparisons.at(0).speedup_interval;
+    note_latency(race.results.back());
+    if (plain || is_faster(trial)) outputs = lab_.answer(runner, runnable, exam_.search());
+  });
+  if (outputs || !rival) trial.loss = exam_.judge(outputs ? *outputs : reference(), reference());
+}
+
+Attempt Trials::run(const Variant& variant, const std::string& name,
+                    const std::function<Attempt()>& champion) {
+  const Nanos start = now();
+  reference();
+  Attempt attempt{variant, {name}};
+  try {
+    const Model runnable = runnable_of(variant, name, false);
+    measure(attempt, runnable, champion);
+    const std::scoped_lock lock(mutex_);
+    kept_.insert_or_assign(name, runnable);
+  } catch (const worker::Lost&) {
+    throw;
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const Error& error) {
+    if (!champion) throw;
+    attempt = {variant, {name, error.what()}};
+  }
+  attempt.trial.wall_s = ms_since(start) / 1000;
+  return attempt;
+}
+
+}  // namespace trtdyno::tuning

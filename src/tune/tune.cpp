@@ -1,0 +1,239 @@
+#include "trtdyno/tune.hpp"
+
+#include "accuracy/difference.hpp"
+#include "bench/rig.hpp"
+#include "core/atomic_file.hpp"
+#include "core/file_lock.hpp"
+#include "core/names.hpp"
+#include "prepare/calibration.hpp"
+#include "report/html/page.hpp"
+#include "report/overview.hpp"
+#include "tune/campaign.hpp"
+#include "tune/confirm.hpp"
+#include "tune/journal.hpp"
+#include "tune/trials.hpp"
+
+namespace trtdyno {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace tuning;
+
+constexpr const char* kJournal = "journal.json";
+constexpr std::array kOutputs{"best.onnx", "best.engine", "tune.json", "front.csv", "report.html"};
+constexpr Nanos kEnergyMeasurement = 4s;
+
+void check_budget(const TuneOptions& tune) {
+  if (tune.max_drop.has_value() == tune.max_relative_error.has_value() ||
+      (tune.metric && !tune.max_drop))
+    reject("give one budget: --max-drop in top-1 points or, for data with no labels, --max-error");
+  if (!(tune.max_drop.value_or(0) >= 0 && tune.max_relative_error.value_or(0) >= 0))
+    reject("the budget cannot be negative");
+  require_choice("--objective", tune.objective, {"latency", "throughput", "energy"});
+  if (!(tune.time_budget > 0s && tune.time_budget < 8760h))
+    reject("--time-budget: expected a time above zero and under a year");
+}
+
+void check_model(const Model& model, const Options& options) {
+  const runtime::ModelData& data = runtime::data_of(model);
+  if (!data.onnx || accuracy::arithmetic_in(*data.onnx) != accuracy::Arithmetic::fp32)
+    reject("tuning starts from FP32, and {} is {}; give the ONNX model in FP32", data.label(),
+           data.onnx ? "in a lower precision" : "an engine");
+  Recipe chosen = options.recipe;
+  chosen.parse = {};
+  chosen.builder = {.on_config = chosen.builder.on_config};
+  chosen.calibration = {.cache = chosen.calibration.cache};
+  if (const runtime::OptionValues given = runtime::options_of(chosen); !given.empty())
+    reject("tuning chooses the types, and keeps its own ranges, so {} cannot apply; leave that out",
+           runtime::spell_options(given));
+  prepare::check_calibration(options.recipe.calibration);
+}
+
+void prepare_folder(const fs::path& folder, const Model& model) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) reject("cannot make the folder {}: {}", quote(folder.string()), error.message());
+  require_writable(folder / kJournal);
+  for (const char* name : kOutputs) {
+    if (path_exists(folder / name) &&
+        (!path_exists(folder / kJournal) || same_file(folder / name, runtime::data_of(model).path)))
+      reject("tuning would replace {}; name another folder with -o",
+             quote((folder / name).string()));
+  }
+}
+
+class Tuner {
+ public:
+  Tuner(const Model& model, fs::path folder, const Options& options, const TuneOptions& tune)
+      : model_(model),
+        folder_(std::move(folder)),
+        options_(options),
+        tune_(tune),
+        reporter_(options.observer),
+        lock_(folder_ / "journal.lock", reporter_),
+        exam_(model, options, tune, reporter_),
+        lab_(options, exam_.inputs(), tune, reporter_),
+        workshop_(model, for_workshop(), lab_.findings(), reporter_),
+        journal_(open_journal(folder_ / kJournal, conditions())),
+        search_(workshop_.space(), exam_.budget(), options.inputs.seed) {
+    start_ -= to_nanos(Seconds(journal_.spent_s));
+    earlier_builds_ = journal_.builds;
+  }
+
+  Report run() {
+    if (!lab_.findings().capabilities.builds_plans) refuse_builder_options();
+    if (same_file(tune_.data.source, options_.recipe.calibration.data))
+      reporter_.warn(
+          "--data and --calib are the same, so the calibration has seen the held-out samples");
+    workshop_.survey(folder_);
+    check_fits(journal_, workshop_.space());
+    for (const Attempt& attempt : journal_.attempts) search_.record(attempt);
+    if (!journal_.attempts.empty())
+      reporter_.note("resuming after " + plural(journal_.attempts.size(), "trial"));
+    search();
+    Confirmed confirmed = confirm(finalists(), workshop_, exam_, lab_, reporter_);
+    complete(confirmed);
+    save(confirmed);
+    return confirmed.report;
+  }
+
+ private:
+  Options for_workshop() const {
+    Options own = options_;
+    own.inputs = exam_.inputs();
+    own.labels = {};
+    if (own.recipe.calibration.data.empty()) own.images = {};
+    return own;
+  }
+
+  void refuse_builder_options() const {
+    const auto given =
+        runtime::options_of({.parse = options_.recipe.parse, .builder = options_.recipe.builder});
+    if (!given.empty())
+      reject("{} cannot honour {}; leave that out, or use --backend tensorrt", lab_.backend().name,
+             runtime::spell_options(given));
+  }
+
+  std::map<std::string, std::string> conditions() const {
+    Recipe recipe = options_.recipe;
+    recipe.calibration.data.clear();
+    const BackendIdentity& backend = lab_.backend();
+    Names shapes;
+    for (const auto& [name, shape] : exam_.inputs().shapes)
+      shapes.push_back(name + ":" + format_shape(shape));
+    return {{"model", runtime::data_of(model_).identity().hash},
+            {"data or their preprocessing", exam_.hash()},
+            {"calibration data",
+             options_.recipe.calibration.data.empty() ? "" : workshop_.calibration_hash()},
+            {"backend",
+             fmt::format("{} {} {}", backend.name, backend.version, backend.threads.value_or(0))},
+            {"GPU or CPU",
+             fmt::format("{} {}", backend.device, options_.backend.dla_core.value_or(-1))},
+            {"shapes", join(shapes)},
+            {"build options", runtime::spell_options(runtime::options_of(recipe))},
+            {"budget or the objective",
+             fmt::format("{} {} {}", exam_.metric_name(), exam_.budget(), tune_.objective)}};
+  }
+
+  void search() {
+    const Space& space = workshop_.space();
+    const auto finalists = static_cast<double>(space.plain_names().size() + 2);
+    // A trial's time is in part its samples' and, with several lanes, in part waiting.
+    const double held_out = static_cast<double>(exam_.held_out_count()) /
+                            static_cast<double>(exam_.search().samples.size());
+    const Allowance allowance{
+        start_ + to_nanos(tune_.time_budget),
+        finalists * (lab_.lanes() > 1 ? 0.5 : 1) * (1 + held_out / 4),
+        lab_.findings().has_power_sensor ? to_nanos(finalists * kEnergyMeasurement) : Nanos{},
+        tune_.max_trials.value_or(Allowance{}.max_trials), lab_.lanes()};
+    Trials trials(workshop_, exam_, lab_);
+    reporter_.progress({"searching", "the plain variants"});
+    run_campaign(space, search_, std::bind_front(&Trials::run, &trials), allowance, reporter_, [&] {
+      journal_ = {journal_.conditions, ms_since(start_) / 1000, earlier_builds_ + lab_.builds(),
+                  search_.attempts()};
+      write_atomically(folder_ / kJournal, encode(journal_));
+      trials.keep_only(search_.champion());
+    });
+  }
+
+  std::vector<Attempt> finalists() const {
+    std::vector<Attempt> chosen;
+    for (const std::string& name : workshop_.space().plain_names()) {
+      std::ranges::copy_if(search_.attempts(), std::back_inserter(chosen),
+                           [&](const Attempt& attempt) {
+                             return attempt.trial.name == name && attempt.trial.error.empty();
+                           });
+    }
+    std::ranges::copy(search_.finalists(), std::back_inserter(chosen));
+    return chosen;
+  }
+
+  void complete(Confirmed& confirmed) const {
+    Tuning& tuning = confirmed.report.tuning.value();  // NOLINT(bugprone-unchecked-optional-access)
+    tuning.objective = tune_.objective;
+    tuning.metric = exam_.metric_name();
+    tuning.budget = exam_.budget();
+    tuning.search_samples = exam_.search().samples.size();
+    tuning.builds = earlier_builds_ + lab_.builds();
+    tuning.wall_s = ms_since(start_) / 1000;
+    for (const Attempt& attempt : search_.attempts()) tuning.trials.push_back(attempt.trial);
+    const Variant& variant = confirmed.variant;
+    for (const std::string& reason : search_.reasons_for(variant)) {
+      const std::size_t at = tuning.regions.size();
+      Region& region = tuning.regions.emplace_back(Region{
+          {}, workshop_.blocks()[at].group, describe(variant.styles[at], variant.narrow), reason});
+      for (const graph::WeightedLayer& layer : workshop_.blocks()[at].layers)
+        region.nodes.push_back(layer.label);
+    }
+    if (tuning.vouched == false)
+      reporter_.warn(
+          fmt::format("{} are too few to vouch for a budget of {:g} points; give more with --data "
+                      "and --samples",
+                      plural(tuning.held_out_samples, "held-out sample"), tuning.budget));
+    if (Seconds(tuning.wall_s) > 1.1 * tune_.time_budget)
+      reporter_.warn("the time budget was too short for the plain variants and their confirmation");
+    benching::add_messages(*std::ranges::find(confirmed.report.results, tuning.winner, &Result::id),
+                           reporter_);
+  }
+
+  void save(const Confirmed& confirmed) const {
+    confirmed.winner.draft.model.save(folder_ / "best.onnx");
+    const runtime::ModelData& built = runtime::data_of(confirmed.winner.runnable);
+    if (std::optional<runtime::Manifest> manifest = built.manifest) {
+      manifest->source = runtime::data_of(Model::from_file(folder_ / "best.onnx")).identity();
+      runtime::model_of_plan(built.bytes, manifest).save(folder_ / "best.engine");
+    }
+    const Report& report = confirmed.report;
+    write_atomically(folder_ / "tune.json", to_json(report));
+    write_atomically(folder_ / "front.csv", report::to_csv(report, {}));
+    report::Collection all;
+    all.add(Json::parse(to_json(report)));
+    write_atomically(folder_ / "report.html", report::to_html(all));
+  }
+
+  Nanos start_ = now();
+  const Model& model_;
+  fs::path folder_;
+  const Options& options_;
+  const TuneOptions& tune_;
+  Reporter reporter_;
+  FileLock lock_;
+  Exam exam_;
+  Lab lab_;
+  Workshop workshop_;
+  Journal journal_;
+  Search search_;
+  std::size_t earlier_builds_ = 0;
+};
+
+}  // namespace
+
+Report tune(const Model& model, const fs::path& folder, const Options& options,
+            const TuneOptions& tune_options) {
+  check_budget(tune_options);
+  check_model(model, options);
+  prepare_folder(folder, model);
+  return Tuner(model, folder, options, tune_options).run();
+}
+
+}  // namespace trtdyno

@@ -1,0 +1,107 @@
+"""What only a GPU can show. TRTDYNO_TEST_TRTEXEC names NVIDIA's trtexec, and
+TRTDYNO_TEST_TRTEXEC_FLAGS any flags that its builds need."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from converted import normal
+from support import BRIEFLY, BUILD, save_model
+from test_trtexec import form_of
+
+FLAGS = os.environ.get("TRTDYNO_TEST_TRTEXEC_FLAGS", "").split()
+SUM = "(float[n,64] a, int64[n,64] b) => (float[n,64] y) { c = Cast<to=1>(b)  y = Add(a, c) }"
+
+
+@pytest.fixture(autouse=True)
+def gpu(native):
+    doctor = json.loads(native.start("doctor", "--json", "-").communicate()[0])
+    if not doctor["components"]["cuda"]["works"]:
+        pytest.skip("this machine has no GPU")
+
+
+@pytest.fixture
+def real():
+    return os.environ.get("TRTDYNO_TEST_TRTEXEC") or pytest.skip("there is no trtexec")
+
+
+@pytest.mark.parametrize("driver", ["native", "python"])
+def test_cuda_tensors_are_used_where_they_lie(driver):
+    torch = pytest.importorskip("torch")
+    pytest.importorskip("tensorrt_rtx")
+    sys.path.insert(0, str(BUILD / "python"))
+    options = {"backend": "tensorrt-rtx", "driver": driver, "batch": 4}
+    trtdyno = pytest.importorskip("trtdyno")
+    inferencer = trtdyno.Inferencer(save_model("m.onnx", SUM), **options)
+    ones = np.ones((4, 64), "i8")
+    a = torch.randn(4 * 64 + 1, device="cuda")
+    aligned, odd = a[:-1].view(4, 64), a[1:].view(4, 64)
+    first = torch.from_dlpack(inferencer.run({"a": aligned, "b": ones})["y"])
+    second = torch.from_dlpack(inferencer.run({"a": odd, "b": torch.tensor(ones).cuda()})["y"])
+    assert first.is_cuda
+    assert torch.equal(first, aligned + 1)
+    assert torch.equal(second, odd + 1)
+    with pytest.raises(trtdyno.InputError, match="contiguous"):
+        inferencer.run({"a": torch.randn(64, 4, device="cuda").T, "b": ones})
+
+
+def test_our_trtexec_prints_what_nvidias_does(native, real):
+    model = save_model("m.onnx", SUM)
+    flags = (
+        f"--onnx={model}",
+        "--duration=0.2",
+        "--saveEngine=e",
+        "--shapes=a:2x64,b:2x64",
+        *FLAGS,
+    )
+    reports = ("--dumpProfile", "--separateProfileRun", "--useCudaGraph")
+    for words in (flags, ("--loadEngine=e", flags[1], flags[3], *reports)):
+        theirs = subprocess.check_output([real, *words], text=True, stderr=subprocess.DEVNULL)
+        ours = native("trtexec", *words).stdout
+        assert [*map(squeezed, form_of(ours))] == [*map(squeezed, form_of(theirs))]
+
+
+def squeezed(line):
+    """A profile's columns are as wide as its names and numbers."""
+    return re.sub(" +", " ", line)
+
+
+def test_the_backend_runs_nvidias_trtexec(native, real):
+    theirs = ("--backend", "trtexec", "--trtexec", real, *(f"--trtexec-arg={f}" for f in FLAGS))
+    model = save_model("m.onnx", SUM)
+    built = native.result("bench", model, *theirs, "--batch", 8, "--duration", "200ms")
+    assert (built["batch"], built["mode"]["cuda_graph"]) == (8, True)
+    native("build", model, *theirs, "--batch", 8, "-o", "m.engine")
+    load = (
+        "m.engine",
+        "--shape",
+        "a:8x64,b:8x64",
+        "--duration",
+        "200ms",
+        "--copies",
+        "--profile-layers",
+    )
+    loaded, ours = native.result("bench", *load, *theirs), native.result("bench", *load)
+    assert (loaded["batch"], loaded["backend"]["device"]) == (8, ours["backend"]["device"])
+    assert {layer["name"] for layer in loaded["layers"]} == {x["name"] for x in ours["layers"]}
+
+
+def test_two_workers_merge_into_one_timing_cache(native, real):
+    worker = ("--worker", shlex.join(map(str, [*native.command, "worker"])))
+    text = "(float[1,8,8,8] x) => (float[1,C,8,8] y) { y = Conv(x, w) }"
+    models = [
+        save_model(f"{c}.onnx", text.replace("C,", f"{c},"), {"w": normal(c, 8, 1, 1)})
+        for c in (8, 16)
+    ]
+    options = (*BRIEFLY, *os.environ.get("TRTDYNO_TEST_OPTIONS", "").split())
+    native("bench", models[0], *options, "--timing-cache", "one", *worker)
+    done = native("bench", *models, *options, "--timing-cache", "two", *worker, *worker)
+    (merged,) = (path for path in Path().glob("two.*") if path.suffix != ".lock")
+    assert "leaving the timing cache" not in done.stderr
+    assert merged.stat().st_size > 1.3 * Path("one").stat().st_size

@@ -1,0 +1,47 @@
+"""What `cmake --install` gives, and the shells' completions."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import BRIEFLY, BUILD, ROOT
+
+
+def output_of(*command):
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, (done.stdout + done.stderr)[:2000]
+    return done.stdout
+
+
+def test_another_project_finds_the_installed_library(tmp_path, net, monkeypatch):
+    monkeypatch.setenv("TRTDYNO_BACKEND", "ort-cpu")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:/usr/bin:/bin")
+    output_of("cmake", "--install", BUILD, "--prefix", tmp_path / "prefix")
+    found = f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}"
+    output_of("cmake", "-G", "Ninja", "-S", ROOT / "examples", "-B", "example", found)
+    output_of("cmake", "--build", "example")
+    assert "y has 10 elements" in output_of("example/library", net)
+    assert "median" in output_of("prefix/bin/trtdyno", "bench", net, *BRIEFLY, "--isolate")
+    assert not list(Path("prefix").rglob("libnv*"))
+
+
+def test_bash_completes_commands_and_their_options(native):
+    script = native("completions", "bash").stdout
+
+    def offered(*words):
+        ask = f"COMP_WORDS=(trtdyno {' '.join(words)}); COMP_CWORD={len(words)}; _trtdyno"
+        return output_of("bash", "-c", script + ask + '; echo "${COMPREPLY[@]}"').split()
+
+    assert offered("tu") == ["tune"]
+    assert offered("tune", "--max-d") == ["--max-drop"]
+    assert offered("build", "--max-d") == []
+
+
+def test_fish_completes_too(native):
+    if not shutil.which("fish"):
+        pytest.skip("fish is not installed")
+    script = native("completions", "fish").stdout + "complete -C 'trtdyno tune --max-d'"
+    Path("script.fish").write_text(script)
+    assert output_of("fish", "script.fish").startswith("--max-drop")

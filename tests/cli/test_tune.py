@@ -1,0 +1,125 @@
+"""Whole searches, on ONNX Runtime's CPU backend."""
+
+import csv
+import json
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from converted import normal
+from support import children_of, save_model, shared_data, wait_for
+
+QUICKLY = ("--data", "data.npy", "--calib", "calib.npy", "--threads", 1, "-o", "out")
+
+
+def residual_net(blocks=4):
+    """An outlier channel goes into its second block, where 8 bits do much harm."""
+    weights, lines = {"gain": np.float32([300] + [1] * 31).reshape(32, 1, 1)}, []
+    for at in range(blocks):
+        weights |= {f"{kind}{at}": normal(32, 32, 3, 3, scale=0.06) for kind in "uv"}
+        source = "loud" if at == 1 else f"x{at}"
+        lines.append(
+            ("loud = Mul(x1, gain) " if at == 1 else "")
+            + f"a{at} = Conv<pads=[1,1,1,1]>({source}, u{at})  r{at} = Relu(a{at}) "
+            f"b{at} = Conv<pads=[1,1,1,1]>(r{at}, v{at})  x{at + 1} = Add(b{at}, x{at})"
+        )
+    weights["u1"][:, 0] = 0
+    for name in ("data", "calib"):
+        np.save(name, normal(32, 32, 16, 16))
+    text = f"(float[n,32,16,16] x0) => (float[n,32,16,16] x{blocks}) {{ {' '.join(lines)} }}"
+    return save_model("m.onnx", text, weights)
+
+
+def journal():
+    path = Path("out/journal.json")
+    return json.loads(path.read_text())["attempts"] if path.exists() else []
+
+
+def test_squeezenet_end_to_end(cpu):
+    model, sample = shared_data("models/squeezenet1_1_fp32.onnx"), shared_data("imagenet-sample")
+    data = ("--data", sample / "val", "--labels", sample / "synsets.txt")
+    budget = ("--calib", sample / "calib", "--max-drop", 2, "--max-trials", 4)
+    document = cpu.json("tune", model, *data, *budget, "-o", "out")
+    tuning = document["tuning"]
+    assert (tuning["search_samples"], tuning["held_out_samples"]) == (150, 150)
+    assert tuning["held_out"][tuning["winner"]]["value"] <= 2
+    assert [len(region["nodes"]) for region in tuning["regions"]].count(2) == 8
+    assert all(region["reason"] for region in tuning["regions"])
+    if tuning["vouched"] is False:
+        assert any("too few to vouch" in warning for warning in document["warnings"])
+    assert cpu.result("eval", "out/best.onnx", *data)["accuracy"]["top1_correct"] >= 208 - 6
+    rows = {row["id"]: row for row in csv.DictReader(Path("out/front.csv").open())}
+    assert rows[tuning["winner"]]["best"] == "true"
+    assert "Speed against accuracy" in Path("out/report.html").read_text()
+
+
+def test_what_is_delivered_keeps_to_the_budget(cpu):
+    model = residual_net()
+    tuning = cpu.json("tune", model, *QUICKLY, "--max-error", "5%", "--max-trials", 5)["tuning"]
+    assert not tuning["held_out"]["int8"]["within_budget"]
+    assert [region["group"] for region in tuning["regions"]] == [0] * 4
+    assert tuning["regions"][1]["precision"] == "fp32"
+    onnx.checker.check_model("out/best.onnx", full_check=True)
+    cpu("check", "out/best.onnx", "--against", model, "--data", "data.npy", "--max-error", "5%")
+
+
+def test_a_killed_search_resumes_and_notices_changes(cpu):
+    command = ("tune", residual_net(), *QUICKLY, "--max-error", "5%", "--max-trials", 4)
+    with cpu.start(*command) as process:
+        wait_for(lambda: len(journal()) >= 2)
+        process.kill()
+    before = journal()
+    ranges = Path("out/int8-ranges.json").stat().st_mtime_ns
+    assert f"resuming after {len(before)} trials" in cpu(*command).stderr
+    assert journal()[: len(before)] == before
+    assert len({json.dumps(attempt["variant"]) for attempt in journal()}) == len(journal())
+    assert Path("out/int8-ranges.json").stat().st_mtime_ns == ranges
+
+    finished = journal()
+    np.save("data.npy", normal(32, 32, 16, 16))
+    assert "the data or their preprocessing changed" in cpu.error(*command)
+    residual_net(3)
+    assert "changed" in cpu.error(*command)
+    assert journal() == finished
+
+
+def test_a_crash_costs_one_trial(cpu):
+    command = ("tune", residual_net(), *QUICKLY, "--max-error", "5%", "--max-trials", 3)
+    with cpu.start(*command, "--json", "-") as process:
+        wait_for(journal)
+        wait_for(lambda: time_in_second_trial(process))
+        os.kill(children_of(process.pid)[0], signal.SIGSEGV)
+        tuning = json.loads(process.communicate(timeout=120)[0])["tuning"]
+    assert "signal 11" in tuning["trials"][1]["error"]
+    assert tuning["winner"] == "fp32"
+
+
+def time_in_second_trial(process):
+    """Whether the worker has the INT8 model, which it gets from memory."""
+    words = Path(f"/proc/{children_of(process.pid)[0]}/cmdline").read_text().split("\0")
+    return list(Path(words[-2]).glob("store/*/model"))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("", "one budget"),
+        ("--max-drop 1 --max-error 1%", "one budget"),
+        ("--max-drop 1", "classifier"),
+        ("--max-error 1% --objective fun", "latency"),
+        ("--max-error 1% --opt-level 2", "cannot honour"),
+        ("--max-error 1% --samples 2", "at least 4"),
+    ],
+)
+def test_a_search_that_cannot_work_is_refused(cpu, options, cause):
+    assert cause in cpu.error("tune", residual_net(), *QUICKLY, *options.split())
+    assert not journal()
+
+
+def test_another_best_onnx_is_not_replaced(cpu):
+    Path("out").mkdir()
+    Path("out/best.onnx").write_text("mine")
+    assert "would replace" in cpu.error("tune", residual_net(), *QUICKLY, "--max-error", "1%")

@@ -1,0 +1,172 @@
+// Whole searches, on a simulated backend with noise, drift and a known optimum.
+#include <fmt/format.h>
+
+#include "measure/interleave.hpp"
+#include "support/fixtures.hpp"
+#include "support/noise.hpp"
+#include "support/simulated_session.hpp"
+#include "tune/campaign.hpp"
+#include "tune/journal.hpp"
+
+namespace trtdyno::test {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace tuning;
+
+constexpr std::size_t kRegions = 12;
+constexpr std::size_t kAlike = 3;
+
+/// In some groups 8 bits are slower. The profile and the sensitivities are only roughly right,
+/// every change of type costs time, and two builds of one variant differ.
+class Machine {
+ public:
+  explicit Machine(std::uint64_t seed) : noise_(seed, 0), timing_noise_(seed + 1000, 0.9) {
+    space = {.wide_styles = {Style::fp16}, .narrow_types = {"int8"}};
+    for (std::size_t group = 0; group < kRegions / kAlike; ++group) {
+      const double ms = 0.04 + 0.08 * noise_.uniform();
+      const double narrow_ms = ms * (0.45 + 0.8 * noise_.uniform());
+      for (std::size_t member = 0; member < kAlike; ++member) {
+        const double harm = 1e-4 * std::exp(noise_.next());
+        regions_.push_back({{2.5 * ms, ms, narrow_ms}, harm});
+        space.regions.push_back(
+            {group, {{"int8", {Style::narrow}}}, harm * std::exp(0.5 * noise_.next())});
+      }
+    }
+    budget = harm_of(space.plain("int8")) * (0.15 + 0.7 * noise_.uniform());
+  }
+
+  double ms_of(const Variant& variant) const {
+    double sum = 0;
+    for (std::size_t at = 0; at < kRegions; ++at) {
+      sum += regions_[at].ms.at(static_cast<std::size_t>(variant.styles[at]));
+      if (at > 0 && variant.styles[at] != variant.styles[at - 1]) sum += 0.006;
+    }
+    return sum;
+  }
+
+  double harm_of(const Variant& variant) const {
+    double sum = 0;
+    for (std::size_t at = 0; at < kRegions; ++at) {
+      if (variant.styles[at] != Style::fp32)
+        sum += is_narrow(variant.styles[at]) ? regions_[at].harm : 1e-8;
+    }
+    return sum;
+  }
+
+  double optimum_ms() const {
+    double best = INFINITY;
+    Variant variant = space.plain("int8");
+    for (unsigned bits = 0; bits < 1U << kRegions; ++bits) {
+      for (std::size_t at = 0; at < kRegions; ++at)
+        variant.styles[at] = ((bits >> at) & 1U) != 0 ? Style::narrow : Style::fp16;
+      if (harm_of(variant) <= budget) best = std::min(best, ms_of(variant));
+    }
+    return best;
+  }
+
+  Attempt run(const Variant& variant, const std::string& name,
+              const std::function<Attempt()>& champion) {
+    Attempt attempt{variant, {name}};
+    built_[name] = ms_of(variant) * std::exp(0.003 * noise_.next());
+    if (champion) race(attempt.trial, champion().trial.name);
+    const bool plain = holds(space.plain_names(), name);
+    if (plain || is_faster(attempt.trial))
+      attempt.trial.loss = {.value = harm_of(variant),
+                            .rms_error = std::sqrt(harm_of(variant)),
+                            .within_budget = harm_of(variant) <= budget};
+    for (std::size_t at = 0; plain && at < kRegions; ++at)
+      attempt.shares.push_back(regions_[at].ms.at(static_cast<std::size_t>(variant.styles[at])) *
+                               std::exp(0.25 * noise_.next()) / ms_of(variant));
+    return attempt;
+  }
+
+  Space space;
+  double budget = 0;
+
+ private:
+  struct Truth {
+    std::array<double, 3> ms;
+    double harm;
+  };
+
+  void race(Trial& trial, const std::string& baseline) {
+    const auto drifting = [&](double ms) {
+      return [&, ms] {
+        return ms * std::exp(0.05 * std::sin(to_ms(clock_) / 400) + 0.01 * timing_noise_.next());
+      };
+    };
+    SimulatedSession first(clock_, drifting(built_.at(baseline)));
+    SimulatedSession second(clock_, drifting(built_.at(trial.name)));
+    const Comparison found =
+        measure::interleave({{measure::serial(first).get()}, {measure::serial(second).get()}},
+                            {.max_time = 1s}, Reporter(), built_.size(), [&] { return clock_; })
+            .comparisons.front();
+    trial = {trial.name, "", baseline, found.speedup, found.speedup_interval};
+  }
+
+  Noise noise_;
+  Noise timing_noise_;
+  Nanos clock_{};
+  std::vector<Truth> regions_;
+  std::map<std::string, double> built_;
+};
+
+void search_on(Machine& machine, Search& search, std::size_t trials) {
+  run_campaign(machine.space, search, std::bind_front(&Machine::run, &machine),
+               {.max_trials = trials}, Reporter(), [] {});
+}
+
+TEST(Searching, ComesWithinTwoPercentOfTheOptimum) {
+  int near = 0;
+  std::size_t trials = 0;
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    Machine machine(seed);
+    Search search(machine.space, machine.budget, seed);
+    search_on(machine, search, 40);
+    const Variant& found = search.champion().variant;
+    EXPECT_LE(machine.harm_of(found), machine.budget);
+    near += machine.ms_of(found) <= 1.02 * machine.optimum_ms() ? 1 : 0;
+    trials += search.attempts().size();
+  }
+  fmt::print("{} of 100 within 2%, in {} trials on average\n", near, trials / 100);
+  EXPECT_GE(near, 95);
+}
+
+TEST(Searching, ResumesFromItsJournalAndRepeatsNothing) {
+  Machine machine(1);
+  Search first(machine.space, machine.budget, 1);
+  search_on(machine, first, 4);
+  Search second(machine.space, machine.budget, 1);
+  for (const Attempt& attempt :
+       decode_journal(encode({.attempts = first.attempts()}), "it").attempts)
+    second.record(attempt);
+  EXPECT_EQ(second.propose({}), first.propose({}));
+  search_on(machine, second, 40);
+  for (const Attempt& attempt : second.attempts())
+    EXPECT_EQ(std::ranges::count(second.attempts(), attempt.variant, &Attempt::variant), 1);
+}
+
+TEST(Searching, SeveralLanesTryDifferentVariants) {
+  Machine machine(2);
+  Search search(machine.space, machine.budget, 2);
+  std::mutex device;
+  const auto run = [&](const auto&... arguments) {
+    const std::scoped_lock lock(device);
+    return machine.run(arguments...);
+  };
+  run_campaign(machine.space, search, run, {.max_trials = 20, .lanes = 4}, Reporter(), [] {});
+  EXPECT_LE(search.attempts().size(), 20);
+  for (const Attempt& attempt : search.attempts())
+    EXPECT_EQ(std::ranges::count(search.attempts(), attempt.variant, &Attempt::variant), 1);
+}
+
+TEST(LinearModel, LearnsWhatIsObservedAndKeepsItsDoubtElsewhere) {
+  stats::LinearModel model;
+  model.observe({1, {{"a", 2}}}, 5, 2);
+  auto weights = model.solve();
+  EXPECT_DOUBLE_EQ(stats::value_of({0, {{"a", 1}, {"b", 1}}}, weights, nullptr), 1);
+}
+
+}  // namespace
+}  // namespace trtdyno::test

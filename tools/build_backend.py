@@ -1,0 +1,58 @@
+"""pip's way in: scikit-build-core, with the C++ libraries brought in first and bundled after."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from devtools import provision
+
+_core: Any = import_module("scikit_build_core.build")
+build_sdist = _core.build_sdist
+get_requires_for_build_sdist = _core.get_requires_for_build_sdist
+get_requires_for_build_wheel = _core.get_requires_for_build_wheel
+prepare_metadata_for_build_wheel = _core.prepare_metadata_for_build_wheel
+
+Settings = dict[str, str | list[str]]
+
+
+def _own_libraries(folder: Path) -> Settings:
+    onnxruntime = Path(str(import_module("onnxruntime").__file__)).parent
+    prefixes = provision.libraries(folder / "prefix", folder / "onnxruntime", Path(sys.executable))
+    return {
+        "cmake.define.CMAKE_PREFIX_PATH": ";".join(map(str, prefixes)),
+        "cmake.define.TRTDYNO_EMBEDDED_ONNXRUNTIME": str(
+            max(onnxruntime.glob("capi/libonnxruntime.so.*"))
+        ),
+    }
+
+
+def build_wheel(
+    wheel_directory: str,
+    config_settings: Settings | None = None,
+    metadata_directory: str | None = None,
+) -> str:
+    """With TRTDYNO_SYSTEM_LIBRARIES set, CMake finds the libraries itself and none is bundled."""
+    if os.environ.get("TRTDYNO_SYSTEM_LIBRARIES"):
+        return str(_core.build_wheel(wheel_directory, config_settings, metadata_directory))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        settings = _own_libraries(folder) | (config_settings or {})
+        bare = folder / _core.build_wheel(name, settings)
+        # It gives each library a name of its own, so that none clashes with another package's.
+        repair = [
+            sys.executable,
+            "-m",
+            "auditwheel",
+            "repair",
+            "-w",
+            str(folder / "out"),
+            str(bare),
+        ]
+        subprocess.run(repair, check=True)
+        (wheel,) = (folder / "out").iterdir()
+        (Path(wheel_directory) / wheel.name).write_bytes(wheel.read_bytes())
+        return wheel.name
