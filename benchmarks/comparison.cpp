@@ -1,5 +1,5 @@
 // How often `compare` gives each verdict within a second, over fresh loads of two models:
-// comparison_benchmark BASELINE CANDIDATE RUNS
+// comparison_benchmark BASELINE CANDIDATE RUNS [WARMUP_MS]
 #include <trtdyno/trtdyno.hpp>
 
 #include <algorithm>
@@ -24,6 +24,8 @@ void tally(const std::vector<Job>& jobs, int runs) {
     ++counts.at(static_cast<std::size_t>(report.comparisons.front().verdict));
     speedups.push_back(report.comparisons.front().speedup.value_or(0));
     ms.push_back(report.results.front().wall_ms.measure.value_or(0));
+    std::cerr << "run " << run + 1 << ": " << counts[0] << " faster so far, speed-up "
+              << speedups.back() << ", " << ms.back() << " ms\n";
   }
   const auto [least, most] = std::ranges::minmax(speedups);
   std::cout << "faster " << counts[0] << ", slower " << counts[1] << ", equivalent " << counts[2]
@@ -36,8 +38,12 @@ void tally(const std::vector<Job>& jobs, int runs) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 4) throw InputError("usage: comparison_benchmark BASELINE CANDIDATE RUNS");
-    tally({{Model::from_file(argv[1])}, {Model::from_file(argv[2])}}, std::stoi(argv[3]));
+    if (argc != 4 && argc != 5)
+      throw InputError("usage: comparison_benchmark BASELINE CANDIDATE RUNS [WARMUP_MS]");
+    MeasureOptions measure;
+    if (argc == 5) measure.warmup.time = std::chrono::milliseconds(std::stoi(argv[4]));
+    tally({{Model::from_file(argv[1]), {}, measure}, {Model::from_file(argv[2]), {}, measure}},
+          std::stoi(argv[3]));
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

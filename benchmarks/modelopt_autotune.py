@@ -23,7 +23,7 @@ def autotune(model: Path, folder: Path, through: str) -> list[float]:
     workflows: Any = import_module(f"{AUTOTUNE}.workflows")
     measure, latencies = workflows.benchmark_onnx_model, []
 
-    def counting(*arguments: Any, **keywords: Any) -> float:
+    def counting(*arguments: object, **keywords: object) -> float:
         latencies.append(float(measure(*arguments, **keywords)))
         return latencies[-1]
 

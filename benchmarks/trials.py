@@ -1,7 +1,7 @@
 """Time per trial outside TensorRT's own build: one Benchmarker, and one trtexec process a trial.
 
-Both build five variants of a small network with a timing cache. TensorRT's own time is read from its
-log, from the end of parsing to its last word on the build.
+Both build five variants of a small network with a timing cache. TensorRT's own time is read from
+its log, from the end of parsing to its last word on the build.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import shlex
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from statistics import mean
@@ -54,11 +55,11 @@ def theirs(command: list[str]) -> tuple[float, float]:
     return time.perf_counter() - start, build_seconds(lines)
 
 
-def ours(benchmarker: Any, model: Path) -> tuple[float, float]:
+def ours(bench: Callable[[Path], Any], model: Path) -> tuple[float, float]:
     log = logging.handlers.BufferingHandler(10**9)
     logging.basicConfig(handlers=[log], level=logging.DEBUG, force=True)
     start = time.perf_counter()
-    result = benchmarker.bench(model)
+    result = bench(model)
     seconds = time.perf_counter() - start
     assert result.status == "ok", result.error
     return seconds, build_seconds([(line.created, line.getMessage()) for line in log.buffer])
@@ -76,7 +77,7 @@ def main() -> None:
         trtexec = [arguments.trtexec, f"--timingCacheFile={name}/cache", *arguments.their_options]
         benchmarker = import_module("trtdyno").Benchmarker(isolate=True, cache=False, **options)
         sides = {
-            "trtdyno": [ours(benchmarker, model) for model in models],
+            "trtdyno": [ours(benchmarker.bench, model) for model in models],
             "trtexec": [theirs([*trtexec, f"--onnx={model}"]) for model in models],
         }
     rows = [["Outside the build, s", *map(str, range(1, 6)), "Mean", "Mean build"]]

@@ -1,7 +1,10 @@
-"""A worker's host memory and its GPU's memory, over many trials of a tiny model."""
+"""A worker's memory on the host and on the GPU, over many trials of a tiny model."""
 
 import argparse
+import logging
 import os
+import shutil
+import subprocess
 from importlib import import_module
 from pathlib import Path
 
@@ -9,11 +12,18 @@ import onnx.parser
 from harness import print_table
 
 
-def worker_mib() -> float:
-    children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
-    return (
-        int(Path(f"/proc/{children[-1]}/status").read_text().split("VmRSS:")[1].split()[0]) / 1024
-    )
+def host_mib(worker: str) -> str:
+    kib = Path(f"/proc/{worker}/status").read_text().split("VmRSS:")[1].split()[0]
+    return f"{int(kib) / 1024:.1f}"
+
+
+def gpu_mib(worker: str) -> str:
+    """The worker's own share, so other work on the GPU does not count."""
+    if shutil.which("nvidia-smi") is None:
+        return ""
+    query = ["nvidia-smi", "--query-compute-apps=pid,used_memory", "--format=csv,noheader,nounits"]
+    lines = subprocess.check_output(query, text=True).splitlines()
+    return dict(line.split(", ") for line in lines).get(worker, "not listed")
 
 
 def main() -> None:
@@ -23,17 +33,18 @@ def main() -> None:
     arguments = parser.parse_args()
     options = dict(option.split("=", 1) for option in arguments.option)
     model = onnx.parser.parse_model(
-        '<ir_version: 8, opset_import: ["" : 13]> g (float[1,64] x) => (float[1,64] y) {y = Relu(x)}'
+        '<ir_version: 8, opset_import: ["" : 13]> '
+        "tiny (float[1,64] x) => (float[1,64] y) { y = Relu(x) }"
     ).SerializeToString()
-    rows = [["Trial", "Host, MiB", "GPU, MiB"]]
+    logging.disable(logging.WARNING)
+    print_table([["Trial", "Host, MiB", "GPU, MiB"]])
     benchmarker = import_module("trtdyno").Benchmarker(isolate=True, cache=False, **options)
     for trial in range(1, arguments.trials + 1):
         result = benchmarker.bench(model, warmup=1, iterations=12)
         assert result.status == "ok", result.error
-        if trial % (arguments.trials // 5) == 0:
-            gpu = (result.get("conditions") or {}).get("peak_memory_bytes")
-            rows.append([str(trial), f"{worker_mib():.1f}", f"{gpu / 2**20:.1f}" if gpu else ""])
-    print_table(rows)
+        if trial % (arguments.trials // 10) == 0:
+            worker = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()[-1]
+            print(f"| {trial} | {host_mib(worker)} | {gpu_mib(worker)} |", flush=True)
 
 
 if __name__ == "__main__":

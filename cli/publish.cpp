@@ -12,14 +12,10 @@
 namespace trtdyno::cli {
 namespace {
 
-Names labelled_warnings(const Report& report, Names warnings) {
-  const auto add = [&](const Result& result) {
-    for (const std::string& warning : result.warnings)
-      warnings.push_back(result.id + ": " + warning);
-  };
-  std::ranges::for_each(report.results, add);
-  if (report.round) add(*report.round);
-  return warnings;
+Json document_of(const Call& call, const Report& report, const Names& warnings) {
+  Json document = result::make_report_document(call.invocation.command->name, report, warnings);
+  document["arguments"] = call.invocation.words;
+  return document;
 }
 
 }  // namespace
@@ -58,7 +54,7 @@ void publish_report(const Call& call, const Report& report,
   const Settings& settings = call.settings;
   for (const std::string& warning : report::slow_int8_warnings(report.results))
     call.console.message(Severity::warning, warnings.emplace_back(warning));
-  Json document = result::make_report_document(call.invocation.command->name, report, warnings);
+  Json document = document_of(call, report, warnings);
   if (!gate.empty()) {
     document["gate"] = {{"baseline", settings.baseline.string()},
                         {"margin", settings.gate_margin()},
@@ -66,21 +62,27 @@ void publish_report(const Call& call, const Report& report,
     for (const result::GateCheck& check : gate)
       document["gate"]["checks"].push_back(result::encode(check));
   }
-  document["arguments"] = call.invocation.words;
   const report::Collection all{
-      report, gate, {report::run_of(document)}, labelled_warnings(report, warnings)};
+      report, gate, {report::run_of(document)}, report::labelled_warnings(report, warnings)};
   call.publish(to_text(report) + report::gate_text(gate), std::move(document),
                render(settings, all));
+}
+
+void save_with_command(const Call& call, const Report& report, const fs::path& json,
+                       const fs::path& html) {
+  const Json document = document_of(call, report, {});
+  report::Collection all;
+  all.add(document);
+  write_atomically(json, dump(document));
+  write_atomically(html, report::to_html(all));
 }
 
 void save_progress(const Call& call, const Report& report) {
   const fs::path& json = call.settings.json;
   std::error_code ignored;
   if (json.empty() || json == "-" || fs::is_other(json, ignored)) return;
-  Json document =
-      result::make_report_document(call.invocation.command->name, report,
-                                   {"the command had not finished when this was written"});
-  document["arguments"] = call.invocation.words;
+  const Json document =
+      document_of(call, report, {"the command had not finished when this was written"});
   try {
     write_atomically(json, dump(document));
   } catch (const InputError& error) {

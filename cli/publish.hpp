@@ -15,6 +15,10 @@ std::vector<Rendering> render(const Settings& settings, const report::Collection
 void publish_report(const Call& call, const Report& report,
                     const std::vector<result::GateCheck>& gate = {}, Names warnings = {});
 
+/// Writes the document and the page, with the command line that the library does not know.
+void save_with_command(const Call& call, const Report& report, const fs::path& json,
+                       const fs::path& html);
+
 /// Keeps the results so far in the --json file, in case the process is killed.
 void save_progress(const Call& call, const Report& report);
 

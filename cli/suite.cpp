@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "core/json_reading.hpp"
 #include "core/names.hpp"
+#include "core/stored_format.hpp"
 #include "core/text_file.hpp"
 
 namespace trtdyno::cli {
@@ -59,8 +60,7 @@ std::vector<ModelLine> read_models(const Json& suite, const fs::path& folder,
       suite.at("models").empty()) {
     reject(R"(expected {{"format": 1, "models": [{{"model": "a.onnx", "batch": 8}}]}})");
   }
-  if (suite.value("format", kFormat) != kFormat)
-    reject("its format is not {}; update trtdyno", kFormat);
+  if (suite.contains("format")) require_known_format(suite, kFormat);
   for (const auto& [key, value] : suite.items())
     require_choice("its keys", key, {"format", "models"});
   std::vector<ModelLine> lines;

@@ -21,6 +21,8 @@ add_executable(unit_tests ${unit_sources} fuzz/targets.cpp)
 target_link_libraries(unit_tests PRIVATE test_support GTest::gtest_main trtdyno::cuda)
 target_precompile_headers(unit_tests PRIVATE ${TRTDYNO_COMMON_HEADERS} <gmock/gmock.h>)
 add_dependencies(unit_tests stand_in_cuda stand_in_nvml)
+set_source_files_properties(unit/stored_test.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                            COMPILE_DEFINITIONS TRTDYNO_STORED="${CMAKE_CURRENT_SOURCE_DIR}/cli/stored")
 add_test(NAME unit COMMAND unit_tests)
 set_tests_properties(unit PROPERTIES ENVIRONMENT
                      "TRTDYNO_CUDA=$<TARGET_FILE:stand_in_cuda>;TRTDYNO_NVML=$<TARGET_FILE:stand_in_nvml>")

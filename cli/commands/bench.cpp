@@ -64,8 +64,8 @@ class BenchRun {
       if (interrupted() && place > 0) return;
       Result result = try_one(specs_[place]);
       const std::scoped_lock lock(mutex_);
-      if ((done[place] = std::move(result)).latency_ms && done.size() < specs_.size())
-        save_progress(call_, so_far());
+      done[place] = std::move(result);
+      if (done[place].latency_ms && done.size() < specs_.size()) save_progress(call_, so_far());
     });
     return so_far();
   }

@@ -15,8 +15,10 @@ ExitStatus run(const Call& call) {
   options.data = settings.data;
   options.workers = workers_of(settings);
   try {
-    publish_report(call, tune(open_model(call.operand(), settings), settings.folder,
-                              settings.options, options));
+    const Report report =
+        tune(open_model(call.operand(), settings), settings.folder, settings.options, options);
+    save_with_command(call, report, settings.folder / "tune.json", settings.folder / "report.html");
+    publish_report(call, report);
   } catch (const Cancelled&) {
     call.console.message(Severity::note, "the same command resumes the search");
     throw;

@@ -71,8 +71,8 @@ std::string pools_in(const Flags& flags) {
   Names pools;
   for (const std::string pool : {"workspace", "dlaSRAM", "dlaLocalDRAM", "dlaGlobalDRAM"}) {
     const std::string size = given.contains(pool) ? given[pool] : "default";
-    pools.push_back(pool + ": " + size +
-                    (size.find_last_of("0123456789") + 1 == size.size() ? " MiB" : ""));
+    const bool is_bare = size.find_last_of("0123456789") + 1 == size.size();
+    pools.push_back(fmt::format("{}: {}{}", pool, size, is_bare ? " MiB" : ""));
   }
   return join(pools);
 }
@@ -149,7 +149,7 @@ void echo_inference(Echo& echo, const Flags& flags, const RunPlan& plan) {
   echo.lines.emplace_back("Inputs:");
   for (const auto& [name, file] :
        data::parse_named("--loadInputs", flags.all("loadInputs"), "images:images.bin"))
-    echo.lines.push_back(name + "<-" + file);
+    echo.lines.push_back(fmt::format("{}<-{}", name, file));
 }
 
 }  // namespace
@@ -164,7 +164,7 @@ std::string echo_options(const Flags& flags, const RunPlan& plan) {
   echo.title("System");
   echo.text("Device", "device", "0");
   echo.text("DLACore", "useDLACore");
-  echo.lines.push_back(std::string(trim("Plugins: " + join(flags.all("staticPlugins"), " "))));
+  echo.lines.emplace_back(trim("Plugins: " + join(flags.all("staticPlugins"), " ")));
   echo_inference(echo, flags, plan);
   echo.title("Reporting");
   echo.flag("Verbose", "verbose");

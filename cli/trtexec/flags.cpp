@@ -8,27 +8,26 @@ namespace trtdyno::cli::trtexec {
 namespace {
 
 /// A name that ends in "=" takes a value.
-const std::vector<std::pair<std::string, std::string>> kGroups{
-    // NOLINT(bugprone-throwing-static-initialization)
-    {"Model",
-     "onnx= saveEngine= loadEngine= skipInference device= verbose staticPlugins= dynamicPlugins= "
-     "help"},
-    {"Shapes", "minShapes= optShapes= maxShapes= shapes= profile= useProfile= explicitBatch"},
-    {"Precision",
-     "noTF32 stronglyTyped sparsity= fp16 bf16 int8 fp8 best calib= precisionConstraints= "
-     "layerPrecisions= layerOutputTypes="},
-    {"Build",
-     "memPoolSize= workspace= builderOptimizationLevel= timingCacheFile= noBuilderCache "
-     "profilingVerbosity= tacticSources= preview= directIO "
-     "versionCompatible excludeLeanRuntime leanDLLPath= hardwareCompatibilityLevel= useDLACore= "
-     "allowGPUFallback inputIOFormats= outputIOFormats="},
-    {"Run",
-     "warmUp= duration= iterations= idleTime= sleepTime= infStreams= exposeDMA loadInputs= "
-     "noDataTransfers includeDataTransfers useCudaGraph "
-     "noCudaGraph useSpinWait noSpinWait separateProfileRun"},
-    {"Report",
-     "avgRuns= percentile= dumpProfile dumpLayerInfo dumpOutput exportProfile= exportLayerInfo= "
-     "exportOutput= exportTimes="}};
+constexpr auto kGroups = std::to_array<std::pair<std::string_view, std::string_view>>(
+    {{"Model",
+      "onnx= saveEngine= loadEngine= skipInference device= verbose staticPlugins= dynamicPlugins= "
+      "help"},
+     {"Shapes", "minShapes= optShapes= maxShapes= shapes= profile= useProfile= explicitBatch"},
+     {"Precision",
+      "noTF32 stronglyTyped sparsity= fp16 bf16 int8 fp8 best calib= precisionConstraints= "
+      "layerPrecisions= layerOutputTypes="},
+     {"Build",
+      "memPoolSize= workspace= builderOptimizationLevel= timingCacheFile= noBuilderCache "
+      "profilingVerbosity= tacticSources= preview= directIO "
+      "versionCompatible excludeLeanRuntime leanDLLPath= hardwareCompatibilityLevel= useDLACore= "
+      "allowGPUFallback inputIOFormats= outputIOFormats="},
+     {"Run",
+      "warmUp= duration= iterations= idleTime= sleepTime= infStreams= exposeDMA loadInputs= "
+      "noDataTransfers includeDataTransfers useCudaGraph "
+      "noCudaGraph useSpinWait noSpinWait separateProfileRun"},
+     {"Report",
+      "avgRuns= percentile= dumpProfile dumpLayerInfo dumpOutput exportProfile= exportLayerInfo= "
+      "exportOutput= exportTimes="}});
 
 std::string present_name(const std::string& name) {
   const std::map<std::string, std::string> older{{"buildOnly", "skipInference"},

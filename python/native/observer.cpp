@@ -50,6 +50,7 @@ void log(int level, std::string_view text) {
 }  // namespace
 
 nb::str to_text(std::string_view text) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it gets the size
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 

@@ -31,7 +31,7 @@ class Benchmark:
         plugin_libraries: Sequence[str] | None = None,
         **options: Any,
     ) -> None:
-        own = {
+        own: dict[str, Any] = {
             "timing_cache": timing_cache_file,
             "warmup": warmup_runs,
             "iterations": timing_runs,

@@ -7,6 +7,7 @@
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "core/json_reading.hpp"
+#include "core/stored_format.hpp"
 #include "core/text_file.hpp"
 
 namespace trtdyno::accuracy {
@@ -39,7 +40,7 @@ Calibration from_tensorrt(const std::string& text) {
 
 Calibration from_json(const Json& json) {
   if (json.at("kind") != kKind) reject("it is another kind of JSON");
-  if (json.at("format").get<int>() > kFormat) reject("it was written by a later trtdyno");
+  require_known_format(json, kFormat);
   return {json.at("ranges"),
           json.at("method"),
           json.at("samples").get<std::optional<std::size_t>>(),

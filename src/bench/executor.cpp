@@ -69,10 +69,18 @@ Reply run(const Model& model, const Order& order) {
 
 Reply merge_timing_caches(const Order& order) {
   if (order.timing_caches.size() != 2) reject("merging takes two timing caches");
-  const auto backend =
-      backends::open_backend({order.options.backend}, Purpose::build, nullptr, Reporter());
-  const auto merged = backend->create_network(nullptr, {})
-                          ->merge_timing_caches(order.timing_caches[0], order.timing_caches[1]);
+  const auto backend = backends::open_backend({order.options.backend}, Purpose::build, nullptr,
+                                              Reporter(order.options.observer));
+  // Copies, since TensorRT expects them to be aligned.
+  const auto cache = [&](std::size_t at) {
+    return Bytes::own(std::string(order.timing_caches[at].text()));
+  };
+  const BuilderOptions& built_with = order.options.recipe.builder;
+  const Recipe recipe{.builder = {.tactic_sources = built_with.tactic_sources,
+                                  .preview_features = built_with.preview_features,
+                                  .hardware_compatibility = built_with.hardware_compatibility}};
+  const auto merged =
+      backend->create_network(nullptr, recipe)->merge_timing_caches(cache(0), cache(1));
   return {.findings = {.timing_cache = merged.value_or(Bytes())}};
 }
 

@@ -31,12 +31,27 @@ Descriptor open_channel(Descriptor& ours, bool to_child) {
   return Descriptor(ends[1]);
 }
 
-/// A stream with no descriptor is /dev/null.
-pid_t spawn(Names words, const std::array<Descriptor, 3>& streams) {
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+std::vector<char*> pointers_to(Names& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
+Names environment_with(const Names& variables) {
+  Names all = variables;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view own = *entry;
+    const std::string_view name = own.substr(0, own.find('=') + 1);
+    if (std::ranges::none_of(variables, [&](const auto& given) { return given.starts_with(name); }))
+      all.emplace_back(own);
+  }
+  return all;
+}
+
+/// A stream with no descriptor is /dev/null.
+pid_t spawn(Names words, Names variables, const std::array<Descriptor, 3>& streams) {
+  const std::vector<char*> arguments = pointers_to(words);
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   for (int number = 0; const Descriptor& stream : streams) {
@@ -54,7 +69,8 @@ pid_t spawn(Names words, const std::array<Descriptor, 3>& streams) {
   ::posix_spawnattr_setsigdefault(&attributes, &defaults);
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
   pid_t id = -1;
-  errno = ::posix_spawnp(&id, arguments[0], &actions, &attributes, arguments.data(), environ);
+  errno = ::posix_spawnp(&id, arguments[0], &actions, &attributes, arguments.data(),
+                         pointers_to(variables).data());
   const std::string cause = errno == 0 ? "" : last_system_error();
   ::posix_spawn_file_actions_destroy(&actions);
   ::posix_spawnattr_destroy(&attributes);
@@ -84,9 +100,10 @@ std::optional<std::string> take_line(std::string& text, bool ended) {
 
 ChildProcess::ChildProcess(const Names& command, ChildOptions options)
     : options_(std::move(options)) {
-  id_ = spawn(command, {options_.takes_input ? open_channel(input_, true) : Descriptor(),
-                        open_channel(output_, false),
-                        options_.on_error_line ? open_channel(errors_, false) : Descriptor()});
+  id_ = spawn(command, environment_with(options_.variables),
+              {options_.takes_input ? open_channel(input_, true) : Descriptor(),
+               open_channel(output_, false),
+               options_.on_error_line ? open_channel(errors_, false) : Descriptor()});
 }
 
 ChildProcess::~ChildProcess() {

@@ -19,6 +19,8 @@ struct ChildOptions {
   bool takes_input = false;
   /// Gets each line of its standard error, during a read. Without it, they are dropped.
   std::function<void(std::string_view)> on_error_line;
+  /// Each "NAME=value" replaces this process's variable of that name.
+  Names variables;
 };
 
 /// A program started without a shell. It is stopped, with its children, when this object goes.

@@ -77,12 +77,31 @@ Run run_of(const Json& document) {
                       system.value("time", ""))};
 }
 
+Names labelled_warnings(const Report& report, Names warnings) {
+  Names texts;
+  std::map<std::string, Names> ids;
+  const auto add = [&](const Result& result) {
+    for (const std::string& text : result.warnings) {
+      if (!ids.contains(text)) texts.push_back(text);
+      ids[text].push_back(result.id);
+    }
+  };
+  std::ranges::for_each(report.results, add);
+  if (report.round) add(*report.round);
+  for (const std::string& text : texts)
+    warnings.push_back(fmt::format("{}: {}", join(ids[text], ", "), text));
+  return warnings;
+}
+
 void Collection::add(const Json& document) {
   Report more = result::decode_report(document);
   runs.push_back(run_of(document));
-  std::ranges::copy_if(document.value("warnings", Names{}), std::back_inserter(warnings),
+  if (more.round) more.results.push_back(*std::exchange(more.round, {}));
+  Names general = document.value("warnings", Names{});
+  for (const Result& result : more.results)
+    std::erase_if(general, [&](const std::string& text) { return holds(result.warnings, text); });
+  std::ranges::copy_if(labelled_warnings(more, general), std::back_inserter(warnings),
                        [&](const std::string& text) { return !holds(warnings, text); });
-  if (more.round) more.results.push_back(std::move(*more.round));
   std::map<std::string, std::string> ids;
   for (Result& result : more.results) {
     const std::string id = result.id;

@@ -13,6 +13,9 @@ struct Run {
 
 Run run_of(const Json& document);
 
+/// `warnings`, and then the results' own, each after the ids of those that have it.
+Names labelled_warnings(const Report& report, Names warnings);
+
 /// Several result documents as one.
 struct Collection {
   /// An evaluation is joined to the timings of the same model, backend and recipe. Ids are

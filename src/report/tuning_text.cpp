@@ -28,9 +28,10 @@ std::string speed_sentence(const Report& report, const Tuning& tuning) {
   if (found == report.comparisons.end() || !found->speedup_interval)
     return tuning.winner + " wins.";
   return fmt::format(
-      "{} wins: {} times as good in {} as {}, the best plain variant within the budget (95% "
+      "{} wins: {} times as {} as {}, the best plain variant within the budget (95% "
       "interval {}).",
-      tuning.winner, format_number(found->speedup.value_or(1)), tuning.objective, tuning.best_plain,
+      tuning.winner, format_number(found->speedup.value_or(1)),
+      tuning.objective == "energy" ? "energy-efficient" : "fast", tuning.best_plain,
       format_interval(*found->speedup_interval));
 }
 
@@ -77,14 +78,16 @@ Table losses_table(const Tuning& tuning) {
 
 Table regions_table(const Tuning& tuning) {
   Table table("lrll");
-  table.add({"regions from", "count", "precision", "why (estimated)"});
-  for (auto first = tuning.regions.begin(); first != tuning.regions.end();) {
-    const auto last = std::find_if(first, tuning.regions.end(), [&](const Region& region) {
-      return region.precision != first->precision || region.reason != first->reason;
-    });
-    table.add({shorten(first->nodes.empty() ? "" : first->nodes.front(), kNameWidth),
-               std::to_string(last - first), first->precision, first->reason});
-    first = last;
+  table.add({"regions like", "count", "precision", "why (estimated)"});
+  for (const Region& region : tuning.regions) {
+    const auto is_alike = [&](const Region& other) {
+      return std::tie(other.group, other.precision, other.reason) ==
+             std::tie(region.group, region.precision, region.reason);
+    };
+    if (&*std::ranges::find_if(tuning.regions, is_alike) != &region) continue;
+    table.add({shorten(region.nodes.empty() ? "" : region.nodes.front(), kNameWidth),
+               std::to_string(std::ranges::count_if(tuning.regions, is_alike)), region.precision,
+               region.reason});
   }
   return table;
 }

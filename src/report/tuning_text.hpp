@@ -13,7 +13,7 @@ std::string loss_label(const Tuning& tuning);
 double shown_loss(const Tuning& tuning, double loss);
 
 Table losses_table(const Tuning& tuning);
-/// Neighbours with the same choice and reason share a row.
+/// Regions of one group with the same choice and reason share a row.
 Table regions_table(const Tuning& tuning);
 Table trials_table(const Tuning& tuning);
 

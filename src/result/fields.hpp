@@ -11,6 +11,7 @@
 #include "core/names.hpp"
 #include "trtdyno/result.hpp"
 
+// NOLINTBEGIN(misc-use-internal-linkage): lookup by argument misses an unnamed namespace
 /// Lets FieldWriter and FieldReader take a struct. It lists every member in order, so a member that
 /// is added to the struct and not here is a compile error.
 #define TRTDYNO_FIELDS(Type, ...)                         \
@@ -20,6 +21,7 @@
     auto& [__VA_ARGS__] = object;                         \
     visit(#__VA_ARGS__, __VA_ARGS__);                     \
   }
+// NOLINTEND(misc-use-internal-linkage)
 
 // Plain structs to and from JSON objects whose keys are their members' names.
 namespace trtdyno {

@@ -1,5 +1,6 @@
 #include "result/reading.hpp"
 
+#include "core/stored_format.hpp"
 #include "result/document.hpp"
 #include "result/trial_fields.hpp"
 
@@ -51,8 +52,7 @@ TRTDYNO_FIELDS(Tuning, objective, metric, budget, winner, best_plain, vouched, s
 TRTDYNO_FIELDS(Report, results, round, comparisons, accuracy_comparisons, tuning)
 
 Report result::decode_report(const Json& document) {
-  if (FieldReader().read<int>(document.at("format")) > kFormat)
-    reject("it was written by a later trtdyno");
+  require_known_format(document, kFormat);
   if (!document.at("results").is_array()) reject("it holds no results");
   return FieldReader().read<Report>(document);
 }

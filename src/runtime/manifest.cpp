@@ -3,6 +3,7 @@
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "core/json_reading.hpp"
+#include "core/stored_format.hpp"
 #include "core/system.hpp"
 #include "result/precision_json.hpp"
 #include "result/reading.hpp"
@@ -31,7 +32,7 @@ Port decode_input(const Json& json) {
 
 Manifest decode(const Json& json) {
   if (json.at("kind") != kKind) reject("it is not a manifest");
-  if (json.at("format").get<int>() > kFormat) reject("it was written by a later trtdyno");
+  require_known_format(json, kFormat);
   const Json& backend = json.at("backend");
 
   Manifest manifest{.plan_hash = json.at("plan").at("hash"),

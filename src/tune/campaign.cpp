@@ -96,7 +96,7 @@ class Campaign {
     search_.record(std::move(done));
     on_record_();
     reporter_.progress(
-        {"searching", fmt::format("{}; the best is {}, {:.3f} times as good as FP32",
+        {"searching", fmt::format("{}; the best is {}, a gain of {:.3f}x on FP32",
                                   plural(search_.attempts().size(), "trial"),
                                   search_.champion().trial.name, search_.speedup())});
     changed_.notify_all();

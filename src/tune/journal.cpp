@@ -2,6 +2,7 @@
 
 #include "core/atomic_file.hpp"
 #include "core/json_reading.hpp"
+#include "core/stored_format.hpp"
 #include "core/text_file.hpp"
 #include "result/trial_fields.hpp"
 
@@ -46,7 +47,7 @@ Journal decode_journal(std::string_view text, const std::string& label) {
   return read_or_reject("cannot resume from " + label, kRemedy, [&] {
     const Json json = parse_json(text);
     if (json.at("kind") != kKind) reject("it is not a journal");
-    if (json.at("format") != kFormat) reject("it was written by a later trtdyno");
+    require_known_format(json, kFormat);
     auto journal = FieldReader().read<Journal>(json);
     check_trials(journal.attempts);
     return journal;

@@ -69,7 +69,9 @@ Lab::Lab(const Options& options, const InputOptions& inputs, const TuneOptions& 
       !holds(options.recipe.builder.target_gpus, "current")) {
     const WorkerOptions builder{.timeout = tune.workers.empty() ? std::nullopt
                                                                 : tune.workers.front().timeout};
-    builders_.emplace(std::vector(static_cast<std::size_t>(spare), builder));
+    // A builder that sees a GPU opens a context on it, which every timing would warn of.
+    builders_.emplace(std::vector(static_cast<std::size_t>(spare), builder),
+                      Names{"CUDA_VISIBLE_DEVICES="});
   }
 }
 

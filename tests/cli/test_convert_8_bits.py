@@ -51,7 +51,7 @@ def test_a_product_with_no_fp8_kernel_is_left_out(convert):
     weights = {"w1": normal(16, 32), "w2": normal(32, 10)}
     text = "(float[n,16] x) => (float[n,10] y) { h = MatMul(x, w1)  y = MatMul(h, w2) }"
     graph = convert(save_model("m.onnx", text, weights), "fp8", "--timing-only")
-    assert graph.scale("h") is not None
+    assert graph.scale("h", 1).shape == ()
     assert "sixteens" in graph.kept["y"]
 
 

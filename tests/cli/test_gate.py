@@ -47,7 +47,7 @@ def test_a_suite_has_options_for_each_model_and_paths_from_its_own_folder(cpu, n
     [
         ("net.onnx", "parse error"),
         ('{"models": []}', "expected"),
-        ('{"format": 2, "models": ["net.onnx"]}', "update trtdyno"),
+        ('{"format": 2, "models": ["net.onnx"]}', "later trtdyno"),
         ('{"models": ["net.onnx"], "batch": 2}', '"batch"'),
         ('{"models": [{"batch": 2}]}', '"model"'),
         ('{"models": [{"model": "net.onnx", "btach": 2}]}', '"batch"'),
@@ -99,6 +99,7 @@ def test_a_bad_baseline_is_refused_before_the_work(cpu, net):
     for text, cause in (
         ("{", "parse error"),
         ('{"format": 2}', "later trtdyno"),
+        ('{"format": "1"}', "version number"),
         ('{"format": 1, "results": []}', "no timings"),
     ):
         Path("old.json").write_text(text)

@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from converted import normal
-from support import BRIEFLY, BUILD, save_model
+from support import BRIEFLY, BUILD, children_of, save_model, wait_for
 from test_trtexec import form_of
+from test_tune import journal, residual_net
 
 FLAGS = os.environ.get("TRTDYNO_TEST_TRTEXEC_FLAGS", "").split()
 SUM = "(float[n,64] a, int64[n,64] b) => (float[n,64] y) { c = Cast<to=1>(b)  y = Add(a, c) }"
@@ -101,7 +102,27 @@ def test_two_workers_merge_into_one_timing_cache(native, real):
     ]
     options = (*BRIEFLY, *os.environ.get("TRTDYNO_TEST_OPTIONS", "").split())
     native("bench", models[0], *options, "--timing-cache", "one", *worker)
-    done = native("bench", *models, *options, "--timing-cache", "two", *worker, *worker)
+    done = native(
+        "bench", *models, *options, "--timing-cache", "two", *worker, *worker, "--log", "log"
+    )
     (merged,) = (path for path in Path().glob("two.*") if path.suffix != ".lock")
     assert "leaving the timing cache" not in done.stderr
     assert merged.stat().st_size > 1.3 * Path("one").stat().st_size
+
+
+@pytest.mark.parametrize("objective", ["latency", "throughput", "energy"])
+def test_tuning_leaves_the_gpu_to_one_worker(rtx, objective):
+    data = ("--data", "data.npy", "--calib", "calib.npy", "--max-error", "5%", "-o", "out")
+    search = (residual_net(2), *data, "--objective", objective, "--max-trials", 4, "--all-gpus")
+    with rtx.start("tune", *search, "--json", "-") as process:
+        wait_for(lambda: len(journal()) > 1 or process.poll() is not None, 120)
+        query = ["nvidia-smi", "--query-compute-apps=pid", "--format=csv,noheader"]
+        on_gpus = set(map(int, subprocess.check_output(query).split()))
+        busy = on_gpus & set(children_of(process.pid))
+        output, errors = process.communicate(timeout=300)
+    assert process.returncode == 0, errors
+    assert len(busy) <= len(subprocess.check_output(["nvidia-smi", "-L"]).splitlines())
+    tuning = json.loads(output)["tuning"]
+    assert tuning["objective"] == objective
+    assert tuning["held_out"][tuning["winner"]]["within_budget"]
+    rtx("check", "out/best.engine", "--against", "m.onnx", *data[:2], *data[4:6])

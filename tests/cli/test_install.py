@@ -1,5 +1,7 @@
 """What `cmake --install` gives, and the shells' completions."""
 
+import os
+import select
 import shutil
 import subprocess
 import sys
@@ -45,3 +47,29 @@ def test_fish_completes_too(native):
     script = native("completions", "fish").stdout + "complete -C 'trtdyno tune --max-d'"
     Path("script.fish").write_text(script)
     assert output_of("fish", "script.fish").startswith("--max-drop")
+
+
+def test_zsh_completes_too(native):
+    if not shutil.which("zsh"):
+        pytest.skip("zsh is not installed")
+    start = "autoload -U compinit && compinit -u -D\n"
+    Path(".zshrc").write_text(start + native("completions", "zsh").stdout)
+    ours, terminal = os.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    env = {"ZDOTDIR": ".", "TERM": "xterm", "PATH": os.environ["PATH"]}
+    with subprocess.Popen(["zsh", "-d", "-i"], env=env, start_new_session=True, **streams) as zsh:
+        os.write(ours, b"trtdyno tune --max-d\t")
+        screen = b""
+        while b"drop" not in screen and select.select([ours], [], [], 20)[0]:
+            screen += os.read(ours, 4096)
+        zsh.kill()
+    assert b"--max-drop" in screen
+
+
+def test_jetpacks_bindings_are_found_from_a_virtual_environment(python, tmp_path):
+    system = tmp_path / "usr/lib/python{}.{}/dist-packages/tensorrt".format(*sys.version_info)
+    system.mkdir(parents=True)
+    (system / "__init__.py").write_text("raise ImportError('the one from JetPack')")
+    start = f"import sys; sys.base_prefix = {str(tmp_path / 'usr')!r}"
+    python.command = [sys.executable, "-c", f"{start}; from trtdyno.__main__ import main; main()"]
+    assert "the one from JetPack" in python("doctor").stdout

@@ -53,6 +53,11 @@ def test_the_trace_has_every_timing_and_layer(cpu, net):
     assert len(slices) == 12 + len(result["layers"])
 
 
+def test_a_warning_names_its_result(cpu):
+    done = cpu("report", STORED / "tune-format-1.json", "--markdown", "-")
+    assert "Warning: fp32, fp16, fp8, mix-3: 3 other processes" in done.stdout
+
+
 def test_a_file_that_is_no_result(cpu):
     Path("other.json").write_text('{"format": 2, "results": []}')
     assert "later trtdyno" in cpu.error("report", "other.json", "-o", "r.html")

@@ -51,7 +51,8 @@ def test_squeezenet_end_to_end(cpu):
     if tuning["vouched"] is False:
         assert any("too few to vouch" in warning for warning in document["warnings"])
     assert cpu.result("eval", "out/best.onnx", *data)["accuracy"]["top1_correct"] >= 208 - 6
-    rows = {row["id"]: row for row in csv.DictReader(Path("out/front.csv").open())}
+    front = Path("out/front.csv").read_text().splitlines()
+    rows = {row["id"]: row for row in csv.DictReader(front)}
     assert rows[tuning["winner"]]["best"] == "true"
     assert "Speed against accuracy" in Path("out/report.html").read_text()
 
@@ -62,6 +63,7 @@ def test_what_is_delivered_keeps_to_the_budget(cpu):
     assert not tuning["held_out"]["int8"]["within_budget"]
     assert [region["group"] for region in tuning["regions"]] == [0] * 4
     assert tuning["regions"][1]["precision"] == "fp32"
+    assert "trtdyno tune m.onnx --data data.npy" in Path("out/report.html").read_text()
     onnx.checker.check_model("out/best.onnx", full_check=True)
     cpu("check", "out/best.onnx", "--against", model, "--data", "data.npy", "--max-error", "5%")
 

@@ -129,7 +129,8 @@ def ssh(tmp_path):
     server = [sshd, "-D", "-e", "-f", tmp_path / "sshd.conf"]
     with subprocess.Popen(server, stderr=subprocess.PIPE, text=True) as process:
         assert "listening" in process.stderr.readline()
-        yield f"ssh -F none -i user -o UserKnownHostsFile=known -o BatchMode=yes -p {port} 127.0.0.1"
+        options = "-F none -i user -o UserKnownHostsFile=known -o BatchMode=yes"
+        yield f"ssh {options} -p {port} 127.0.0.1"
         process.terminate()
 
 

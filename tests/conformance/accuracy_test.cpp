@@ -64,8 +64,10 @@ ModelText overflowing_net() {
 
 TEST_F(Engines, AnOverflowInTheMiddleOfANetworkIsFound) {
   // Left to itself, such a builder may keep the layer in FP32, and then nothing is wrong.
-  if (trt().offer.weak_typing())
+  if (trt().offer.weak_typing()) {
     options.recipe.edits.tensor_types = {{"c7", DType::float16}, {"r7", DType::float16}};
+    options.cache.timing_cache = path("timings");
+  }
   const Result result = check(make_model(overflowing_net()), options, {.find_layer = true});
   ASSERT_FALSE(present(result.check).passed) << to_text(result);
   EXPECT_EQ(present(present(result.check).first_wrong).node, "c7_node") << to_text(result);

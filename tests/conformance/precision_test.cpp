@@ -50,6 +50,19 @@ TEST_F(Precisions, Fp8InTheGraph) {
   EXPECT_THAT(keys_of(present(checked("fp8").conversion).nodes), Contains("fp8"));
 }
 
+TEST_F(Precisions, Fp8ProductsDoNotOverflow) {
+  if (!is_tensorrt() || is_release_8()) GTEST_SKIP() << "this backend lacks FP8 kernels";
+  const ModelText text{
+      "(float[2,50,256] x) => (float[2,50,256] y) { h = MatMul(x, u) r = Relu(h) y = MatMul(r, v) "
+      "}",
+      {{"u", random_tensor({256, 512}, 1, 0.1)}, {"v", random_tensor({512, 256}, 2, 0.1)}}};
+  options.recipe.precision = "fp8";
+  options.recipe.calibration.data =
+      write("calib.npy", data::encode_npy(random_tensor({32, 50, 256}, 3, 4)));
+  const Result result = check(make_model(text), options);
+  EXPECT_TRUE(present(result.check).passed) << to_text(result);
+}
+
 TEST_F(Precisions, TheBestIsOneThatMatches) {
   EXPECT_THAT(checked("best", "").chosen, Not(IsEmpty()));
   EXPECT_THAT(heard.notes, Contains(HasSubstr("best: the model as it is takes")));

@@ -4,6 +4,7 @@
 #include "accuracy/layer_search.hpp"
 #include "core/cast.hpp"
 #include "core/files.hpp"
+#include "core/hash.hpp"
 #include "core/process.hpp"
 #include "data/images/preprocessor.hpp"
 #include "data/sets/download.hpp"
@@ -63,6 +64,7 @@ TEST(Cast, TheFastPathsRoundAsElementsDo) {
 TEST(Resize, EveryKernelGivesTheSameBytes) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const auto side = [&] { return static_cast<int>(1 + random() % 90); };
+  std::uint64_t digest = 0;
   for (int run = 0; run < 100; ++run) {
     data::Image image{side(), side()};
     image.hold({{0, image.width}, {0, image.height}});
@@ -80,8 +82,12 @@ TEST(Resize, EveryKernelGivesTheSameBytes) {
       preprocessor.write(image, tensor);
       return std::string(as_text(tensor.bytes()));
     };
-    ASSERT_TRUE(resize(data::best_kernels()) == resize(data::portable_kernels())) << run;
+    const std::string bytes = resize(data::best_kernels());
+    ASSERT_TRUE(bytes == resize(data::portable_kernels())) << run;
+    digest = seeded_hash(bytes, digest);
   }
+  // Of x86-64's bytes, which tests/cli holds to Pillow's. Other processors must give them too.
+  EXPECT_EQ(digest, 18136274738193539378U);
 }
 
 TEST(LayerSearch, AnErrorThatVanishesOnOnePathIsFollowedAlongAnother) {

@@ -24,15 +24,20 @@ def _cmake_arguments(prefixes: list[Path]) -> list[str]:
     ]
 
 
-def _configure(prefixes: list[Path]) -> None:
-    arguments = _cmake_arguments(prefixes)
-    stamp = BUILD / "dev-arguments.txt"
+def configure(folder: Path, prefixes: list[Path], *extra: str) -> None:
+    arguments = [*_cmake_arguments(prefixes), *extra]
+    stamp = folder / "dev-arguments.txt"
     wanted = "\n".join(arguments)
     if stamp.exists() and stamp.read_text() == wanted:
         return
-    say("configuring build/")
-    call([tool("cmake"), "-S", ROOT, "-B", BUILD, "-G", "Ninja", *arguments], quiet=True)
+    say(f"configuring {folder.relative_to(ROOT)}/")
+    call([tool("cmake"), "-S", ROOT, "-B", folder, "-G", "Ninja", *arguments], quiet=True)
     stamp.write_text(wanted)
+
+
+def ninja(folder: Path, *targets: str, quiet: bool = False) -> None:
+    jobs = str(len(os.sched_getaffinity(0)))
+    call([tool("ninja"), "-C", folder, "-j", jobs, *targets], quiet=quiet)
 
 
 def build(*targets: str) -> None:
@@ -40,7 +45,5 @@ def build(*targets: str) -> None:
     PRIVATE.mkdir(exist_ok=True)
     with (PRIVATE / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        _configure(provision.for_building())
-        built_before = (BUILD / "bin" / "trtdyno").exists()
-        jobs = str(len(os.sched_getaffinity(0)))
-        call([tool("ninja"), "-C", BUILD, "-j", jobs, *targets], quiet=built_before)
+        configure(BUILD, provision.for_building())
+        ninja(BUILD, *targets, quiet=(BUILD / "bin" / "trtdyno").exists())

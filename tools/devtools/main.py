@@ -8,7 +8,7 @@ from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
 from typing import NoReturn
 
-from . import lint, provision
+from . import aarch64, lint, provision
 from .build import build
 from .shell import BUILD, VENV, DevError, call, output_of, say, tool
 
@@ -18,6 +18,7 @@ usage: ./dev COMMAND
   demo [OPTION...]   benchmark Xenova/all-MiniLM-L6-v2 from Hugging Face
   run ARGUMENT...    run trtdyno
   test               run the tests
+  test-aarch64       cross-compile, and run the unit tests under qemu
   build              build the product and the tests
   lint [FILE...]     run clang-format, ruff, mypy and clang-tidy
   format             reformat the sources
@@ -68,6 +69,8 @@ def _dispatch(command: str, arguments: list[str]) -> int:
         lint.lint(arguments)
     elif command == "test" and not arguments:
         _test()
+    elif command == "test-aarch64" and not arguments:
+        aarch64.test()
     elif command == "build" and not arguments:
         build("all")
     elif command == "format" and not arguments:

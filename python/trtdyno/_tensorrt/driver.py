@@ -67,7 +67,7 @@ class Driver:
 
 
 def _find(name: str) -> ModuleSpec | None:
-    """JetPack installs the bindings for the system's Python, out of a virtual environment's sight."""
+    """JetPack's bindings are the system Python's, out of a virtual environment's sight."""
     system = Path(sys.base_prefix, "lib", "python{}.{}".format(*sys.version_info), "dist-packages")
     specs = (importlib.util.find_spec(name), PathFinder.find_spec(name, [str(system)]))
     # A bare folder of that name is no installation.

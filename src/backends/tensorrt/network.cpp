@@ -28,7 +28,10 @@ constexpr std::array<std::string_view, 2> kMyelinRefusal{"myelinCache",
 class TrtNetwork final : public runtime::Network {
  public:
   TrtNetwork(Workbench bench, const graph::OnnxModel* model, const Recipe& recipe)
-      : bench_(std::move(bench)), trt_(*bench_.trt), typing_(choose_typing(trt_, recipe, model)) {
+      : bench_(std::move(bench)),
+        trt_(*bench_.trt),
+        typing_(choose_typing(trt_, recipe, model)),
+        first_options_(recipe.builder) {
     const auto entered = bench_.enter();
     bench_.reporter.progress({.stage = "parsing", .cancellable = false});
     builder_ = trt_.driver->create_builder(network_flags(trt_, typing_));
@@ -104,8 +107,9 @@ class TrtNetwork final : public runtime::Network {
 
   std::optional<Bytes> merge_timing_caches(const Bytes& one, const Bytes& other) override {
     const auto entered = bench_.enter();
-    configure({}, nullptr);
-    if (!is_whole(one) || !is_whole(other) || !builder_->use_timing_cache(one)) return std::nullopt;
+    // A cache is tied to the tactic sources that it was made with.
+    configure(first_options_, nullptr);
+    if (!is_whole(other) || !builder_->use_timing_cache(one)) return std::nullopt;
     return builder_->merge_timing_cache(other);
   }
 
@@ -195,6 +199,7 @@ class TrtNetwork final : public runtime::Network {
   Workbench bench_;
   Installation& trt_;
   Typing typing_;
+  BuilderOptions first_options_;
   bool constrained_ = false;
   bool formats_are_callers_ = false;
   Names formatted_;

@@ -70,8 +70,10 @@ std::string Cargo::place(const Model& model) {
     if (data.manifest) packed_.files[runtime::manifest_path(key / name)] = Bytes::own(manifest);
     for (const fs::path& config : configs)
       packed_.files.try_emplace(key / config.filename(), read_file(config));
-    for (const fs::path& file : data.onnx ? data.onnx->weight_files : std::vector<fs::path>())
-      packed_.files[key / file.lexically_relative(data.onnx->folder)] = map_file(file);
+    if (const graph::OnnxModel* onnx = data.onnx_or_null()) {
+      for (const fs::path& file : onnx->weight_files)
+        packed_.files[key / file.lexically_relative(onnx->folder)] = map_file(file);
+    }
   }
   return rename(data.path.empty() ? fs::path(name) : data.path, store_ / key / name);
 }

@@ -29,7 +29,8 @@ constexpr int kConnectionLost = 255;
 
 }  // namespace
 
-Client::Client(WorkerOptions options) : options_(std::move(options)) {
+Client::Client(WorkerOptions options, Names variables)
+    : options_(std::move(options)), variables_(std::move(variables)) {
   if (const Seconds timeout = options_.timeout.value_or(kUsualTimeout);
       !(timeout > 0s && timeout < 8760h))
     reject("--timeout: expected a time above zero and under a year");
@@ -73,7 +74,7 @@ void Client::start() {
   }
   try {
     process_ = std::make_unique<ChildProcess>(
-        command, ChildOptions{true, [this](std::string_view line) { hear(line); }});
+        command, ChildOptions{true, [this](std::string_view line) { hear(line); }, variables_});
     store_ = await_answer(Cargo({}, {}, true)).json.at("store").get<std::string>();
   } catch (const BackendError& error) {
     throw Lost(error.what());
@@ -149,7 +150,9 @@ Reply Client::lend_timing_cache(Request request) {
     request.order.timing_caches = {cache};
     return true;
   });
-  benching::Order merging{Operation::merge_timing_caches, {options.backend}};
+  benching::Order merging{
+      Operation::merge_timing_caches,
+      {.backend = options.backend, .recipe = {.builder = options.recipe.builder}}};
   Reply reply = exchange(std::move(request));
   const Bytes& grown = reply.findings.timing_cache;
   if (grown.empty()) return reply;

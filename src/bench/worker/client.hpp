@@ -17,7 +17,8 @@ class Lost : public BackendError {
 /// Sends requests to one worker, which it starts when needed, and again after any failure.
 class Client final : public benching::Executor {
  public:
-  explicit Client(WorkerOptions options);
+  /// `variables` are as in ChildOptions.
+  explicit Client(WorkerOptions options, Names variables = {});
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
   ~Client() override { stop(); }
@@ -36,6 +37,7 @@ class Client final : public benching::Executor {
   std::string last_words() const;
 
   WorkerOptions options_;
+  Names variables_;
   std::optional<ScratchFolder> folder_;
   Reporter reporter_;
   std::unique_ptr<ChildProcess> process_;

@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view kMark = "trtdyno-worker/";
 constexpr std::string_view kVersion = "1";
 constexpr std::size_t kLongestHeader = 100;
-constexpr std::int64_t kLargest = std::int64_t{1} << 40;
+constexpr std::int64_t kLargest = 1ULL << 40U;
 
 [[noreturn]] void fail_damaged() {
   fail("the worker's stream is damaged; check that nothing else writes to it, and use no terminal");

@@ -20,9 +20,9 @@ void suit_timing_cache(benching::Executor& worker, Options& options) {
 
 }  // namespace
 
-Pool::Pool(const std::vector<WorkerOptions>& workers) {
+Pool::Pool(const std::vector<WorkerOptions>& workers, const Names& variables) {
   for (const WorkerOptions& options : workers)
-    slots_.push_back({std::make_unique<Client>(options)});
+    slots_.push_back({std::make_unique<Client>(options, variables)});
 }
 
 Pool::Slot& Pool::acquire() {

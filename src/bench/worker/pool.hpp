@@ -9,7 +9,7 @@ namespace trtdyno::worker {
 /// Workers that several threads share, each doing one thing at a time.
 class Pool {
  public:
-  explicit Pool(const std::vector<WorkerOptions>& workers);
+  explicit Pool(const std::vector<WorkerOptions>& workers, const Names& variables = {});
   std::size_t size() const { return slots_.size(); }
 
   /// Calls `work` with a worker to itself, once one is free. If that worker is lost, the work

@@ -67,10 +67,14 @@ class Quantiser {
         const Tensor weights = model_.read(*index_.constant(old.input(1)));
         state_kernel_shape(node, weights.shape());
 
-        node.set_input(1,
-                       through_qdq(old.input(1),
-                                   channel_peaks(weights, static_cast<std::size_t>(axis->second)),
-                                   axis->second));
+        // With a scale for each column, TensorRT-RTX's FP8 products overflow.
+        const bool one_scale = narrow_ != DType::int8 && is_op(&old, {"MatMul", "Gemm"});
+        node.set_input(
+            1, one_scale
+                   ? through_qdq(old.input(1), {peak_of(floats_in(weights))}, std::nullopt)
+                   : through_qdq(old.input(1),
+                                 channel_peaks(weights, static_cast<std::size_t>(axis->second)),
+                                 axis->second));
       }
       *nodes_.Add() = std::move(node);
     }
@@ -89,7 +93,7 @@ class Quantiser {
   std::string through_qdq(const std::string& value, const std::vector<double>& ranges,
                           std::optional<std::int64_t> axis) {
     // TensorRT wants each layer to have its weights' pair to itself.
-    if (!axis && made_.contains(value)) return made_.at(value);
+    if (index_.constant(value) == nullptr && made_.contains(value)) return made_.at(value);
     const Shape shape = axis ? Shape{std::ssize(ranges)} : Shape{};
     Tensor scales(DType::float32, shape);
     const double levels = narrow_ == DType::int8 ? kLargestInt8 : kLargestFp8;

@@ -22,7 +22,7 @@ constexpr std::size_t kMostColumns = 120;
 constexpr std::size_t kLayersShown = 15;
 
 std::string histogram_of(const Distribution& latency, const std::vector<double>& sorted) {
-  const Interval shown{sorted.front(), stats::quantile(sorted, 0.99)};
+  const Interval shown{sorted.front(), sorted[sorted.size() - 1 - sorted.size() / 100]};
   const auto bins = std::min(kMostBins, 1 + 2 * static_cast<std::size_t>(std::sqrt(sorted.size())));
   const double width = std::max((shown.hi - shown.lo) / static_cast<double>(bins), 1e-12);
   std::vector<double> counts(bins);
@@ -33,12 +33,12 @@ std::string histogram_of(const Distribution& latency, const std::vector<double>&
                                    : ++counts[static_cast<std::size_t>(place)];
   }
   Plot plot({"latency, ms", shown}, {"runs", {0, span_of(counts).hi}});
+  plot.box(latency.median_interval.value_or(Interval{latency.median, latency.median}),
+           plot.y_span(), "mark");
   for (std::size_t bin = 0; bin < bins; ++bin) {
     const double from = shown.lo + width * static_cast<double>(bin);
     if (counts[bin] > 0) plot.box({from, from + 0.9 * width}, {0, counts[bin]}, "bar");
   }
-  plot.box(latency.median_interval.value_or(Interval{latency.median, latency.median}),
-           plot.y_span(), "mark");
   return plot.finish(
       "Distribution",
       fmt::format("The stripe is the median's interval.{}",

@@ -16,6 +16,7 @@ constexpr double kRight = kWidth - 22;
 constexpr double kTop = 12;
 constexpr double kBottom = kHeight - 42;
 constexpr double kLineHeight = 13;
+constexpr double kLabelWidth = 50;
 
 /// Round numbers, from the last at or below the span to the first at or above it.
 std::vector<double> ticks_for(Interval span) {
@@ -99,13 +100,15 @@ void Plot::dot(double x, double y, std::string_view label, std::string_view tip,
                   kind, across(x), down(y), label.empty() ? 3 : 5, escape_html(tip));
   if (label.empty()) return;
   const bool leftwards = across(x) > 0.75 * kWidth;
+  const double middle = across(x) + (leftwards ? -kLabelWidth : kLabelWidth) / 2;
   double height = std::max(down(y) - 7, kTop);
   const auto is_in_the_way = [&](const auto& other) {
-    return std::abs(other.first - across(x)) < 50 && std::abs(other.second - height) < kLineHeight;
+    return std::abs(other.first - middle) < kLabelWidth &&
+           std::abs(other.second - height) < kLineHeight;
   };
   const double step = height > kHeight / 3 ? -kLineHeight : kLineHeight;
   while (std::ranges::any_of(labels_, is_in_the_way)) height += step;
-  labels_.emplace_back(across(x), height);
+  labels_.emplace_back(middle, height);
   body_ += fmt::format(R"(<text class="label" x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)",
                        across(x) + (leftwards ? -7 : 7), height, leftwards ? "end" : "start",
                        escape_html(label));

@@ -11,7 +11,7 @@ inline constexpr std::string_view kStyle = R"css(
   :root { --page: #12151a; --card: #1b2027; --ink: #e7eaef; --soft: #a3acb9;
     --rule: #333a45; --main: #74a7f7; --good: #4cc38a; --bad: #f58078; --note: #f0b253; } }
 * { box-sizing: border-box; }
-body { margin: 0 auto; max-width: 72rem; padding: 1rem; background: var(--page); color: var(--ink);
+body { margin: 0 auto; max-width: 80rem; padding: 1rem; background: var(--page); color: var(--ink);
   font: 16px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
 h1 { font-size: 1rem; color: var(--soft); margin: .5rem 0; }
 h2 { font-size: 1.2rem; margin: 0 0 .5rem; }
@@ -24,13 +24,16 @@ section { background: var(--card); border: 1px solid var(--rule); border-radius:
 #verdict p:first-of-type { font-size: 1.25rem; font-weight: 600; }
 #warnings { border-left: .3rem solid var(--note); }
 .small, figcaption, ol { color: var(--soft); font-size: .85rem; margin: .25rem 0; }
-.scroll { overflow-x: auto; margin: .5rem 0; }
+.scroll { overflow-x: auto; margin: .5rem 0; /* A shadow shows that a table goes on. */
+  background: linear-gradient(var(--card), var(--card)) right / 1.5rem 100% no-repeat local,
+    linear-gradient(to left, #8888, transparent) right / 1rem 100% no-repeat; }
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem .7rem .3rem 0; text-align: left; vertical-align: top;
   border-bottom: 1px solid var(--rule); overflow-wrap: normal; }
 th { color: var(--soft); font-weight: 600; }
 .number { text-align: right; }
 td.number { white-space: nowrap; }
+@media (max-width: 50rem) { #results td, #tuning td, #outputs td { white-space: nowrap; } }
 pre { background: var(--page); padding: .6rem; border-radius: .3rem; white-space: pre-wrap; }
 summary { cursor: pointer; color: var(--soft); }
 .charts { display: grid; gap: .5rem 1.5rem;
@@ -40,9 +43,10 @@ svg { width: 100%; height: auto; font-size: 13px; fill: var(--soft); }
 .grid { stroke: var(--rule); }
 .label { fill: var(--ink); }
 .bar, .dot { fill: var(--main); }
+.bar { opacity: .8; }
 .winner { fill: var(--good); stroke: var(--ink); }
 .over { fill: var(--card); stroke: var(--bad); stroke-width: 1.5; }
-.mark { fill: var(--note); opacity: .6; }
+.mark { fill: var(--note); opacity: .35; }
 .band { fill: var(--main); opacity: .2; }
 .line, .thread, .limit { fill: none; stroke: var(--main); stroke-width: 1.5; }
 .thread { opacity: .4; }

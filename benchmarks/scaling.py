@@ -1,0 +1,90 @@
+"""Time and peak memory of whole commands on a usual job, and on one ten times its size."""
+
+import os
+import tempfile
+from collections.abc import Callable
+
+import numpy as np
+import onnx
+import onnx.parser
+from harness import Words, make_parser, print_table, run_for_memory
+
+BRIEFLY = ("--warmup=1", "--iterations=12")
+INT8 = ("--precision=int8", "--calib=calib.npy", "-o", "out.onnx")
+
+
+def chain(layers: int, width: int, samples: int = 8) -> None:
+    """Writes model.onnx, with a product, a sum and a ReLU for each layer, and calib.npy."""
+    nodes = " ".join(
+        f"p{i} = MatMul(x{i}, w{i}) s{i} = Add(p{i}, x{i}) x{i + 1} = Relu(s{i})"
+        for i in range(layers)
+    )
+    model = onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["" : 17]> '
+        f"chain (float[n,4,{width}] x0) => (float[n,4,{width}] x{layers}) {{ {nodes} }}"
+    )
+    random = np.random.default_rng(0)
+    for layer in range(layers):
+        weights = random.standard_normal((width, width), "f") / np.float32(width * layers)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(weights, f"w{layer}"))
+    onnx.save(model, "model.onnx")
+    np.save("calib.npy", random.standard_normal((samples, 4, width), "f"))
+
+
+def rows(job: str, make: Callable[[int], dict[str, Words]], trtdyno: Words) -> list[list[str]]:
+    """`make` writes the files for a size of 1 or 10, and gives the commands by name."""
+    usual, large = (
+        {name: run_for_memory([*trtdyno, *words]) for name, words in make(size).items()}
+        for size in (1, 10)
+    )
+    return [
+        [
+            job,
+            name,
+            f"{usual[name][0]:.2f}, {large[name][0]:.2f}",
+            f"{usual[name][1] >> 20}, {large[name][1] >> 20}",
+        ]
+        for name in usual
+    ]
+
+
+def on_a_chain(layers: int, width: int) -> dict[str, Words]:
+    chain(layers, width)
+    return {
+        "`inspect`": ["inspect", "model.onnx"],
+        "`convert` to FP16": ["convert", "model.onnx", "--precision=fp16", "-o", "out.onnx"],
+        "`convert` to INT8": ["convert", "model.onnx", *INT8],
+        "`bench`": ["bench", "model.onnx", *BRIEFLY],
+    }
+
+
+def on_samples(count: int) -> dict[str, Words]:
+    chain(16, 512, count)
+    return {"`convert` to INT8": ["convert", "model.onnx", *INT8, f"--calib-samples={count}"]}
+
+
+def on_timings(count: int) -> dict[str, Words]:
+    chain(1, 16)
+    return {
+        "`bench --json`": ["bench", "model.onnx", f"--iterations={count}", "--json=r.json"],
+        "`report`": ["report", "r.json", "-o", "r.html"],
+    }
+
+
+def main() -> None:
+    trtdyno = make_parser(__doc__).parse_args().trtdyno
+    os.environ["TRTDYNO_BACKEND"] = "ort-cpu"
+    jobs: dict[str, Callable[[int], dict[str, Words]]] = {
+        "1,200 nodes": lambda size: on_a_chain(400 * size, 16),
+        "100 MiB of weights": lambda size: on_a_chain(25 * size, 1024),
+        "256 calibration samples": lambda size: on_samples(256 * size),
+        "100,000 timings": lambda size: on_timings(100_000 * size),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        table = [row for job, make in jobs.items() for row in rows(job, make, trtdyno)]
+    print_table([["Usual job", "Command", "Seconds at 1x, 10x", "MiB at 1x, 10x"], *table])
+
+
+if __name__ == "__main__":
+    main()

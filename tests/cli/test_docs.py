@@ -1,0 +1,62 @@
+"""Every command and Python example in the docs, but for those marked as needing something."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from converted import normal
+from PIL import Image
+from support import ROOT, save_model
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CLASSIFIER = """(float[batch,3,224,224] images) => (float[batch,10] logits) {
+    c = Conv<strides=[32,32]>(images, w1)  r = Relu(c)  pooled = GlobalAveragePool(r)
+    flat = Flatten(pooled)  logits = Gemm(flat, w2)
+}"""
+
+
+def commands_in(page):
+    lines = re.findall(r"^    trtdyno (.*)", page.read_text(), re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in lines if "# needs " not in line]
+
+
+def examples_in(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(autouse=True)
+def files_that_the_docs_name():
+    save_model("model.onnx", CLASSIFIER, {"w1": normal(16, 3, 1, 1), "w2": normal(16, 10)})
+    for label in range(10):
+        Path(f"val/{label}").mkdir(parents=True)
+        Image.fromarray(np.uint8(128 + 30 * normal(32, 32, 3))).save(f"val/{label}/a.png")
+    for name in ("images", "calib"):
+        Path(name).symlink_to("val")
+    Path("synsets.txt").write_text("\n".join(map(str, range(10))))
+    Path("models.json").write_text(
+        json.dumps({"models": [{"model": "model.onnx", "iterations": 9}]})
+    )
+    Path("tegrastats.log").write_text("RAM 1/8MB CPU [1%@729] VDD_IN 4000mW/4100mW\n")
+
+
+@pytest.mark.parametrize("page", list(filter(commands_in, PAGES)), ids=lambda page: page.name)
+def test_the_commands(cpu, request, page):
+    for words in commands_in(page):
+        program = request.getfixturevalue("rtx") if words[0] == "build" else cpu
+        with program.start(*words) as process:
+            errors = process.communicate(timeout=300)[1]
+        # Whether a gate or a latency limit holds depends on the machine.
+        judged = "--baseline" in words or "--latency-limit" in words
+        assert process.returncode in ((0, 1) if judged else (0,)), f"{words}: {errors}"
+
+
+@pytest.mark.parametrize("page", list(filter(examples_in, PAGES)), ids=lambda page: page.name)
+def test_the_examples(python, page):
+    for example in examples_in(page):
+        done = subprocess.run([sys.executable, "-c", example], env=python.env, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()
