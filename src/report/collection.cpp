@@ -96,7 +96,7 @@ Names labelled_warnings(const Report& report, Names warnings) {
 void Collection::add(const Json& document) {
   Report more = result::decode_report(document);
   runs.push_back(run_of(document));
-  if (more.round) more.results.push_back(*std::exchange(more.round, {}));
+  if (auto round = std::exchange(more.round, {})) more.results.push_back(std::move(*round));
   Names general = document.value("warnings", Names{});
   for (const Result& result : more.results)
     std::erase_if(general, [&](const std::string& text) { return holds(result.warnings, text); });

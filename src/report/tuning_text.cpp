@@ -32,7 +32,13 @@ std::string speed_sentence(const Report& report, const Tuning& tuning) {
       "interval {}).",
       tuning.winner, format_number(found->speedup.value_or(1)),
       tuning.objective == "energy" ? "energy-efficient" : "fast", tuning.best_plain,
-      format_interval(*found->speedup_interval));
+      format_interval(found->speedup_interval.value_or(Interval{})));
+}
+
+std::string remark_on(const Trial& trial) {
+  if (!trial.error.empty()) return "failed: " + split(trial.error, "\n").front();
+  if (!trial.loss) return "dropped as no better";
+  return trial.loss->within_budget ? "" : "over the budget";
 }
 
 }  // namespace
@@ -96,15 +102,9 @@ Table trials_table(const Tuning& tuning) {
   Table table("lrlrr");
   table.add({"trial", "median ms", "against", "speed-up", loss_label(tuning), ""});
   for (const Trial& trial : tuning.trials) {
-    const std::string verdict =
-        !trial.loss ? "dropped as no better"
-        : trial.loss->within_budget
-            ? ""
-            : "over the budget";  // NOLINT(readability-avoid-nested-conditional-operator)
     table.add({trial.name, trial.latency_ms ? format_number(*trial.latency_ms) : "", trial.baseline,
                trial.speedup ? format_number(*trial.speedup) : "",
-               trial.loss ? value_of(tuning, *trial.loss) : "",
-               trial.error.empty() ? verdict : "failed: " + split(trial.error, "\n").front()});
+               trial.loss ? value_of(tuning, *trial.loss) : "", remark_on(trial)});
   }
   return table;
 }

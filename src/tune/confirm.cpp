@@ -17,9 +17,8 @@ struct Finalist {
   Result result;
 
   const std::string& name() const { return attempt->trial.name; }
-  const Model& runnable() const {
-    return specimen.value().runnable;
-  }  // NOLINT(bugprone-unchecked-optional-access)
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a finalist without one is dropped.
+  const Model& runnable() const { return specimen.value().runnable; }
   bool keeps_to_budget() const {
     return loss.within_budget && attempt->trial.loss.value_or(Loss{}).within_budget;
   }

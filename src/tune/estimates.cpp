@@ -73,10 +73,11 @@ Estimates::Estimates(const Space& space, const std::vector<Attempt>& attempts) :
                      cost * std::hypot(doubt, kBuildNoise));
     }
     if (!trial.loss) continue;
+    const double found = harm_of(trial.loss.value_or(Loss{}));
     Linear harm;
     for (std::size_t at = 0; at < variant.styles.size(); ++at)
       harm.add(harm_in(at, variant.styles[at], variant.narrow));
-    harms_.observe(harm, harm_of(*trial.loss), kHarmNoise * harm_of(*trial.loss) + 1e-12);
+    harms_.observe(harm, found, kHarmNoise * found + 1e-12);
   }
 }
 

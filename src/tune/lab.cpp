@@ -25,9 +25,11 @@ Cost cost_in(const Result& result) {
   const auto reach = [](const std::optional<Interval>& ends) {
     return ends && ends->lo > 0 ? std::optional(std::log(ends->hi / ends->lo) / 2) : std::nullopt;
   };
-  if (result.energy && !result.energy->mj_per_inference)
-    reject("--objective energy: this board's total power is not known");
-  if (result.energy) return {*result.energy->mj_per_inference, reach(result.energy->mj_interval)};
+  if (result.energy) {
+    const std::optional<double> mj = result.energy->mj_per_inference;
+    if (!mj) reject("--objective energy: this board's total power is not known");
+    return {*mj, reach(result.energy->mj_interval)};
+  }
   // With the streams kept full, the rate is known as well as the latency is.
   return {1 / result.throughput.value_or(Throughput{}).samples_per_s,
           reach(result.latency_ms.value_or(Distribution{}).median_interval)};

@@ -55,6 +55,14 @@ def test_a_product_with_no_fp8_kernel_is_left_out(convert):
     assert "sixteens" in graph.kept["y"]
 
 
+@pytest.mark.parametrize("precision", ["fp8", "fp32+fp8", "bf16+fp8"])
+def test_fp8_products_are_checked_on_the_cpu(convert, precision):
+    text = "(float[n,16] x) => (float[n,32] y) { y = MatMul(x, w) }"
+    np.save("calib.npy", normal(40, 16))
+    model = save_model("m.onnx", text, {"w": normal(16, 32)})
+    assert convert(model, precision, "--calib", "calib.npy").report["passed"]
+
+
 def test_unlike_channels_between_convolutions_are_evened_out(convert):
     gains = np.float32([100] + [1] * 15)
     weights = {

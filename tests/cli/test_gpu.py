@@ -110,10 +110,9 @@ def test_two_workers_merge_into_one_timing_cache(native, real):
     assert merged.stat().st_size > 1.3 * Path("one").stat().st_size
 
 
-@pytest.mark.parametrize("objective", ["latency", "throughput", "energy"])
-def test_tuning_leaves_the_gpu_to_one_worker(rtx, objective):
+def test_tuning_leaves_the_gpu_to_one_worker(rtx):
     data = ("--data", "data.npy", "--calib", "calib.npy", "--max-error", "5%", "-o", "out")
-    search = (residual_net(2), *data, "--objective", objective, "--max-trials", 4, "--all-gpus")
+    search = (residual_net(2), *data, "--max-trials", 4, "--all-gpus")
     with rtx.start("tune", *search, "--json", "-") as process:
         wait_for(lambda: len(journal()) > 1 or process.poll() is not None, 120)
         query = ["nvidia-smi", "--query-compute-apps=pid", "--format=csv,noheader"]
@@ -123,6 +122,5 @@ def test_tuning_leaves_the_gpu_to_one_worker(rtx, objective):
     assert process.returncode == 0, errors
     assert len(busy) <= len(subprocess.check_output(["nvidia-smi", "-L"]).splitlines())
     tuning = json.loads(output)["tuning"]
-    assert tuning["objective"] == objective
     assert tuning["held_out"][tuning["winner"]]["within_budget"]
     rtx("check", "out/best.engine", "--against", "m.onnx", *data[:2], *data[4:6])

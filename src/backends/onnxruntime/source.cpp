@@ -47,8 +47,10 @@ Handle<OrtSessionOptions> Source::session_options() const {
   // Without VNNI, its default INT8 kernels add pairs of products in 16 bits, which saturates.
   if (model_.quantised())
     ort.check(ort->AddSessionConfigEntry(options.get(), "session.x64quantprecision", "1"));
-  // Its fusions of Q/DQ take every scale for FP32, and make an invalid graph of others.
-  if (model_.quantised() && model_.types.contains(DType::float16))
+  // Its fusions of Q/DQ take every scale for FP32 and every value for an integer, and make an
+  // invalid graph of others.
+  if (model_.quantised() &&
+      (model_.types.contains(DType::float16) || model_.types.contains(DType::float8_e4m3)))
     ort.check(ort->AddSessionConfigEntry(options.get(), "session.disable_quant_qdq", "1"));
   return options;
 }

@@ -217,9 +217,10 @@ std::string front_charts(const std::vector<Result>& results, const Tuning& tunin
   std::vector<Point> trials;
   for (const Result& result : results) {
     const auto loss = tuning.held_out.find(result.id);
-    if (loss == tuning.held_out.end() || !loss->second.value || !result.latency_ms) continue;
-    Point point{result.latency_ms->median,
-                shown_loss(tuning, loss->second.value.value_or(0)),
+    const auto lost = loss == tuning.held_out.end() ? std::nullopt : loss->second.value;
+    if (!lost || !result.latency_ms) continue;
+    Point point{result.latency_ms.value_or(Distribution{}).median,
+                shown_loss(tuning, *lost),
                 result.id,
                 result.id,
                 result.id == tuning.winner ? "winner" : "dot",

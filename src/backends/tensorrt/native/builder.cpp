@@ -191,8 +191,11 @@ class NativeBuilder final : public Builder {
     const nv::ITimingCache* const own = config_->getTimingCache();
     if (own != nullptr && other.empty()) return bytes_of(own->serialize());
     const auto merged = read_timing_cache(other);
-    if (own == nullptr || !merged || !merged->combine(*own, false)) return std::nullopt;
-    return bytes_of(merged->serialize());
+    if (own == nullptr || !merged) return std::nullopt;
+    const bool whole = merged->combine(*own, false);
+    const std::optional<Bytes> bytes = bytes_of(merged->serialize());
+    // TensorRT 8.5 may fail on the Myelin part alone.
+    return whole || (bytes && bytes->size() > other.size()) ? bytes : std::nullopt;
   }
 
   nv::INetworkDefinition* live_network() override { return network_.get(); }
