@@ -37,14 +37,15 @@ def main() -> None:
         "tiny (float[1,64] x) => (float[1,64] y) { y = Relu(x) }"
     ).SerializeToString()
     logging.disable(logging.WARNING)
-    print_table([["Trial", "Host, MiB", "GPU, MiB"]])
+    print_table([["Trial", "Process", "Host, MiB", "GPU, MiB"]])
     benchmarker = import_module("trtdyno").Benchmarker(isolate=True, cache=False, **options)
     for trial in range(1, arguments.trials + 1):
         result = benchmarker.bench(model, warmup=1, iterations=12)
         assert result.status == "ok", result.error
-        if trial % (arguments.trials // 10) == 0:
-            worker = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()[-1]
-            print(f"| {trial} | {host_mib(worker)} | {gpu_mib(worker)} |", flush=True)
+        if trial % (arguments.trials // 20) != 0:
+            continue
+        for worker in Path(f"/proc/self/task/{os.getpid()}/children").read_text().split():
+            print(f"| {trial} | {worker} | {host_mib(worker)} | {gpu_mib(worker)} |", flush=True)
 
 
 if __name__ == "__main__":

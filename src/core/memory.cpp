@@ -45,4 +45,8 @@ void require_memory(std::size_t bytes, const std::function<std::string()>& what)
   }
 }
 
+std::size_t resident_memory() {
+  return number_in("/proc/self/status", "VmRSS:").value_or(0) * 1024;
+}
+
 }  // namespace trtdyno

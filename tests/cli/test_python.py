@@ -13,7 +13,7 @@ import numpy as np
 import onnx
 import pytest
 from converted import normal
-from support import BUILD, children_of, save_model
+from support import BUILD, children_of, save_model, wait_for
 
 sys.path.insert(0, str(BUILD / "python"))
 trtdyno = pytest.importorskip("trtdyno")
@@ -132,6 +132,35 @@ def test_memory_stays_flat_over_a_thousand_trials():
     assert growth[0] == 0
     assert growth.max() < 4096
     assert not children_of(os.getpid())
+
+
+LEAKING_WORKER = """
+import signal, sys, threading, trtdyno.__main__
+from pathlib import Path
+
+def leak():
+    signal.sigwait([signal.SIGUSR1])
+    sys.leaked = b"x" * (100 << 20)
+    Path("leaked").touch()
+
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+threading.Thread(target=leak, daemon=True).start()
+trtdyno.__main__.main()
+"""
+
+
+def test_a_worker_that_has_grown_starts_again_and_costs_no_trial(net, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(BUILD / "python"))
+    command = [sys.executable, "-c", LEAKING_WORKER, "worker"]
+    with trtdyno.Benchmarker(worker=command, **BRIEFLY) as benchmarker:
+        statuses = [benchmarker.bench(net).status for _ in range(25)]
+        (first,) = children_of(os.getpid())
+        os.kill(first, signal.SIGUSR1)
+        wait_for(Path("leaked").exists)
+        statuses += [benchmarker.bench(net).status for _ in range(2)]
+        (second,) = children_of(os.getpid())
+    assert second != first
+    assert set(statuses) == {"ok"}
 
 
 def test_a_failed_trial_is_a_result_and_each_has_its_log(net):

@@ -139,6 +139,9 @@ class Builder:
         if not other:
             return self._timing_cache.serialize()
         merged = self._config.create_timing_cache(other)
-        if merged is None or not merged.combine(self._timing_cache, False):
+        if merged is None:
             return None
-        return merged.serialize()
+        whole = merged.combine(self._timing_cache, False)
+        content = merged.serialize()
+        # TensorRT 8.5 may report a failure and still merge entries.
+        return content if whole or content.nbytes > other.nbytes else None

@@ -17,6 +17,9 @@ constexpr Seconds kUsualTimeout = 1h;
 constexpr Nanos kLongestStart = 2min;
 constexpr Nanos kTimeToStop = 2s;
 constexpr std::size_t kLinesKept = 8;
+/// A start can take seconds, so it is spread over at least this many requests.
+constexpr std::size_t kRepliesToSettle = 20;
+constexpr std::size_t kMostGrowth = std::size_t{64} << 20U;
 /// How ssh and the bridge to Ray say that the connection failed.
 constexpr int kConnectionLost = 255;
 
@@ -63,6 +66,15 @@ void Client::stop() noexcept {
   reader_ = {};
   store_.clear();
   held_.clear();
+  replies_ = settled_bytes_ = 0;
+}
+
+/// On a GPU, each engine that is loaded leaves some memory that only the process's end frees.
+void Client::stop_if_grown(std::size_t resident_bytes) {
+  if (++replies_ <= kRepliesToSettle) settled_bytes_ = std::max(settled_bytes_, resident_bytes);
+  if (resident_bytes <= settled_bytes_ + kMostGrowth) return;
+  reporter_.log(label() + " has grown, and will start again");
+  stop();
 }
 
 void Client::start() {
@@ -127,7 +139,10 @@ Reply Client::exchange(Request request) {
     for (Bytes& part : frame(encode(consignment))) process_->send(std::move(part));
     answer = await_answer(cargo);
     held_ = consignment.keep;
-    if (answer.json.at("kind") != "error") return decode_reply(answer);
+    if (answer.json.at("kind") != "error") {
+      stop_if_grown(answer.json.value("resident_bytes", std::size_t{0}));
+      return decode_reply(answer);
+    }
     // After a fault of the device, a process may be good for nothing.
     if (answer.json.at("type") == "backend") stop();
     held_.clear();

@@ -30,6 +30,7 @@ class Client final : public benching::Executor {
   benching::Reply lend_timing_cache(benching::Request request);
   void start();
   void stop() noexcept;
+  void stop_if_grown(std::size_t resident_bytes);
   Message await_answer(const Cargo& cargo);
   void hear(std::string_view line);
   [[noreturn]] void fail_ended();
@@ -44,6 +45,8 @@ class Client final : public benching::Executor {
   FrameReader reader_;
   fs::path store_;
   Names held_;
+  std::size_t replies_ = 0;
+  std::size_t settled_bytes_ = 0;
   std::deque<std::string> last_lines_;
 };
 

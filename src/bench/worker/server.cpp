@@ -1,6 +1,7 @@
 #include "bench/worker/server.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
 
 #include <atomic>
 #include <condition_variable>
@@ -8,6 +9,7 @@
 
 #include "bench/worker/cargo.hpp"
 #include "core/atomic_file.hpp"
+#include "core/memory.hpp"
 #include "core/system.hpp"
 
 namespace trtdyno::worker {
@@ -82,8 +84,10 @@ class Server {
       send({{{"kind", "error"}, {"type", type}, {"text", text}}});
     };
     try {
-      const benching::Reply reply = execute(decode_consignment(std::exchange(request, {})));
-      send(encode(reply));
+      Message reply = encode(execute(decode_consignment(std::exchange(request, {}))));
+      ::malloc_trim(0);
+      reply.json["resident_bytes"] = resident_memory();
+      send(std::move(reply));
     } catch (const InputError& error) {
       refuse("input", error.what());
     } catch (const Cancelled& error) {

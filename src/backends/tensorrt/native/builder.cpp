@@ -194,7 +194,7 @@ class NativeBuilder final : public Builder {
     if (own == nullptr || !merged) return std::nullopt;
     const bool whole = merged->combine(*own, false);
     const std::optional<Bytes> bytes = bytes_of(merged->serialize());
-    // TensorRT 8.5 may fail on the Myelin part alone.
+    // TensorRT 8.5 may report a failure and still merge entries.
     return whole || (bytes && bytes->size() > other.size()) ? bytes : std::nullopt;
   }
 
