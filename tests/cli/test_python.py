@@ -55,6 +55,8 @@ def test_no_option_is_ignored(net, options, error, cause):
 
 
 def test_the_gil_is_free_and_ctrl_c_stops_the_call(net):
+    # A shell's background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     start = time.monotonic()
     with pytest.raises(KeyboardInterrupt):

@@ -102,6 +102,8 @@ void make_reports(const std::string& input) {
 
 std::vector<FuzzTarget> make_targets() {
   const TensorMap tensors{{"x", small_tensor()}};
+  const worker::Consignment request{{.batches = {tensors}}};
+  const benching::Reply reply{small_report()};
   return {
       {"shapes", {"a:1x3,'b:0':scalar"}, [](const auto& text) { data::parse_shapes("", {text}); }},
       {"profile",
@@ -132,10 +134,7 @@ std::vector<FuzzTarget> make_targets() {
       {"ranges",
        {"TRT-8503-EntropyCalibration2\nx: 3c010a14\n"},
        [](const auto& text) { accuracy::read_calibration(file_of(text)); }},
-      {"protocol",
-       {framed(worker::encode(worker::Consignment{{.batches = {tensors}}})),
-        framed(worker::encode(benching::Reply{small_report()}))},
-       read_messages},
+      {"protocol", {framed(worker::encode(request)), framed(worker::encode(reply))}, read_messages},
       {"journal", {small_journal()}, resume},
       {"results", {to_json(small_report())}, make_reports},
   };

@@ -75,7 +75,10 @@ class Server {
   void send(Message message) {
     const std::scoped_lock lock(output_mutex_);
     for (const Bytes& part : frame(std::move(message))) {
-      if (!write_all(output_, part.view())) end(0);
+      if (write_all(output_, part.view())) continue;
+      if (errno == EPIPE) end(0);
+      std::ignore = std::fprintf(stderr, "error: cannot answer: %s\n", last_system_error().c_str());
+      end(3);
     }
   }
 
@@ -84,10 +87,11 @@ class Server {
       send({{{"kind", "error"}, {"type", type}, {"text", text}}});
     };
     try {
-      Message reply = encode(execute(decode_consignment(std::exchange(request, {}))));
+      const benching::Reply reply = execute(decode_consignment(std::exchange(request, {})));
+      Message message = encode(reply);
       ::malloc_trim(0);
-      reply.json["resident_bytes"] = resident_memory();
-      send(std::move(reply));
+      message.json["resident_bytes"] = resident_memory();
+      send(std::move(message));
     } catch (const InputError& error) {
       refuse("input", error.what());
     } catch (const Cancelled& error) {

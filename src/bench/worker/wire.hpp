@@ -16,9 +16,11 @@ struct Consignment {
   Names keep;
 };
 
-/// The message shares the tensors' memory.
+/// The message borrows the tensors' memory, so the argument must outlive it.
 Message encode(const Consignment& consignment);
 Message encode(const benching::Reply& reply);
+Message encode(Consignment&&) = delete;
+Message encode(benching::Reply&&) = delete;
 Consignment decode_consignment(const Message& message);
 benching::Reply decode_reply(const Message& message);
 
