@@ -10,7 +10,7 @@ namespace trtdyno::result {
 
 TRTDYNO_FIELDS(GateCheck, id, verdict, metric, baseline_ms, ms, confirmation_ms, flags)
 
-static Names names_in(GateVerdict /*type*/) {
+inline Names names_in(GateVerdict /*type*/) {
   return {"ok", "undecided", "regressed", "failed", "missing", "no_baseline"};
 }
 

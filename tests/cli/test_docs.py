@@ -48,7 +48,9 @@ def files_that_the_docs_name():
 def test_the_commands(cpu, request, page):
     for words in commands_in(page):
         program = request.getfixturevalue("rtx") if words[0] == "build" else cpu
-        with program.start(*words) as process:
+        # On a busy CPU, each measurement would run to its time limit.
+        measures = words[0] in ("bench", "compare") and "--suite" not in words
+        with program.start(*words, *["--max-time=0.3s"] * measures) as process:
             errors = process.communicate(timeout=300)[1]
         # Whether a gate or a latency limit holds depends on the machine.
         judged = "--baseline" in words or "--latency-limit" in words

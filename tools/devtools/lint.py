@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,14 +13,25 @@ from . import provision
 from .build import build
 from .shell import BUILD, ROOT, DevError, call, output_of, say, tool
 
+DATABASE = BUILD / "tidy"
+
 
 def _cpp_files() -> list[str]:
     listed = output_of(["git", "ls-files", "-co", "--exclude-standard", "*.cpp", "*.hpp"])
     return [name for name in listed.splitlines() if (ROOT / name).exists()]
 
 
+def _write_database() -> set[str]:
+    """Leaves out GCC's precompiled header, which Clang would parse anew for every file."""
+    text = (BUILD / "compile_commands.json").read_text()
+    text = re.sub(r" -Winvalid-pch -include .*?cmake_pch\.hxx\S*", "", text)
+    DATABASE.mkdir(exist_ok=True)
+    (DATABASE / "compile_commands.json").write_text(text)
+    return {entry["file"] for entry in json.loads(text)}
+
+
 def _tidy_one(name: str) -> bool:
-    command = [str(tool("clang-tidy")), "--quiet", "-p", str(BUILD), name]
+    command = [str(tool("clang-tidy")), "--quiet", "-p", str(DATABASE), name]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout + done.stderr, file=sys.stderr, flush=True)
@@ -27,8 +39,7 @@ def _tidy_one(name: str) -> bool:
 
 
 def _tidy(names: list[str]) -> None:
-    database = json.loads((BUILD / "compile_commands.json").read_text())
-    compiled = {entry["file"] for entry in database}
+    compiled = _write_database()
     sources = [name for name in names if name.endswith(".cpp")]
     ready = [name for name in sources if str(ROOT / name) in compiled]
     if skipped := sorted(set(sources) - set(ready)):
