@@ -12,7 +12,8 @@ TRTDYNO_FIELDS(Variant, narrow, styles, thorough)
 TRTDYNO_FIELDS(Attempt, variant, trial, shares)
 TRTDYNO_FIELDS(Journal, conditions, spent_s, builds, attempts)
 
-inline Names names_in(Style /*type*/) {
+// NOLINTNEXTLINE(misc-use-anonymous-namespace): it is found by its argument
+static Names names_in(Style /*type*/) {
   return {"fp32", "fp16", "narrow", "layers_only", "all_but_last"};
 }
 

@@ -37,7 +37,8 @@ TRTDYNO_FIELDS(MeasureOptions, warmup, length, target_error, max_time, copies, c
                latency_limit)
 TRTDYNO_FIELDS(CompareOptions, margin, max_time)
 
-inline Names names_in(Severity /*type*/) { return {"log", "note", "warning"}; }
+// NOLINTNEXTLINE(misc-use-anonymous-namespace): it is found by its argument
+static Names names_in(Severity /*type*/) { return {"log", "note", "warning"}; }
 
 namespace runtime {
 TRTDYNO_FIELDS(Capabilities, gpu, builds_plans, profiles_layers, gpu_uuid, compute_capability,
@@ -49,7 +50,8 @@ TRTDYNO_FIELDS(Order, operation, options, measure, compare, batches, timing_cach
 TRTDYNO_FIELDS(Findings, batches, capabilities, has_power_sensor, has_optimization_level,
                timing_cache)
 
-inline Names names_in(Operation /*type*/) {
+// NOLINTNEXTLINE(misc-use-anonymous-namespace): it is found by its argument
+static Names names_in(Operation /*type*/) {
   return {"describe", "bench", "build", "compare", "run", "merge_timing_caches"};
 }
 }  // namespace benching
