@@ -68,7 +68,8 @@ def beside(model: Path, folder: Path, data: Path, calib: Path) -> None:
     calibrate(folder / "optimized_final.onnx", calib, folder / "theirs.onnx")
     tuned = trtdyno.tune(model, folder / "ours", data=data, calib=calib, max_drop=2, max_trials=11)
     pair = (folder / "theirs.onnx", folder / "ours" / "best.onnx")
-    print(tuned, trtdyno.compare(*pair), trtdyno.evaluate(model, *pair, data=data), sep="\n")
+    speed = trtdyno.compare(*pair, max_time="90s")
+    print(tuned, speed, trtdyno.evaluate(model, *pair, data=data), sep="\n")
 
 
 def main() -> None:
