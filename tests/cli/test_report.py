@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 from itertools import pairwise
 from pathlib import Path
@@ -62,6 +63,13 @@ def test_a_file_that_is_no_result(cpu):
     Path("other.json").write_text('{"format": 2, "results": []}')
     assert "later trtdyno" in cpu.error("report", "other.json", "-o", "r.html")
     assert "would replace" in cpu.error("report", "other.json", "-o", "other.json")
+
+
+def test_labels_of_close_dots_keep_their_order(native):
+    native("report", STORED / "tune-format-1.json", "-o", "r.html")
+    chart = Path("r.html").read_text().split("Speed against accuracy</h4>")[1].split("</svg>")[0]
+    sides = {name: side for side, name in re.findall(r'"label"[^>]*anchor="(\w+)">(\w+)<', chart)}
+    assert (sides["fp32"], sides["fp8"]) == ("end", "start")
 
 
 @pytest.fixture(scope="module")

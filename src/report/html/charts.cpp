@@ -93,7 +93,11 @@ Plot scatter(const std::vector<Point>& points, Axis x, Axis y) {
     const auto ys = std::views::values(line);
     plot.line(std::vector(xs.begin(), xs.end()), std::vector(ys.begin(), ys.end()), "thread");
   }
-  for (const Point& point : points) plot.dot(point.x, point.y, point.label, point.tip, point.kind);
+  for (const Point& point : points)
+    plot.dot(point.x, point.y, !point.label.empty(), point.tip, point.kind);
+  for (const Point& point : points) {
+    if (!point.label.empty()) plot.label(point.x, point.y, point.label);
+  }
   return plot;
 }
 

@@ -93,13 +93,25 @@ void Plot::band(std::span<const double> x, std::span<const double> low,
       points(std::vector(x.rbegin(), x.rend()), std::vector(high.rbegin(), high.rend())));
 }
 
-void Plot::dot(double x, double y, std::string_view label, std::string_view tip,
-               std::string_view kind) {
+void Plot::dot(double x, double y, bool large, std::string_view tip, std::string_view kind) {
   body_ +=
       fmt::format(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}"><title>{}</title></circle>)",
-                  kind, across(x), down(y), label.empty() ? 3 : 5, escape_html(tip));
-  if (label.empty()) return;
-  const bool leftwards = across(x) > 0.75 * kWidth;
+                  kind, across(x), down(y), large ? 5 : 3, escape_html(tip));
+  dots_.emplace_back(across(x), down(y));
+}
+
+double Plot::room_beside(double x, double y, double direction) const {
+  if (across(x) + direction * kLabelWidth > kWidth) return 0;
+  double room = 1.5 * kLabelWidth;
+  for (const auto& [other_x, other_y] : dots_) {
+    const double gap = direction * (other_x - across(x));
+    if (gap > 0 && std::abs(other_y - down(y)) < 2 * kLineHeight) room = std::min(room, gap);
+  }
+  return room;
+}
+
+void Plot::label(double x, double y, std::string_view text) {
+  const bool leftwards = room_beside(x, y, -1) > room_beside(x, y, 1);
   const double middle = across(x) + (leftwards ? -kLabelWidth : kLabelWidth) / 2;
   double height = std::max(down(y) - 7, kTop);
   const auto is_in_the_way = [&](const auto& other) {
@@ -111,7 +123,7 @@ void Plot::dot(double x, double y, std::string_view label, std::string_view tip,
   labels_.emplace_back(middle, height);
   body_ += fmt::format(R"(<text class="label" x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)",
                        across(x) + (leftwards ? -7 : 7), height, leftwards ? "end" : "start",
-                       escape_html(label));
+                       escape_html(text));
 }
 
 std::string Plot::finish(std::string_view title, std::string_view caption) const {

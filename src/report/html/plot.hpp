@@ -25,7 +25,9 @@ class Plot {
   void line(std::span<const double> x, std::span<const double> y, std::string_view kind);
   /// The area between two lines.
   void band(std::span<const double> x, std::span<const double> low, std::span<const double> high);
-  void dot(double x, double y, std::string_view label, std::string_view tip, std::string_view kind);
+  void dot(double x, double y, bool large, std::string_view tip, std::string_view kind);
+  /// Names a dot, on the side away from the dots that are drawn so far.
+  void label(double x, double y, std::string_view text);
 
   const Interval& x_span() const { return x_; }
   const Interval& y_span() const { return y_; }
@@ -35,11 +37,13 @@ class Plot {
  private:
   double across(double x) const;
   double down(double y) const;
+  double room_beside(double x, double y, double direction) const;
   std::string points(std::span<const double> x, std::span<const double> y) const;
 
   Interval x_;
   Interval y_;
   std::string body_;
+  std::vector<std::pair<double, double>> dots_;
   std::vector<std::pair<double, double>> labels_;
 };
 
