@@ -1,6 +1,7 @@
 #include "trtexec/timing.hpp"
 
 #include <deque>
+#include <thread>
 
 #include "core/fail.hpp"
 

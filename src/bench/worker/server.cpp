@@ -6,6 +6,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <deque>
+#include <thread>
 
 #include "bench/worker/cargo.hpp"
 #include "core/atomic_file.hpp"

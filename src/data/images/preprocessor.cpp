@@ -1,6 +1,7 @@
 #include "data/images/preprocessor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/dtype.hpp"
 
