@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 from . import provision
 from .build import configure, ninja
-from .shell import BUILD, DevError, call
+from .shell import BUILD, DevError, call, output_of
 
 FOLDER = BUILD / "aarch64"
 COMPILER = "aarch64-linux-gnu-g++"
 SYSROOT = "/usr/aarch64-linux-gnu"
 GTEST = Path("/usr/src/googletest")
+# With -I, these headers come before those of the prebuilt GoogleTest, which is another release.
 GTEST_FLAGS = [
-    f"-isystem{GTEST / part / folder}"
+    f"-I{GTEST / part / folder}"
     for part in ("googletest", "googlemock")
     for folder in ("include", ".")
 ]
+PREBUILT_SYMBOLS = re.compile("onnx|protobuf|absl|^(jpeg|png|zip)_")
 TESTED_TARGETS = ("trtdyno_core", "trtdyno_internal", "test_support", "unit_tests")
-# These call ONNX, libpng or the stand-in for CUDA, whose libraries here are this machine's.
-NEED_LIBRARIES = ()
+# These call ONNX or libzip, whose libraries here are this machine's.
+NEED_LIBRARIES = ("Onnx.*", "InputUse.*", "ExternalWeights.*", "Parsers.*", "Files.AModel*")
 
 
 def _compile() -> list[Path]:
@@ -35,13 +38,26 @@ def _compile() -> list[Path]:
     return objects
 
 
+def _traps(objects: list[Path]) -> Path:
+    """Defines what the prebuilt libraries would, so that a call into one aborts."""
+    table = output_of(["aarch64-linux-gnu-nm", "--format=sysv", *objects])
+    rows = [line.replace(" ", "").split("|") for line in table.splitlines() if "|" in line]
+    defined = {row[0] for row in rows if row[-1] != "*UND*"}
+    kinds = {row[0]: row[3] for row in rows if row[0] not in defined}
+    source = FOLDER / "traps.s"
+    with source.open("w") as text:
+        for name in filter(PREBUILT_SYMBOLS.search, kinds):
+            section, body = (".tbss", ".zero 64") if kinds[name] == "TLS" else (".text", "b abort")
+            print(f".section {section}\n.globl {name}\n{name}: {body}", file=text)
+    return source
+
+
 def _link(objects: list[Path]) -> Path:
     tested = [path for path in objects if any(f"{t}.dir" in path.parts for t in TESTED_TARGETS)]
     gtest = [GTEST / "googletest/src/gtest-all.cc"]
     gtest += [GTEST / f"googlemock/src/{name}.cc" for name in ("gmock-all", "gmock_main")]
     program = FOLDER / "unit_tests"
-    lenient = "-Wl,--unresolved-symbols=ignore-all"
-    call([COMPILER, "-std=c++20", *GTEST_FLAGS, *tested, *gtest, lenient, "-o", program])
+    call([COMPILER, "-std=c++20", *GTEST_FLAGS, *tested, *gtest, _traps(tested), "-o", program])
     return program
 
 
