@@ -48,6 +48,15 @@ def test_an_explicit_library_is_the_only_one_tried(cpu, net):
     assert cpu.result("bench", net, *BRIEFLY, "--library", library)["backend"]["library"] == library
 
 
+def test_onnx_runtime_starts_without_its_telemetry(cpu, net, tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    # It is also off where variables such as CI are set.
+    cpu.env = {"HOME": str(home), "TRTDYNO_BACKEND": "ort-cpu"}
+    cpu("bench", net, *BRIEFLY)
+    assert not list(home.rglob("*onnxruntime*"))
+
+
 def test_doctor_says_what_it_found_and_how_to_get_the_rest(native):
     components = native.json("doctor", status=3, env=STAND_IN_GPU | NO_TENSORRT)["components"]
     assert "Stand-in GPU" in components["cuda"]["details"][1]

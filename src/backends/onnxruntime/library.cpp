@@ -1,5 +1,6 @@
 #include "backends/onnxruntime/library.hpp"
 
+#include <cstdlib>
 #include <map>
 #include <mutex>
 
@@ -49,6 +50,10 @@ bool means_out_of_memory(const std::string& message) {
 }  // namespace
 
 Library& Library::open(bool cuda, const fs::path& given) {
+  // Without this, its release builds store a device ID and call their maker as they start, which
+  // is before DisableTelemetryEvents can be called.
+  static std::once_flag silenced;
+  std::call_once(silenced, [] { ::setenv("ORT_DISABLE_TELEMETRY", "1", 0); });
   const SharedLibrary found =
       find_library({.title = "ONNX Runtime",
                     .variable = "TRTDYNO_ONNXRUNTIME",
