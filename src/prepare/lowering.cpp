@@ -3,14 +3,13 @@
 #include "accuracy/difference.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
+#include "graph/precision/invented_range.hpp"
 #include "graph/probing.hpp"
 #include "prepare/calibration.hpp"
 #include "prepare/sample_run.hpp"
 
 namespace trtdyno::prepare {
 namespace {
-
-constexpr double kInventedRange = 4;
 
 /// Rescaling changes the values inside the model, which nobody else may then see or have ranges
 /// for.
@@ -102,7 +101,7 @@ Lowered Lowering::run() const {
       plan_.calibrates ? calibrate(request, *samples_, reporter_) : accuracy::Calibration{};
   target.divisors = calibration.divisors;
   target.ranges = calibration.ranges;
-  if (recipe.timing_only) target.invented_range = kInventedRange;
+  if (recipe.timing_only) target.invented_range = graph::kInventedRange;
   graph::Converted converted = graph::convert(onnx_of(start), target);
   lowered.model = runtime::model_of(converted.model);
   converted.report.calibration_method = calibration.method;

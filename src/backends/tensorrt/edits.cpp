@@ -6,6 +6,7 @@
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/names.hpp"
+#include "graph/precision/invented_range.hpp"
 
 namespace trtdyno::tensorrt {
 namespace {
@@ -180,15 +181,14 @@ std::vector<Edit> plan_edits(const Installation& trt, const NetworkEdits& edits,
 
 std::vector<Edit> range_edits(const graph::LayerGraph& network,
                               const std::map<std::string, double>& ranges) {
-  constexpr double kInvented = 4;
   std::vector<Edit> plan;
   const auto add = [&](const TensorInfo& tensor) {
     const auto found = ranges.find(tensor.name);
     if ((!is_floating(tensor.dtype) && tensor.dtype != DType::int8) ||
         (!ranges.empty() && (found == ranges.end() || found->second <= 0)))
       return;
-    plan.push_back(
-        {range, tensor.name, {fmt::format("{}", ranges.empty() ? kInvented : found->second)}});
+    const double limit = ranges.empty() ? graph::kInventedRange : found->second;
+    plan.push_back({range, tensor.name, {fmt::format("{}", limit)}});
   };
   std::ranges::for_each(network.inputs, add);
   for (const auto& layer : network.layers) std::ranges::for_each(layer.outputs, add);
