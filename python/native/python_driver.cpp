@@ -92,6 +92,12 @@ class PythonContext final : public Context {
   bool use_runtime_cache(const Bytes& cache) override {
     return remote_.call<bool>("use_runtime_cache", cache);
   }
+  std::shared_ptr<void> share_runtime_cache(const std::shared_ptr<void>& given) override {
+    return with_gil([&] {
+      const nb::object cache = given ? static_cast<Remote*>(given.get())->object() : nb::none();
+      return std::make_shared<Remote>(remote_.invoke("share_runtime_cache", cache));
+    });
+  }
   bool start(int profile, void* stream, ContextHooks hooks) override {
     return with_gil(
         [&] { return remote_.call<bool>("start", profile, stream, wrap_hooks(hooks)); });

@@ -56,6 +56,8 @@ class Remote {
     object_.reset();
   }
 
+  const nb::object& object() const { return object_; }
+
   /// Needs the GIL.
   template <class... Arguments>
   nb::object invoke(const char* method, const Arguments&... arguments) const {

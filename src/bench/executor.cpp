@@ -100,13 +100,13 @@ void InProcess::add_own_caches(Request& request) {
     const auto backend = backends::open_backend(
         {wanted}, only_builds ? Purpose::build : Purpose::run, &model, Reporter());
     warm.backend = backend->identity().name;
+    warm.kernels = backend->keep_kernels();
     // TensorRT unloads its kernel library with its last builder, and loading it takes seconds.
     if (warm.backend == "tensorrt" && model.onnx)
       warm.idle_builder = backend->create_network(nullptr, {});
   }
-  const bool times = warm.backend == "tensorrt" && model.onnx;
-  fs::path& cache = times ? options.cache.timing_cache : options.cache.runtime_cache;
-  if (!cache.empty() || (!times && (warm.backend != "tensorrt-rtx" || only_builds))) return;
+  fs::path& cache = options.cache.timing_cache;
+  if (!cache.empty() || warm.backend != "tensorrt" || !model.onnx) return;
   if (folder_.empty()) folder_ = scratch_.emplace().path();
   cache = folder_ / (content_hash({as_bytes(key)}) + ".cache");
 }

@@ -53,10 +53,10 @@ class Executor {
   virtual Reply execute(Request request) = 0;
 };
 
-/// Runs requests in this process, and keeps TensorRT's builder loaded between them.
+/// Runs requests in this process, and keeps TensorRT's builder and kernels loaded between them.
 class InProcess final : public Executor {
  public:
-  /// Its own caches go to `folder`, or else to a temporary one.
+  /// Its own timing caches go to `folder`, or else to a temporary one.
   explicit InProcess(fs::path folder = {}) : folder_(std::move(folder)) {}
   Reply execute(Request request) override;
 
@@ -64,6 +64,7 @@ class InProcess final : public Executor {
   struct Warm {
     std::string backend;
     std::unique_ptr<runtime::Network> idle_builder;
+    std::shared_ptr<void> kernels;
   };
   void add_own_caches(Request& request);
 

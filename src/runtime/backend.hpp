@@ -73,6 +73,9 @@ class Backend {
   virtual std::unique_ptr<Network> create_network(const graph::OnnxModel* model,
                                                   const Recipe& recipe);
   virtual std::shared_ptr<const Engine> adopt(nvinfer1::ICudaEngine& engine);
+  /// While the result lives, sessions on this device that have no runtime cache share the kernels
+  /// that they compile. Null if the backend compiles none.
+  virtual std::shared_ptr<void> keep_kernels() { return nullptr; }
 };
 
 }  // namespace trtdyno::runtime

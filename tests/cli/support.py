@@ -56,6 +56,10 @@ def wait_for(condition, seconds=60):
     return value
 
 
+def resident_kib(process):
+    return int(Path(f"/proc/{process}/status").read_text().split("VmRSS:")[1].split()[0])
+
+
 def children_of(parent):
     """Its trtdyno workers."""
     found = []

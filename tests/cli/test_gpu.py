@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from converted import normal
-from support import BRIEFLY, BUILD, children_of, save_model, wait_for
+from support import BRIEFLY, BUILD, children_of, resident_kib, save_model, wait_for
 from test_trtexec import form_of
 from test_tune import journal, residual_net
 
@@ -32,14 +32,32 @@ def real():
     return os.environ.get("TRTDYNO_TEST_TRTEXEC") or pytest.skip("there is no trtexec")
 
 
-@pytest.mark.parametrize("driver", ["native", "python"])
-def test_cuda_tensors_are_used_where_they_lie(driver):
-    torch = pytest.importorskip("torch")
-    pytest.importorskip("tensorrt_rtx")
+@pytest.fixture
+def trtdyno():
     sys.path.insert(0, str(BUILD / "python"))
-    options = {"backend": "tensorrt-rtx", "driver": driver, "batch": 4}
-    trtdyno = pytest.importorskip("trtdyno")
-    inferencer = trtdyno.Inferencer(save_model("m.onnx", SUM), **options)
+    return pytest.importorskip("trtdyno")
+
+
+@pytest.fixture(params=["native", "python"])
+def on_rtx(request):
+    pytest.importorskip("tensorrt_rtx")
+    return {"backend": "tensorrt-rtx", "driver": request.param}
+
+
+def test_a_loop_does_not_grow(trtdyno, on_rtx):
+    model = save_model("m.onnx", SUM)
+    sizes = []
+    with trtdyno.Benchmarker(isolate=True, cache=False, **on_rtx) as benchmarker:
+        for _ in range(100):
+            assert benchmarker.bench(model, warmup=1, iterations=12).status == "ok"
+            (worker,) = children_of(os.getpid())
+            sizes.append(resident_kib(worker))
+    assert max(sizes[20:]) - sizes[20] < 4096
+
+
+def test_cuda_tensors_are_used_where_they_lie(trtdyno, on_rtx):
+    torch = pytest.importorskip("torch")
+    inferencer = trtdyno.Inferencer(save_model("m.onnx", SUM), batch=4, **on_rtx)
     ones = np.ones((4, 64), "i8")
     a = torch.randn(4 * 64 + 1, device="cuda")
     aligned, odd = a[:-1].view(4, 64), a[1:].view(4, 64)

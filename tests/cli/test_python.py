@@ -13,7 +13,7 @@ import numpy as np
 import onnx
 import pytest
 from converted import normal
-from support import BUILD, children_of, save_model, wait_for
+from support import BUILD, children_of, resident_kib, save_model, wait_for
 
 sys.path.insert(0, str(BUILD / "python"))
 trtdyno = pytest.importorskip("trtdyno")
@@ -114,10 +114,6 @@ def test_callbacks_get_the_live_objects(net):
     assert (engine.is_engine, seen) == (True, ["x", 1])
     with pytest.raises(ZeroDivisionError):
         trtdyno.build(net, backend="tensorrt-rtx", on_network=lambda network: 1 / 0)
-
-
-def resident_kib(process):
-    return int(Path(f"/proc/{process}/status").read_text().split("VmRSS:")[1].split()[0])
 
 
 def test_memory_stays_flat_over_a_thousand_trials():

@@ -109,5 +109,27 @@ TEST_F(EngineFiles, ARuntimeCacheGathersKernels) {
   EXPECT_THAT(heard.warnings, Not(Contains(HasSubstr("runtime cache"))));
 }
 
+TEST_F(EngineFiles, KeptKernelsOutliveTheEngineThatCompiledThem) {
+  const auto opened = backends::open_backend(options, backends::Purpose::run, nullptr, Reporter());
+  std::shared_ptr<void> kept = opened->keep_kernels();
+  ASSERT_EQ(kept != nullptr, trt().offer.runtime_cache);
+  if (!kept) return;
+  const Model plan = build_plan(tiny_net());
+  const auto kept_bytes = [&] {
+    const auto engine = trt().driver->load(runtime::data_of(plan).bytes, {});
+    const auto context = engine->create_context();
+    trt().kept_kernels.lend_to(*context, 0);
+    return present(context->merge_runtime_cache({})).size();
+  };
+  const std::size_t empty = kept_bytes();
+  run(conv_net(), image_batch(1));
+  const std::size_t first = kept_bytes();
+  EXPECT_GT(first, empty);
+  expect_close(run(conv_net(), image_batch(1)), expected());
+  EXPECT_EQ(kept_bytes(), first);
+  kept.reset();
+  EXPECT_EQ(kept_bytes(), empty);
+}
+
 }  // namespace
 }  // namespace trtdyno::test

@@ -44,7 +44,7 @@ void Running::open(backends::Purpose purpose, bool only_tensorrt) {
   }
 }
 
-const tensorrt::Installation& Running::trt() const {
+tensorrt::Installation& Running::trt() const {
   return tensorrt::find_installation(
       is("tensorrt") ? tensorrt::Family::classic : tensorrt::Family::rtx, options.backend.driver,
       {});

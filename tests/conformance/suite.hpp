@@ -23,7 +23,7 @@ class Running : public InScratchFolder {
   bool is(std::string_view name) const { return backend.name == name; }
   bool is_tensorrt() const { return backend.name.starts_with("tensorrt"); }
   bool on_gpu() const { return !is("ort-cpu"); }
-  const tensorrt::Installation& trt() const;
+  tensorrt::Installation& trt() const;
 
   /// Leaves the engine cache that the tests share for an empty one, in path("cache").
   void use_own_cache() const;

@@ -23,11 +23,18 @@ class Context:
     def use_runtime_cache(self, content: memoryview) -> bool:
         return bool(self._cache.deserialize(content))
 
+    def share_runtime_cache(self, given: object) -> object:
+        if given is not None:
+            self._cache = given
+        return self._cache
+
     def merge_runtime_cache(self, other: memoryview) -> object:
         if self._config is None:
             return None
+        if not other:
+            return self._cache.serialize()
         merged = self._config.create_runtime_cache()
-        if other and not merged.deserialize(other):
+        if not merged.deserialize(other):
             return None
         return merged.serialize() if merged.deserialize(self._cache.serialize()) else None
 

@@ -130,6 +130,11 @@ class TrtBackend final : public runtime::Backend {
     return make_engine(bench_, trt_.driver->adopt(&engine), {});
   }
 
+  std::shared_ptr<void> keep_kernels() override {
+    if (!trt_.offer.runtime_cache || bench_.device == nullptr) return nullptr;
+    return trt_.kept_kernels.keep(bench_.device->index);
+  }
+
  private:
   Workbench bench_;
   Installation& trt_;

@@ -76,7 +76,6 @@ struct Edit {
     tensor_type,      ///< The one argument is a DataType.
     tensor_formats,   ///< The arguments are TensorFormats.
     range,            ///< The one argument is an INT8 range, as a number.
-
   };
   Action action;
   std::string target;
@@ -174,6 +173,8 @@ class Context {
 
   /// Before start(), and only where the Offer has a runtime cache.
   virtual bool use_runtime_cache(const Bytes& cache) = 0;
+  /// Likewise. Takes the live runtime cache that another context gave, or else gives its own.
+  virtual std::shared_ptr<void> share_runtime_cache(const std::shared_ptr<void>& given) = 0;
   virtual bool start(int profile, void* stream, ContextHooks hooks) = 0;
   virtual std::optional<Bytes> merge_runtime_cache(const Bytes& other) = 0;
 

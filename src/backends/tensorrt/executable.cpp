@@ -51,6 +51,8 @@ class TrtExecutable final : public cuda::Executable {
     if (!bench_.cache.runtime_cache.empty()) {
       cache_.emplace(bench_.cache.runtime_cache, "runtime cache", options.reporter, &trt_.log);
       cache_->load([&](const Bytes& bytes) { return context_->use_runtime_cache(bytes); });
+    } else {
+      trt_.kept_kernels.lend_to(*context_, bench_.device->index);
     }
     start(options);
     own_graphs_ = options.cuda_graph.value_or(true) && !context_->capturable(stream_.get()) &&

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "backends/tensorrt/driver.hpp"
+#include "backends/tensorrt/kept_kernels.hpp"
 #include "core/files.hpp"
 
 namespace trtdyno::tensorrt {
@@ -18,6 +19,7 @@ struct Installation {
   std::string driver_name;
   Release release;
   Offer offer;
+  KeptKernels kept_kernels;
 };
 
 /// Finds a family's library and a driver for it: the native one if a module fits the library, or

@@ -69,7 +69,7 @@ void Client::stop() noexcept {
   replies_ = settled_bytes_ = 0;
 }
 
-/// On a GPU, each engine that is loaded leaves some memory that only the process's end frees.
+/// A vendor's library may keep some memory of each engine until the process ends, as cuDNN 9 does.
 void Client::stop_if_grown(std::size_t resident_bytes) {
   if (++replies_ <= kRepliesToSettle) settled_bytes_ = std::max(settled_bytes_, resident_bytes);
   if (resident_bytes <= settled_bytes_ + kMostGrowth) return;

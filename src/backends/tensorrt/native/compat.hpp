@@ -93,6 +93,11 @@ class ContextFactory {
     return cache_ && cache_->deserialize(bytes.data(), bytes.size());
   }
 
+  std::shared_ptr<void> share_cache(const std::shared_ptr<void>& given) {
+    if (given) cache_ = std::static_pointer_cast<nv::IRuntimeCache>(given);
+    return cache_;
+  }
+
   bool use_own_graphs() {
     return config_ && config_->setCudaGraphStrategy(nv::CudaGraphStrategy::kWHOLE_GRAPH_CAPTURE);
   }
@@ -106,15 +111,16 @@ class ContextFactory {
   }
 
   nv::IHostMemory* merged_cache(ByteView other) {
+    if (other.empty()) return cache_->serialize();
     const std::unique_ptr<nv::IHostMemory> own(cache_->serialize());
     const std::unique_ptr<nv::IRuntimeCache> merged(config_->createRuntimeCache());
-    if (!own || !merged || (!other.empty() && !merged->deserialize(other.data(), other.size())))
-      return nullptr;
+    if (!own || !merged || !merged->deserialize(other.data(), other.size())) return nullptr;
     return merged->deserialize(own->data(), own->size()) ? merged->serialize() : nullptr;
   }
 #else
   explicit ContextFactory(nv::ICudaEngine& engine) : engine_(engine) {}
   static bool use_cache(ByteView /*bytes*/) { return false; }
+  static std::shared_ptr<void> share_cache(const std::shared_ptr<void>& given) { return given; }
   static bool use_own_graphs() { return false; }
   nv::IExecutionContext* create() { return engine_.createExecutionContext(); }
   static nv::IHostMemory* merged_cache(ByteView /*other*/) { return nullptr; }
@@ -124,7 +130,7 @@ class ContextFactory {
   nv::ICudaEngine& engine_;
 #if TRTDYNO_TRT_RTX
   std::unique_ptr<nv::IRuntimeConfig> config_;
-  std::unique_ptr<nv::IRuntimeCache> cache_;
+  std::shared_ptr<nv::IRuntimeCache> cache_;
 #endif
 };
 

@@ -47,6 +47,9 @@ class NativeContext final : public Context {
   explicit NativeContext(nv::ICudaEngine& engine) : factory_(engine) {}
 
   bool use_runtime_cache(const Bytes& cache) override { return factory_.use_cache(cache.view()); }
+  std::shared_ptr<void> share_runtime_cache(const std::shared_ptr<void>& given) override {
+    return factory_.share_cache(given);
+  }
   std::optional<Bytes> merge_runtime_cache(const Bytes& other) override {
     return bytes_of(factory_.merged_cache(other.view()));
   }
