@@ -17,7 +17,8 @@ class Program:
         self.env = {
             name: text for name, text in os.environ.items() if not name.startswith("TRTDYNO")
         }
-        self.env |= {"XDG_CACHE_HOME": str(folder / "cache"), "PYTHONPATH": str(BUILD / "python")}
+        path = filter(None, [str(BUILD / "python"), os.environ.get("PYTHONPATH")])
+        self.env |= {"XDG_CACHE_HOME": str(folder / "cache"), "PYTHONPATH": os.pathsep.join(path)}
 
     def start(self, *arguments, env=None, **streams):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams

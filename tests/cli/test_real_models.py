@@ -35,7 +35,7 @@ def use_release_for_int8(rtx):
     folder = ROOT / ".dev" / "rtx-int8"
     if not folder.is_dir():
         pytest.skip("TensorRT-RTX 1.7 is absent; ./dev test installs it")
-    rtx.env["PYTHONPATH"] += os.pathsep + str(folder)
+    rtx.env["PYTHONPATH"] = str(folder) + os.pathsep + rtx.env["PYTHONPATH"]
 
 
 @pytest.mark.parametrize("precision", ["fp16", "bf16", "fp8", "int8"])
