@@ -1,5 +1,6 @@
 """Every difference between the bindings of the releases that the driver serves."""
 
+import math
 from typing import Any
 
 from . import Record
@@ -56,9 +57,12 @@ def activation_bytes(engine: Any) -> int:
     return int(engine.device_memory_size)
 
 
-def shape_values(engine: Any, name: str, profile: int) -> list[list[int]]:
+def shape_values(engine: Any, name: str, profile: int) -> list[list[int]] | None:
+    """None where release 8 cuts them short: it gives one value for each of the tensor's axes."""
     look_up = getattr(engine, "get_tensor_profile_values", None) or engine.get_profile_shape_input
-    return [list(values) for values in look_up(profile, name)]
+    corners = [list(values) for values in look_up(profile, name)]
+    count = math.prod(engine.get_tensor_shape(name))
+    return corners if [len(values) for values in corners] == [count] * 3 else None
 
 
 def for_profile(getter: Any, name: str, profile: int) -> Any:

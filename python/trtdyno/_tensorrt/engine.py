@@ -26,6 +26,8 @@ class LoadedEngine:
                 corners = compat.shape_values(engine, name, profile)
             else:
                 corners = [list(dims) for dims in engine.get_tensor_profile_shape(name, profile)]
+            if corners is None:
+                return []
             ranges.append(dict(zip(("min", "opt", "max"), corners, strict=True)))
         return ranges
 
