@@ -21,7 +21,7 @@ ExitStatus run(const Call& call) {
 Command worker_command() {
   static const OptionGroup own{
       "Files",
-      {{"folder", "DIR", "Keep its caches here (default: a temporary folder)",
+      {{"folder", "DIR", "Keep its timing cache and files here (default: a temporary folder)",
         [](Settings& s, const Argument& a) { s.folder = a.value; }}},
       false};
   return {.name = "worker",
