@@ -1,6 +1,6 @@
 #include "jobs.hpp"
 
-#include "bench/rig.hpp"
+#include "operations/rig.hpp"
 #include "core/fail.hpp"
 #include "measure/options.hpp"
 #include "outputs.hpp"
@@ -112,7 +112,7 @@ std::vector<JobSpec> expand_jobs(const Call& call) {
     }
   }
   leave_calibration_to_8_bits(specs);
-  const Names ids = benching::distinct_ids(names_of(specs));
+  const Names ids = operations::distinct_ids(names_of(specs));
   const Observer& shared = call.settings.options.observer;
   for (std::size_t index = 0; index < specs.size(); ++index) {
     specs[index].id = ids[index];
@@ -125,7 +125,7 @@ std::vector<JobSpec> expand_jobs(const Call& call) {
 Job open_job(const JobSpec& spec) {
   Job job{open_model(spec.path, spec.settings), spec.settings.options, spec.settings.measure,
           spec.name};
-  benching::check_job(job);
+  operations::check_job(job);
   return job;
 }
 

@@ -1,6 +1,6 @@
 #include "worker_options.hpp"
 
-#include "bench/worker/pool.hpp"
+#include "worker/pool.hpp"
 #include "core/units.hpp"
 
 namespace trtdyno::cli {

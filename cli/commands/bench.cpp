@@ -1,5 +1,5 @@
-#include "bench/gate.hpp"
-#include "bench/worker/pool.hpp"
+#include "operations/gate.hpp"
+#include "worker/pool.hpp"
 #include "command.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
@@ -72,9 +72,9 @@ class BenchRun {
 
   Result measure_one(const JobSpec& spec) {
     const Job job = open_job(spec);
-    const benching::Request request{{benching::Operation::bench, job.options, job.measure},
+    const worker::Request request{{worker::Operation::bench, job.options, job.measure},
                                     {job.model}};
-    Result result = (pool_ ? pool_->execute(request) : benching::InProcess().execute(request))
+    Result result = (pool_ ? pool_->execute(request) : worker::InProcess().execute(request))
                         .report.results.at(0);
     if (!result.latency_ms && result.status != Status::ok) throw Cancelled();
     result.id = spec.id;
@@ -115,7 +115,7 @@ class BenchRun {
         lockstep = with_round(bench_parallel(open_jobs(specs_), settings_.options.observer));
       return *std::ranges::find(lockstep, id, &Result::id);
     };
-    return benching::run_gate(baseline, with_round(report), settings_.gate_margin(), remeasure,
+    return operations::run_gate(baseline, with_round(report), settings_.gate_margin(), remeasure,
                               reporter);
   }
 

@@ -1,4 +1,4 @@
-#include "bench/worker/client.hpp"
+#include "worker/client.hpp"
 #include "command.hpp"
 #include "core/fail.hpp"
 #include "core/units.hpp"
@@ -20,10 +20,10 @@ SaveOptions save_options(const Settings& settings) {
   return {metadata.dump()};
 }
 
-benching::Reply execute(const Settings& settings, benching::Request request) {
+worker::Reply execute(const Settings& settings, worker::Request request) {
   const std::vector<WorkerOptions> workers = workers_of(settings);
   if (workers.size() > 1) reject("build: give one --worker");
-  return workers.empty() ? benching::InProcess().execute(std::move(request))
+  return workers.empty() ? worker::InProcess().execute(std::move(request))
                          : worker::Client(workers.front()).execute(std::move(request));
 }
 
@@ -34,7 +34,7 @@ ExitStatus run(const Call& call) {
   protect(settings, {runtime::manifest_path(settings.output)});
   const SaveOptions saving = save_options(settings);
 
-  const benching::Reply built = execute(settings, {{benching::Operation::build, settings.options},
+  const worker::Reply built = execute(settings, {{worker::Operation::build, settings.options},
                                                    {open_model(call.operand(), settings)}});
   if (!built.plan) fail("the worker sent no engine");
   built.plan->save(settings.output, saving);

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "bench/worker/server.hpp"
+#include "worker/server.hpp"
 #include "command.hpp"
 #include "core/fail.hpp"
 

@@ -1,5 +1,5 @@
 #include "api.hpp"
-#include "bench/batch_evaluation.hpp"
+#include "operations/batch_evaluation.hpp"
 #include "remote.hpp"
 #include "report/html/page.hpp"
 #include "trtdyno/build.hpp"
@@ -95,7 +95,7 @@ void define_benchmarker(nb::module_& module) {
 }
 
 void define_batch_evaluation(nb::module_& module) {
-  using benching::BatchEvaluation;
+  using operations::BatchEvaluation;
   nb::class_<BatchEvaluation>(module, "BatchEvaluation")
       .def("__init__",
            [](BatchEvaluation* self, const Tasks& tasks, bool per_class) {

@@ -36,7 +36,7 @@ class Confirmation {
 
   Confirmed run(const std::vector<Attempt>& attempts) {
     build(attempts);
-    lab_.with_runner([&](benching::Executor& runner) {
+    lab_.with_runner([&](worker::Executor& runner) {
       examine(runner);
       decide(runner);
     });
@@ -76,7 +76,7 @@ class Confirmation {
     }
   }
 
-  void examine(benching::Executor& runner) {
+  void examine(worker::Executor& runner) {
     reporter_.progress({"confirming", "running the held-out samples"});
     for (Finalist& one : all_) one.outputs = {};
     exam_.for_each_held_out([&](const Sheet& inputs) {
@@ -103,7 +103,7 @@ class Confirmation {
     }
   }
 
-  const Comparison& race(benching::Executor& runner, const Finalist& baseline,
+  const Comparison& race(worker::Executor& runner, const Finalist& baseline,
                          const Finalist& candidate) {
     const auto [entry, is_new] = races_.try_emplace({baseline.name(), candidate.name()});
     if (!is_new) return entry->second;
@@ -116,7 +116,7 @@ class Confirmation {
     return found;
   }
 
-  void decide(benching::Executor& runner) {
+  void decide(worker::Executor& runner) {
     races_.clear();
     comparisons_.clear();
     best_plain_ = all_.data();

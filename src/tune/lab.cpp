@@ -9,7 +9,7 @@
 namespace trtdyno::tuning {
 namespace {
 
-using benching::Operation;
+using worker::Operation;
 
 constexpr int kStreams = 2;
 constexpr int kCoresForEachBuilder = 4;
@@ -79,7 +79,7 @@ Lab::Lab(const Options& options, const InputOptions& inputs, const TuneOptions& 
 
 void Lab::meet_workers() {
   for (std::size_t count = 0; count < runners_.size(); ++count) {
-    const benching::Reply reply = runners_.execute(
+    const worker::Reply reply = runners_.execute(
         {{Operation::describe, {.backend = options_.backend, .observer = reporter_.observer()}}});
     const BackendIdentity& found = reply.report.results.at(0).backend;
     if (count > 0 && std::tie(found.name, found.version, found.device) !=
@@ -91,8 +91,8 @@ void Lab::meet_workers() {
   }
 }
 
-benching::Order Lab::order_for(Operation operation) const {
-  benching::Order order{.operation = operation, .options = options_, .keeps_caches = true};
+worker::Order Lab::order_for(Operation operation) const {
+  worker::Order order{.operation = operation, .options = options_, .keeps_caches = true};
   if (operation != Operation::build) order.options.cache.timing_cache.clear();
   return order;
 }
@@ -100,33 +100,33 @@ benching::Order Lab::order_for(Operation operation) const {
 Specimen Lab::build(Draft draft) {
   ++builds_;
   if (!findings_.capabilities.builds_plans) return {draft, draft.model};
-  benching::Request request{order_for(Operation::build), {draft.model}};
+  worker::Request request{order_for(Operation::build), {draft.model}};
   Options& options = request.order.options;
   options.recipe = draft.recipe;
   options.load = {};
   options.cache.runtime_cache.clear();
   if (builders_) options.backend.device.reset();
-  benching::Reply reply;
-  (builders_ ? *builders_ : runners_).with_worker(reporter_, [&](benching::Executor& worker) {
+  worker::Reply reply;
+  (builders_ ? *builders_ : runners_).with_worker(reporter_, [&](worker::Executor& worker) {
     reply = worker.execute(request);
   });
   if (!reply.plan) fail("the worker sent no engine");
   return {std::move(draft), *reply.plan};
 }
 
-Result Lab::bench(benching::Executor& runner, const Model& model,
+Result Lab::bench(worker::Executor& runner, const Model& model,
                   const MeasureOptions& measure) const {
-  benching::Order order = order_for(Operation::bench);
+  worker::Order order = order_for(Operation::bench);
   order.measure = measure;
   Result result = runner.execute({order, {model}}).report.results.at(0);
   reporter_.throw_if_cancelled();
   return result;
 }
 
-Report Lab::race(benching::Executor& runner, const Model& baseline, const Model& candidate,
+Report Lab::race(worker::Executor& runner, const Model& baseline, const Model& candidate,
                  Seconds most) const {
   if (objective_ == "latency") {
-    benching::Order order = order_for(Operation::compare);
+    worker::Order order = order_for(Operation::compare);
     order.compare.max_time = most;
     Report report = runner.execute({order, {baseline, candidate}}).report;
     reporter_.throw_if_cancelled();
@@ -139,8 +139,8 @@ Report Lab::race(benching::Executor& runner, const Model& baseline, const Model&
   return report;
 }
 
-Sheet Lab::answer(benching::Executor& runner, const Model& model, const Sheet& inputs) const {
-  benching::Request request{order_for(Operation::run), {model}};
+Sheet Lab::answer(worker::Executor& runner, const Model& model, const Sheet& inputs) const {
+  worker::Request request{order_for(Operation::run), {model}};
   request.order.batches = inputs.batches;
   return {inputs.samples, runner.execute(std::move(request)).findings.batches};
 }

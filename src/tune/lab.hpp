@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "bench/worker/pool.hpp"
+#include "worker/pool.hpp"
 #include "tune/exam.hpp"
 #include "tune/workshop.hpp"
 
@@ -23,25 +23,25 @@ class Lab {
       Reporter reporter);
 
   const BackendIdentity& backend() const { return backend_; }
-  const benching::Findings& findings() const { return findings_; }
+  const worker::Findings& findings() const { return findings_; }
   /// How many trials may be under way without disturbing a timing.
   std::size_t lanes() const { return runners_.size() + (builders_ ? builders_->size() : 0); }
   std::size_t builds() const { return builds_; }
 
   Specimen build(Draft draft);
   /// Calls `work` with a GPU to itself.
-  void with_runner(const std::function<void(benching::Executor&)>& work) {
+  void with_runner(const std::function<void(worker::Executor&)>& work) {
     runners_.with_worker(reporter_, work);
   }
 
-  Result bench(benching::Executor& runner, const Model& model, const MeasureOptions& measure) const;
+  Result bench(worker::Executor& runner, const Model& model, const MeasureOptions& measure) const;
   /// By the objective. The report has both results and one comparison.
-  Report race(benching::Executor& runner, const Model& baseline, const Model& candidate,
+  Report race(worker::Executor& runner, const Model& baseline, const Model& candidate,
               Seconds most) const;
-  Sheet answer(benching::Executor& runner, const Model& model, const Sheet& inputs) const;
+  Sheet answer(worker::Executor& runner, const Model& model, const Sheet& inputs) const;
 
  private:
-  benching::Order order_for(benching::Operation operation) const;
+  worker::Order order_for(worker::Operation operation) const;
   void meet_workers();
 
   Options options_;
@@ -51,7 +51,7 @@ class Lab {
   std::optional<worker::Pool> builders_;
   std::optional<ScratchFolder> scratch_;
   BackendIdentity backend_;
-  benching::Findings findings_;
+  worker::Findings findings_;
   std::atomic<std::size_t> builds_ = 0;
 };
 

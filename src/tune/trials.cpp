@@ -30,7 +30,7 @@ const Sheet& Trials::reference() {
   const Model exact = runnable_of(workshop_.space().plain("fp32"), "fp32", true);
   Sheet outputs;
   lab_.with_runner(
-      [&](benching::Executor& runner) { outputs = lab_.answer(runner, exact, exam_.search()); });
+      [&](worker::Executor& runner) { outputs = lab_.answer(runner, exact, exam_.search()); });
   return reference_.emplace(std::move(outputs));
 }
 
@@ -45,7 +45,7 @@ void Trials::measure(Attempt& attempt, const Model& runnable,
     rival = runnable_of(best.variant, best.trial.name, true);
   }
   std::optional<Sheet> outputs;
-  lab_.with_runner([&](benching::Executor& runner) {
+  lab_.with_runner([&](worker::Executor& runner) {
     const auto note_latency = [&](const Result& result) {
       trial.latency_ms = result.latency_ms.value_or(Distribution{}).median;
     };

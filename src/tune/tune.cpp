@@ -1,7 +1,7 @@
 #include "trtdyno/tune.hpp"
 
 #include "accuracy/difference.hpp"
-#include "bench/rig.hpp"
+#include "operations/rig.hpp"
 #include "core/atomic_file.hpp"
 #include "core/file_lock.hpp"
 #include "core/names.hpp"
@@ -192,7 +192,7 @@ class Tuner {
                       plural(tuning.held_out_samples, "held-out sample"), tuning.budget));
     if (Seconds(tuning.wall_s) > 1.1 * tune_.time_budget)
       reporter_.warn("the time budget was too short for the plain variants and their confirmation");
-    benching::add_messages(*std::ranges::find(confirmed.report.results, tuning.winner, &Result::id),
+    operations::add_messages(*std::ranges::find(confirmed.report.results, tuning.winner, &Result::id),
                            reporter_);
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "accuracy/range_file.hpp"
-#include "bench/executor.hpp"
+#include "worker/executor.hpp"
 #include "graph/precision/blocks.hpp"
 #include "prepare/sample_run.hpp"
 #include "tune/space.hpp"
@@ -20,7 +20,7 @@ struct Draft {
 class Workshop {
  public:
   /// Rejects what cannot be tuned, and does nothing slow.
-  Workshop(const Model& model, Options options, const benching::Findings& backend,
+  Workshop(const Model& model, Options options, const worker::Findings& backend,
            Reporter reporter);
   std::string calibration_hash() const;
 

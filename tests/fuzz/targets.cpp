@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "accuracy/range_file.hpp"
-#include "bench/worker/wire.hpp"
+#include "worker/wire.hpp"
 #include "core/json_reading.hpp"
 #include "data/npy.hpp"
 #include "data/npz.hpp"
@@ -103,7 +103,7 @@ void make_reports(const std::string& input) {
 std::vector<FuzzTarget> make_targets() {
   const TensorMap tensors{{"x", small_tensor()}};
   const worker::Consignment request{{.batches = {tensors}}};
-  const benching::Reply reply{small_report()};
+  const worker::Reply reply{small_report()};
   return {
       {"shapes", {"a:1x3,'b:0':scalar"}, [](const auto& text) { data::parse_shapes("", {text}); }},
       {"profile",

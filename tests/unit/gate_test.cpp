@@ -1,4 +1,4 @@
-#include "bench/gate.hpp"
+#include "operations/gate.hpp"
 
 #include "support/fixtures.hpp"
 
@@ -17,7 +17,7 @@ Result timed(double ms, double reach = 0.001) {
 
 result::GateCheck gate(const Result& old, const Result& current,
                        const std::optional<Result>& again = {}) {
-  return benching::run_gate(
+  return operations::run_gate(
              {old}, {current}, 0.05, [&](const std::string&) { return present(again); }, Reporter())
       .at(0);
 }

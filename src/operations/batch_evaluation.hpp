@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+
+#include "accuracy/top_k.hpp"
+
+namespace trtdyno::operations {
+
+/// As evaluate(), for batches that the caller brings one at a time.
+class BatchEvaluation {
+ public:
+  BatchEvaluation(std::vector<Job> jobs, bool per_class);
+  BatchEvaluation(const BatchEvaluation&) = delete;
+  BatchEvaluation& operator=(const BatchEvaluation&) = delete;
+
+  /// The first batch sets the shapes, and no later one may be larger. A lone input needs no name.
+  void add(const TensorMap& inputs, const Tensor& labels);
+  Report finish();
+
+ private:
+  struct Candidate {
+    Reporter reporter;
+    Engine engine;
+    Inferencer inferencer;
+    std::string scores;
+    std::optional<accuracy::Scorer> scorer;
+    accuracy::PairedScorer pairs;
+  };
+  void load(const Job& job, const TensorMap& inputs);
+  std::vector<accuracy::Outcome> score(Candidate& candidate, int offset, const TensorMap& inputs,
+                                       const Tensor& labels) const;
+
+  std::vector<Job> jobs_;
+  bool per_class_;
+  std::int64_t batch_ = 0;
+  std::deque<Candidate> candidates_;
+};
+
+}  // namespace trtdyno::operations

@@ -1,0 +1,75 @@
+#include "trtdyno/bench.hpp"
+
+#include "operations/rig.hpp"
+#include "operations/trtexec/trtexec.hpp"
+#include "core/fail.hpp"
+#include "measure/latency.hpp"
+#include "measure/measurement.hpp"
+#include "measure/options.hpp"
+#include "measure/repeats.hpp"
+
+namespace trtdyno {
+namespace {
+
+using operations::Rig;
+
+Result measure_one_load(prepare::Prepared prepared, const MeasureOptions& options,
+                        const Reporter& reporter) {
+  Rig rig(std::move(prepared), options, reporter);
+  return rig.finish(measure::take_samples(*rig.schedule(), options, rig.capabilities().gpu_uuid,
+                                          reporter, rig.result()));
+}
+
+/// Once cancelled, it keeps the loads that have timings, or else the one that has none.
+std::vector<Result> measure_loads(const Model& model, const Options& options,
+                                  MeasureOptions measure, const Reporter& reporter) {
+  std::vector<Result> loads;
+  try {
+    while (std::ssize(loads) < measure.repeat && (loads.empty() || !reporter.cancelled())) {
+      Result load = measure_one_load(operations::prepare_for(model, options, measure, reporter),
+                                     measure, reporter);
+      if (load.latency_ms || loads.empty()) loads.push_back(std::move(load));
+      measure.profile_layers = false;
+    }
+  } catch (const Cancelled&) {
+    if (loads.empty()) throw;
+  }
+  if (reporter.cancelled()) loads.back().status = Status::interrupted;
+  return loads;
+}
+
+Result conclude(Result result, const MeasureOptions& options, const Reporter& reporter) {
+  if (options.latency_limit && result.latency_ms) {
+    result.latency_limit =
+        measure::check_limit(result.latency_ms->samples, *options.latency_limit, reporter);
+  }
+  operations::add_messages(result, reporter);
+  return result;
+}
+
+}  // namespace
+
+Result bench(const Model& model, const Options& options, const MeasureOptions& measure) {
+  measure::check_options(measure);
+  if (trtexec::is_chosen(options)) return trtexec::bench(model, options, measure);
+  const Reporter reporter(options.observer);
+  return conclude(measure::combine_repeats(measure_loads(model, options, measure, reporter),
+                                           measure.target_error, reporter),
+                  measure, reporter);
+}
+
+Result bench(const Engine& engine, const InputOptions& inputs, const MeasureOptions& measure,
+             const Observer& observer) {
+  measure::check_options(measure);
+  if (measure.repeat > 1)
+    reject("--repeat loads a model afresh, and this engine is already loaded; give the model");
+  const prepare::EngineData& loaded = prepare::data_of(engine);
+  operations::check_backend(*loaded.backend, measure);
+  const Reporter reporter(observer);
+  for (const std::string& warning : loaded.reporter.warnings()) reporter.warn(warning);
+  return conclude(
+      measure_one_load(prepare::with_inputs(engine, inputs, reporter), measure, reporter), measure,
+      reporter);
+}
+
+}  // namespace trtdyno

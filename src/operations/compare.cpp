@@ -1,0 +1,102 @@
+#include "trtdyno/compare.hpp"
+
+#include <random>
+
+#include "operations/rig.hpp"
+#include "core/fail.hpp"
+#include "measure/condition_watch.hpp"
+#include "measure/interleave.hpp"
+#include "measure/sampler.hpp"
+
+namespace trtdyno {
+namespace {
+
+using namespace std::chrono_literals;
+using operations::Rig;
+
+// ONNX Runtime's idle threads spin for a while, and so slow the model that runs next.
+constexpr Nanos kSettlingOnCpu = 20ms;
+
+void check_request(const std::vector<Job>& jobs, const CompareOptions& options) {
+  if (jobs.size() < 2)
+    reject("compare needs two models or more, or one with a list, such as --precision fp32,fp16");
+  if (!(options.margin >= 0 && options.margin < 1))
+    reject("--margin: expected 0% to under 100%, got {}%", 100 * options.margin);
+  measure::check_options({.max_time = options.max_time});
+  for (const Job& job : jobs) {
+    const MeasureOptions& given = job.measure;
+    if (given != MeasureOptions{.warmup = given.warmup,
+                                .copies = given.copies,
+                                .cuda_graph = given.cuda_graph,
+                                .flush_l2 = given.flush_l2}) {
+      reject(
+          "a comparison is serial and stops by itself; of a job's measuring options, only warmup, "
+          "copies, cuda_graph and flush_l2 apply");
+    }
+  }
+}
+
+void warm_up(Rig& rig, measure::Schedule& schedule, const MeasureOptions& options) {
+  const Nanos start = now();
+  rig.result().warmup_count = measure::Sampler(schedule, options, rig.reporter()).warm_up().size();
+  rig.result().wall_ms.warmup = ms_since(start);
+}
+
+void warn_of_doubts(const Comparison& comparison, const Result& baseline, const Result& candidate,
+                    const Reporter& reporter) {
+  if (baseline.batch != candidate.batch) {
+    reporter.warn(
+        fmt::format("the batches are {} and {}, and the verdict is on latency, not throughput",
+                    baseline.batch.value_or(1), candidate.batch.value_or(1)));
+  }
+  if (comparison.verdict == Verdict::undecided && candidate.status == Status::ok) {
+    reporter.warn(fmt::format("undecided after {}; raise --max-time, or change --margin from {:g}%",
+                              plural(comparison.pairs, "pair"), 100 * comparison.margin));
+  }
+}
+
+}  // namespace
+
+Report compare(const std::vector<Job>& jobs, const CompareOptions& options,
+               const Observer& observer) {
+  check_request(jobs, options);
+  const Reporter reporter(observer);
+  std::vector<Rig> rigs = operations::make_rigs(jobs, false);
+  std::vector<std::unique_ptr<measure::Schedule>> schedules;
+  std::vector<measure::Contender> contenders;
+  std::map<std::string, measure::ConditionWatch> watches;
+  for (Rig& rig : rigs) {
+    contenders.push_back({schedules.emplace_back(rig.schedule()).get(),
+                          rig.capabilities().gpu ? Nanos{} : kSettlingOnCpu});
+    watches.try_emplace(rig.capabilities().gpu_uuid, rig.capabilities().gpu_uuid, reporter);
+    warm_up(rig, *schedules.back(), jobs[schedules.size() - 1].measure);
+  }
+
+  for (auto& [uuid, watch] : watches) watch.start();
+  const Nanos start = now();
+  measure::Interleaving found =
+      measure::interleave(contenders, options, reporter, std::random_device()());
+  const double ms = ms_since(start);
+  if (found.samples.back().size() == 0) throw Cancelled();
+  std::map<std::string, std::optional<Conditions>> conditions;
+  for (auto& [uuid, watch] : watches) conditions[uuid] = watch.finish();
+
+  Report report{.comparisons = std::move(found.comparisons)};
+  for (std::size_t index = 0; index < rigs.size(); ++index) {
+    Result& result = rigs[index].result();
+    result.status = reporter.cancelled() ? Status::interrupted : Status::ok;
+    result.wall_ms.measure = ms;
+    operations::add_messages(result, reporter);
+    result.conditions = conditions.at(rigs[index].capabilities().gpu_uuid);
+    if (index > 0) {
+      Comparison& comparison = report.comparisons[index - 1];
+      comparison.baseline = report.results.front().id;
+      comparison.candidate = result.id;
+      warn_of_doubts(comparison, report.results.front(), result, rigs[index].reporter());
+    }
+    report.results.push_back(rigs[index].finish(std::move(found.samples[index]), false));
+  }
+  return report;
+}
+
+}  // namespace trtdyno

@@ -1,0 +1,115 @@
+#include "operations/rig.hpp"
+#include "core/fail.hpp"
+#include "measure/latency.hpp"
+#include "measure/measurement.hpp"
+#include "measure/repeats.hpp"
+
+namespace trtdyno {
+namespace {
+
+using operations::Rig;
+
+/// What all jobs must have in common.
+MeasureOptions shared_options(const std::vector<Job>& jobs) {
+  if (jobs.size() < 2)
+    reject("--parallel needs two models or more; for one model on several streams, use --streams");
+  const auto shared_part = [](MeasureOptions options) {
+    options.copies = false;
+    options.cuda_graph.reset();
+    return options;
+  };
+  MeasureOptions shared = shared_part(jobs.front().measure);
+  for (const Job& job : jobs) {
+    if (shared_part(job.measure) != shared)
+      reject(
+          "--parallel measures all models at once, so of the measuring options only copies and "
+          "cuda-graph may differ between them");
+  }
+  if (shared.streams || shared.rate_per_s || shared.flush_l2 || shared.latency_limit) {
+    reject(
+        "--parallel is a load mode of its own; leave out --streams, --rate, --flush-l2 and "
+        "--latency-limit");
+  }
+  return shared;
+}
+
+/// The GPU whose sensors stand for the round; empty if all run on the CPU.
+std::string gpu_of(const std::vector<Rig>& rigs, bool for_energy) {
+  std::string uuid;
+  for (const Rig& rig : rigs) {
+    const std::string& own = rig.capabilities().gpu_uuid;
+    if (uuid.empty()) uuid = own;
+    if (for_energy && !own.empty() && own != uuid)
+      reject(
+          "--energy reads one device, and these models are on several GPUs; measure each GPU's "
+          "models apart");
+  }
+  return uuid;
+}
+
+Result describe_round(std::vector<Rig>& rigs) {
+  Result round{.id = "round", .name = "round", .batch = 0};
+  Mode& mode = round.mode.emplace(
+      Mode{.load = "lockstep", .cuda_graph = true, .streams = static_cast<int>(rigs.size())});
+  for (Rig& rig : rigs) {
+    Mode& own = rig.result().mode.emplace(rig.result().mode.value_or(Mode{}));
+    own.load = mode.load;
+    mode.copies |= own.copies;
+    mode.cuda_graph &= own.cuda_graph;
+    round.batch = round.batch.value_or(0) + rig.result().batch.value_or(1);
+  }
+  return round;
+}
+
+/// Each job's result, and then the round's.
+std::vector<Result> measure_one_load(const std::vector<Job>& jobs, MeasureOptions options,
+                                     const Reporter& reporter) {
+  std::vector<Rig> rigs = operations::make_rigs(jobs, true);
+  measure::Sessions sessions;
+  for (const Rig& rig : rigs) sessions.push_back(rig.sessions().front());
+  const std::string gpu = gpu_of(rigs, options.energy.has_value());
+  Result round = describe_round(rigs);
+  measure::Samples samples =
+      measure::take_samples(*measure::lockstep(sessions), options, gpu, reporter, round);
+  if (samples.size() == 0) throw Cancelled();
+
+  std::vector<Result> results;
+  for (std::size_t index = 0; index < rigs.size(); ++index) {
+    Result& result = rigs[index].result();
+    result.status = round.status;
+    if (rigs[index].capabilities().gpu_uuid == gpu) result.conditions = round.conditions;
+    results.push_back(rigs[index].finish(std::move(samples.members[index]), false));
+  }
+  options.copies = round.mode.value_or(Mode{}).copies;
+  measure::summarise(std::move(samples), options, !gpu.empty(), reporter, round);
+  measure::warn_if_unconverged(round, options, reporter);
+  results.push_back(std::move(round));
+  return results;
+}
+
+}  // namespace
+
+Report bench_parallel(const std::vector<Job>& jobs, const Observer& observer) {
+  const MeasureOptions options = shared_options(jobs);
+  const Reporter reporter(observer);
+  std::vector<std::vector<Result>> loads(jobs.size() + 1);
+  try {
+    for (int load = 0; load < options.repeat; ++load) {
+      std::vector<Result> results = measure_one_load(jobs, options, reporter);
+      for (std::size_t index = 0; index < results.size(); ++index)
+        loads[index].push_back(std::move(results[index]));
+    }
+  } catch (const Cancelled&) {
+    if (loads.front().empty()) throw;
+    for (std::vector<Result>& own : loads) own.back().status = Status::interrupted;
+  }
+
+  Report report;
+  for (const std::vector<Result>& own : loads)
+    report.results.push_back(measure::combine_repeats(own, options.target_error, reporter));
+  operations::add_messages(report.round.emplace(std::move(report.results.back())), reporter);
+  report.results.pop_back();
+  return report;
+}
+
+}  // namespace trtdyno

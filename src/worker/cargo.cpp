@@ -1,0 +1,140 @@
+#include "worker/cargo.hpp"
+
+#include <fstream>
+
+#include "core/fail.hpp"
+#include "core/hash.hpp"
+#include "data/images/presets.hpp"
+#include "prepare/prepare.hpp"
+
+namespace trtdyno::worker {
+namespace {
+
+/// `path` itself, or all the files under it.
+std::vector<fs::path> files_at(const fs::path& path) {
+  if (!is_folder(path)) return {path};
+  std::vector<fs::path> files;
+  for (const fs::path& entry : list_folder(path))
+    std::ranges::copy(files_at(entry), std::back_inserter(files));
+  return files;
+}
+
+/// Changes when any of the files does, without reading them.
+std::string stamp_of(const std::vector<fs::path>& files) {
+  std::string stamps;
+  for (const fs::path& file : files) {
+    std::error_code ignored;
+    stamps += fmt::format("{} {} {}\n", fs::absolute(file).string(), fs::file_size(file, ignored),
+                          fs::last_write_time(file, ignored).time_since_epoch().count());
+  }
+  return content_hash({as_bytes(stamps)});
+}
+
+}  // namespace
+
+bool Cargo::open_folder(const std::string& key) {
+  const bool lacking = !holds(held_, key) && !holds(packed_.keep, key);
+  packed_.keep.push_back(key);
+  return lacking;
+}
+
+fs::path Cargo::rename(const fs::path& here, const fs::path& there) {
+  if (here != there) renamed_.emplace_back(there, here);
+  return there;
+}
+
+fs::path Cargo::place(const fs::path& path) {
+  if (path.empty() || !path_exists(path)) return path;
+  if (shares_files_) return rename(path, fs::absolute(path));
+  const std::vector<fs::path> files = files_at(path);
+  const std::string key = stamp_of(files);
+  const fs::path target = fs::path(key) / (is_folder(path) ? "data" : path.filename());
+  if (open_folder(key)) {
+    for (const fs::path& file : files)
+      packed_.files[file == path ? target : target / file.lexically_relative(path)] =
+          read_file(file);
+  }
+  return rename(path, store_ / target);
+}
+
+std::string Cargo::place(const Model& model) {
+  const runtime::ModelData& data = runtime::data_of(model);
+  if (shares_files_ && fs::is_regular_file(data.path)) return place(data.path);
+  const std::vector<fs::path> configs = data::configs_beside(data.path);
+  const std::string name = prepare::name_for(data.path);
+  const std::string manifest = data.manifest ? runtime::encode_manifest(*data.manifest) : "";
+  const fs::path key =
+      content_hash({as_bytes(data.identity().hash + name + manifest + stamp_of(configs))});
+  if (open_folder(key)) {
+    packed_.files[key / name] = data.bytes;
+    if (data.manifest) packed_.files[runtime::manifest_path(key / name)] = Bytes::own(manifest);
+    for (const fs::path& config : configs)
+      packed_.files.try_emplace(key / config.filename(), read_file(config));
+    if (const graph::OnnxModel* onnx = data.onnx_or_null()) {
+      for (const fs::path& file : onnx->weight_files)
+        packed_.files[key / file.lexically_relative(onnx->folder)] = map_file(file);
+    }
+  }
+  return rename(data.path.empty() ? fs::path(name) : data.path, store_ / key / name);
+}
+
+void Cargo::place_files_of(Options& options) {
+  for (InputFile& file : options.inputs.files) file.path = place(file.path);
+  CalibrationOptions& calibration = options.recipe.calibration;
+  if (!shares_files_ && !calibration.cache.empty() && !path_exists(calibration.cache))
+    reject("--calib-cache: a worker cannot save {}; make it first, with `trtdyno convert`",
+           quote(calibration.cache.string()));
+  calibration.data = place(calibration.data);
+  options.images.preprocess = place(options.images.preprocess);
+  if (!shares_files_) {
+    calibration.cache = place(calibration.cache);
+    return;
+  }
+  // This process may have changed its folder since the worker started.
+  for (fs::path* file :
+       {&calibration.cache, &options.cache.timing_cache, &options.cache.runtime_cache})
+    *file = file->empty() ? *file : rename(*file, fs::absolute(*file));
+  BackendOptions& backend = options.backend;
+  for (fs::path* file : {&backend.library, &backend.trtexec.program, &options.load.lean_runtime})
+    *file = place(*file);
+  for (auto* libraries : {&backend.plugins, &backend.dynamic_plugins}) {
+    for (fs::path& library : *libraries) library = place(library);
+  }
+}
+
+Consignment Cargo::pack(Request request) {
+  if (runtime::has_callbacks(request.order.options.recipe))
+    reject("a callback cannot run in a worker; leave out one of the two");
+  for (const Model& model : request.models) packed_.models.push_back(place(model));
+  place_files_of(request.order.options);
+  packed_.order = std::move(request.order);
+  return std::move(packed_);
+}
+
+std::string Cargo::unpack(std::string text) const {
+  for (const auto& [there, here] : renamed_) text = join(split(text, there), here);
+  return text;
+}
+
+void Cargo::unpack(Json& json) const {
+  if (json.is_string()) json = unpack(json.get<std::string>());
+  if (!json.is_structured()) return;
+  for (Json& item : json) unpack(item);
+}
+
+void unload(const Consignment& consignment, const fs::path& store) {
+  for (const fs::path& folder : list_folder(store)) {
+    if (!holds(consignment.keep, folder.filename().string())) fs::remove_all(folder);
+  }
+  for (const auto& [name, bytes] : consignment.files) {
+    const fs::path relative = fs::path(name).lexically_normal();
+    if (relative.empty() || relative.is_absolute() || *relative.begin() == "..")
+      reject("the file {} would lie outside the worker's folder", quote(name));
+    fs::create_directories((store / relative).parent_path());
+    // Nobody else reads them, and they need not outlast a crash.
+    if (!(std::ofstream(store / relative, std::ios::binary) << bytes.text() << std::flush))
+      fail("the worker cannot write {}: {}; set its TMPDIR", quote(name), last_system_error());
+  }
+}
+
+}  // namespace trtdyno::worker

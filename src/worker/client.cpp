@@ -1,0 +1,198 @@
+#include "worker/client.hpp"
+
+#include <csignal>
+
+#include "core/own_command.hpp"
+#include "runtime/cache_file.hpp"
+
+namespace trtdyno::worker {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Seconds kUsualTimeout = 1h;
+constexpr Nanos kLongestStart = 2min;
+constexpr Nanos kTimeToStop = 2s;
+constexpr std::size_t kLinesKept = 8;
+/// A start can take seconds, so it is spread over at least this many requests.
+constexpr std::size_t kRepliesToSettle = 20;
+constexpr std::size_t kMostGrowth = std::size_t{64} << 20U;
+/// How ssh and the bridge to Ray say that the connection failed.
+constexpr int kConnectionLost = 255;
+
+[[noreturn]] void throw_error(const Json& error) {
+  const std::string text = printable_lines(error.at("text").get<std::string>());
+  if (error.at("type") == "cancelled") throw Cancelled();
+  if (error.at("type") == "input") throw InputError(text);
+  throw BackendError(text);
+}
+
+}  // namespace
+
+Client::Client(WorkerOptions options, Names variables)
+    : options_(std::move(options)), variables_(std::move(variables)) {
+  if (const Seconds timeout = options_.timeout.value_or(kUsualTimeout);
+      !(timeout > 0s && timeout < 8760h))
+    reject("--timeout: expected a time above zero and under a year");
+}
+
+std::string Client::label() const {
+  return options_.command.empty() ? "the worker"
+                                  : "the worker " + quote(shell_line(options_.command));
+}
+
+std::string Client::last_words() const {
+  std::string text;
+  for (const std::string& line : last_lines_) text += "\n  " + printable(line.substr(0, 400));
+  return text;
+}
+
+void Client::hear(std::string_view line) {
+  if (trim(line).empty()) return;
+  reporter_.log(line);
+  last_lines_.emplace_back(line);
+  if (last_lines_.size() > kLinesKept) last_lines_.pop_front();
+}
+
+void Client::stop() noexcept {
+  try {
+    if (process_) process_->stop(kTimeToStop);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): it is killed next
+  }
+  process_.reset();
+  reader_ = {};
+  store_.clear();
+  held_.clear();
+  replies_ = settled_bytes_ = 0;
+}
+
+/// A vendor's library may keep some memory of each engine until the process ends, as cuDNN 9 does.
+void Client::stop_if_grown(std::size_t resident_bytes) {
+  if (++replies_ <= kRepliesToSettle) settled_bytes_ = std::max(settled_bytes_, resident_bytes);
+  if (resident_bytes <= settled_bytes_ + kMostGrowth) return;
+  reporter_.log(label() + " has grown, and will start again");
+  stop();
+}
+
+void Client::start() {
+  Names command = options_.command;
+  if (command.empty()) {
+    if (!folder_) folder_.emplace();
+    command = own_command();
+    command.insert(command.end(), {"worker", "--folder", folder_->path()});
+  }
+  try {
+    process_ = std::make_unique<ChildProcess>(
+        command, ChildOptions{true, [this](std::string_view line) { hear(line); }, variables_});
+    store_ = await_answer(Cargo({}, {}, true)).json.at("store").get<std::string>();
+  } catch (const BackendError& error) {
+    throw Lost(error.what());
+  }
+}
+
+void Client::fail_ended() {
+  process_->stop(kTimeToStop);
+  const int status = process_->wait();
+  const std::string text =
+      fmt::format("{} {}{}{}", label(), describe_ending(status),
+                  status == -SIGKILL ? ", as happens when memory runs out" : "", last_words());
+  if (status == kConnectionLost) throw Lost(text);
+  throw BackendError(text);
+}
+
+Message Client::await_answer(const Cargo& cargo) {
+  const Seconds timeout = store_.empty() ? kLongestStart : options_.timeout.value_or(kUsualTimeout);
+  Nanos deadline = now() + to_nanos(timeout);
+  for (bool cancelling = false;; reader_.feed(process_->read_some(50ms))) {
+    while (auto message = reader_.next()) {
+      cargo.unpack(message->json);
+      if (!pass_on(message->json, reporter_)) return std::move(*message);
+    }
+    for (const std::string& line : split(reader_.take_stray(), "\n")) hear(line);
+    if (process_->output_ended()) fail_ended();
+    if (!cancelling && reporter_.cancelled()) {
+      cancelling = true;
+      deadline = now() + kTimeToStop;
+      process_->send(frame({{{"kind", "cancel"}}}).front());
+    }
+    if (now() < deadline) continue;
+    if (cancelling) throw Cancelled();
+    fail("{} timed out after {:g} s, and was stopped; {}{}", label(), timeout.count(),
+         store_.empty() ? "it must run `trtdyno worker`" : "--timeout gives it longer",
+         last_words());
+  }
+}
+
+Reply Client::exchange(Request request) {
+  last_lines_.clear();
+  // One that ended while idle costs no trial.
+  if (process_) reader_.feed(process_->read_some(Nanos{}));
+  if (process_ && process_->output_ended()) stop();
+  Message answer;
+  try {
+    if (!process_) start();
+    Cargo cargo(store_, held_, options_.command.empty());
+    const Consignment consignment = cargo.pack(std::move(request));
+    for (Bytes& part : frame(encode(consignment))) process_->send(std::move(part));
+    answer = await_answer(cargo);
+    held_ = consignment.keep;
+    if (answer.json.at("kind") != "error") {
+      stop_if_grown(answer.json.value("resident_bytes", std::size_t{0}));
+      return decode_reply(answer);
+    }
+    // After a fault of the device, a process may be good for nothing.
+    if (answer.json.at("type") == "backend") stop();
+    held_.clear();
+  } catch (const Json::exception& error) {
+    stop();
+    fail("{} sent a message that cannot be read: {}", label(), describe(error));
+  } catch (...) {
+    stop();
+    throw;
+  }
+  throw_error(answer.json);
+}
+
+/// The file stays here, and the worker builds with a copy.
+Reply Client::lend_timing_cache(Request request) {
+  Options& options = request.order.options;
+  runtime::CacheFile file(std::exchange(options.cache.timing_cache, {}), "timing cache", reporter_);
+  request.order.timing_caches.resize(1);
+  file.load([&](const Bytes& cache) {
+    request.order.timing_caches = {cache};
+    return true;
+  });
+  Order merging{
+      Operation::merge_timing_caches,
+      {.backend = options.backend, .recipe = {.builder = options.recipe.builder}}};
+  Reply reply = exchange(std::move(request));
+  const Bytes& grown = reply.findings.timing_cache;
+  if (grown.empty()) return reply;
+  file.save([&](const Bytes& other) {
+    merging.timing_caches = {grown, other};
+    const Bytes merged = other.empty() ? grown : exchange({merging}).findings.timing_cache;
+    return merged.empty() ? std::nullopt : std::optional(merged);
+  });
+  return reply;
+}
+
+Reply Client::execute(Request request) {
+  Options& options = request.order.options;
+  reporter_ = Reporter(options.observer);
+  if (options_.device) options.backend.device = options_.device;
+  // The worker's own environment may name another.
+  if (options.backend.name.empty()) options.backend.name = environment("TRTDYNO_BACKEND");
+  const bool remote = !options_.command.empty();
+  std::optional<fs::path> source;
+  if (!request.models.empty()) source = runtime::data_of(request.models.front()).path;
+  const bool lends = remote && !options.cache.timing_cache.empty();
+  Reply reply = lends ? lend_timing_cache(std::move(request)) : exchange(std::move(request));
+  for (Result& result : reply.report.results) {
+    if (source && source->empty()) result.model.path.clear();
+    if (remote) result.notes.push_back("this ran in " + label());
+  }
+  reporter_ = {};
+  return reply;
+}
+
+}  // namespace trtdyno::worker

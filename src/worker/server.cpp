@@ -1,0 +1,142 @@
+#include "worker/server.hpp"
+
+#include <fcntl.h>
+#include <malloc.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+#include "worker/cargo.hpp"
+#include "core/atomic_file.hpp"
+#include "core/memory.hpp"
+#include "core/system.hpp"
+
+namespace trtdyno::worker {
+namespace {
+
+class Server {
+ public:
+  explicit Server(const fs::path& folder)
+      : folder_(folder.empty() ? scratch_.emplace().path() : folder), executor_(folder_) {
+    // Whatever a plugin reads or prints must not touch the messages.
+    const Descriptor nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
+    ::dup2(nothing.get(), STDIN_FILENO);
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  }
+
+  [[noreturn]] void run() {
+    send({{{"kind", "hello"}, {"trtdyno", trtdyno_version()}, {"store", store().string()}}});
+    const std::jthread listener([this] { listen(); });
+    while (true) answer(next_request());
+  }
+
+ private:
+  fs::path store() const { return folder_ / "store"; }
+
+  /// On a thread of its own, so that even a hung build ends when the client goes.
+  [[noreturn]] void listen() {
+    FrameReader reader;
+    std::string chunk(std::size_t{1} << 18U, '\0');
+    try {
+      for (ssize_t count = 1; count > 0 || (count < 0 && errno == EINTR);) {
+        count = ::read(input_.get(), chunk.data(), chunk.size());
+        if (count > 0) reader.feed({chunk.data(), static_cast<std::size_t>(count)});
+        while (auto message = reader.next()) take(std::move(*message));
+      }
+    } catch (const std::exception& error) {
+      std::ignore = std::fprintf(stderr, "error: %s\n", error.what());
+      end(3);
+    }
+    end(0);
+  }
+
+  [[noreturn]] void end(int status) {
+    std::error_code ignored;
+    if (scratch_) fs::remove_all(folder_, ignored);
+    ::_exit(status);
+  }
+
+  void take(Message message) {
+    const std::scoped_lock lock(queue_mutex_);
+    cancelled_ = message.json["kind"] == "cancel";
+    if (!cancelled_) queue_.push_back(std::move(message));
+    arrived_.notify_one();
+  }
+
+  Message next_request() {
+    std::unique_lock lock(queue_mutex_);
+    arrived_.wait(lock, [&] { return !queue_.empty(); });
+    Message request = std::move(queue_.front());
+    queue_.pop_front();
+    return request;
+  }
+
+  void send(Message message) {
+    const std::scoped_lock lock(output_mutex_);
+    for (const Bytes& part : frame(std::move(message))) {
+      if (write_all(output_, part.view())) continue;
+      if (errno == EPIPE) end(0);
+      std::ignore = std::fprintf(stderr, "error: cannot answer: %s\n", last_system_error().c_str());
+      end(3);
+    }
+  }
+
+  void answer(Message request) {
+    const auto refuse = [&](const char* type, const std::string& text) {
+      send({{{"kind", "error"}, {"type", type}, {"text", text}}});
+    };
+    try {
+      const Reply reply = execute(decode_consignment(std::exchange(request, {})));
+      Message message = encode(reply);
+      ::malloc_trim(0);
+      message.json["resident_bytes"] = resident_memory();
+      send(std::move(message));
+    } catch (const InputError& error) {
+      refuse("input", error.what());
+    } catch (const Cancelled& error) {
+      refuse("cancelled", error.what());
+    } catch (const std::bad_alloc&) {
+      refuse("backend", "the worker ran out of memory; use a smaller batch or shape");
+    } catch (const std::exception& error) {
+      refuse("backend", error.what());
+    }
+  }
+
+  Reply execute(Consignment consignment) {
+    unload(consignment, store());
+    Request request{std::move(consignment.order)};
+    for (const std::string& path : consignment.models)
+      request.models.push_back(Model::from_file(path));
+    consignment = {};
+    Options& options = request.order.options;
+    options.observer = observer_for([this](Message message) { send(std::move(message)); },
+                                    [this] { return cancelled_.load(); });
+    if (request.order.timing_caches.size() != 1) return executor_.execute(std::move(request));
+    const fs::path lent = options.cache.timing_cache = folder_ / "lent.cache";
+    fs::remove(lent);
+    if (const Bytes& cache = request.order.timing_caches.front(); !cache.empty())
+      write_atomically(lent, cache.text());
+    Reply reply = executor_.execute(std::move(request));
+    if (path_exists(lent)) reply.findings.timing_cache = read_file(lent);
+    return reply;
+  }
+
+  Descriptor input_{::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)};
+  Descriptor output_{::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)};
+  std::optional<ScratchFolder> scratch_;
+  fs::path folder_;
+  InProcess executor_;
+  std::mutex output_mutex_;
+  std::mutex queue_mutex_;
+  std::condition_variable arrived_;
+  std::deque<Message> queue_;
+  std::atomic<bool> cancelled_ = false;
+};
+
+}  // namespace
+
+void serve(const fs::path& folder) { Server(folder).run(); }
+
+}  // namespace trtdyno::worker
