@@ -87,12 +87,12 @@ void Lab::meet_workers() {
       reject("the workers differ: {} and {}. Tune for each apart",
              report::describe_backend(backend_), report::describe_backend(found));
     backend_ = found;
-    findings_ = reply.findings;
+    findings_ = reply.payload;
   }
 }
 
-worker::Order Lab::order_for(Operation operation) const {
-  worker::Order order{.operation = operation, .options = options_, .keeps_caches = true};
+worker::Parameters Lab::order_for(Operation operation) const {
+  worker::Parameters order{.operation = operation, .options = options_, .keeps_caches = true};
   if (operation != Operation::build) order.options.cache.timing_cache.clear();
   return order;
 }
@@ -101,7 +101,7 @@ Specimen Lab::build(Draft draft) {
   ++builds_;
   if (!findings_.capabilities.builds_plans) return {draft, draft.model};
   worker::Request request{order_for(Operation::build), {draft.model}};
-  Options& options = request.order.options;
+  Options& options = request.parameters.options;
   options.recipe = draft.recipe;
   options.load = {};
   options.cache.runtime_cache.clear();
@@ -116,7 +116,7 @@ Specimen Lab::build(Draft draft) {
 
 Result Lab::bench(worker::Executor& runner, const Model& model,
                   const MeasureOptions& measure) const {
-  worker::Order order = order_for(Operation::bench);
+  worker::Parameters order = order_for(Operation::bench);
   order.measure = measure;
   Result result = runner.execute({order, {model}}).report.results.at(0);
   reporter_.throw_if_cancelled();
@@ -126,7 +126,7 @@ Result Lab::bench(worker::Executor& runner, const Model& model,
 Report Lab::race(worker::Executor& runner, const Model& baseline, const Model& candidate,
                  Seconds most) const {
   if (objective_ == "latency") {
-    worker::Order order = order_for(Operation::compare);
+    worker::Parameters order = order_for(Operation::compare);
     order.compare.max_time = most;
     Report report = runner.execute({order, {baseline, candidate}}).report;
     reporter_.throw_if_cancelled();
@@ -141,8 +141,8 @@ Report Lab::race(worker::Executor& runner, const Model& baseline, const Model& c
 
 Sheet Lab::answer(worker::Executor& runner, const Model& model, const Sheet& inputs) const {
   worker::Request request{order_for(Operation::run), {model}};
-  request.order.batches = inputs.batches;
-  return {inputs.samples, runner.execute(std::move(request)).findings.batches};
+  request.parameters.batches = inputs.batches;
+  return {inputs.samples, runner.execute(std::move(request)).payload.batches};
 }
 
 }  // namespace trtdyno::tuning

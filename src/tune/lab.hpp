@@ -23,7 +23,7 @@ class Lab {
       Reporter reporter);
 
   const BackendIdentity& backend() const { return backend_; }
-  const worker::Findings& findings() const { return findings_; }
+  const worker::Payload& findings() const { return findings_; }
   /// How many trials may be under way without disturbing a timing.
   std::size_t lanes() const { return runners_.size() + (builders_ ? builders_->size() : 0); }
   std::size_t builds() const { return builds_; }
@@ -41,7 +41,7 @@ class Lab {
   Sheet answer(worker::Executor& runner, const Model& model, const Sheet& inputs) const;
 
  private:
-  worker::Order order_for(worker::Operation operation) const;
+  worker::Parameters order_for(worker::Operation operation) const;
   void meet_workers();
 
   Options options_;
@@ -51,7 +51,7 @@ class Lab {
   std::optional<worker::Pool> builders_;
   std::optional<ScratchFolder> scratch_;
   BackendIdentity backend_;
-  worker::Findings findings_;
+  worker::Payload findings_;
   std::atomic<std::size_t> builds_ = 0;
 };
 

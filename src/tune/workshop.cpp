@@ -28,7 +28,7 @@ double sensitivity_of(const graph::Block& block, const graph::Observations& obse
 
 }  // namespace
 
-Workshop::Workshop(const Model& model, Options options, const worker::Findings& backend,
+Workshop::Workshop(const Model& model, Options options, const worker::Payload& backend,
                    Reporter reporter)
     : source_(model),
       model_(prepare::starting_point(model, {})),

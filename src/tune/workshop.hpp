@@ -20,7 +20,7 @@ struct Draft {
 class Workshop {
  public:
   /// Rejects what cannot be tuned, and does nothing slow.
-  Workshop(const Model& model, Options options, const worker::Findings& backend,
+  Workshop(const Model& model, Options options, const worker::Payload& backend,
            Reporter reporter);
   std::string calibration_hash() const;
 

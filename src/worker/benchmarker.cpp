@@ -59,7 +59,7 @@ Result Benchmarker::bench(const Model& model, const Options& options, const Meas
   if (log.empty()) return attempt(*data_->executor, std::move(request));
   require_writable(log);
   std::string lines;
-  request.order.options.observer = keeping_in(lines, options.observer);
+  request.parameters.options.observer = keeping_in(lines, options.observer);
   Result result = attempt(*data_->executor, std::move(request));
   write_atomically(log, lines + to_json(result));
   return result;

@@ -41,13 +41,13 @@ std::string Client::label() const {
                                   : "the worker " + quote(shell_line(options_.command));
 }
 
-std::string Client::last_words() const {
+std::string Client::recent_output() const {
   std::string text;
   for (const std::string& line : last_lines_) text += "\n  " + printable(line.substr(0, 400));
   return text;
 }
 
-void Client::hear(std::string_view line) {
+void Client::log_line(std::string_view line) {
   if (trim(line).empty()) return;
   reporter_.log(line);
   last_lines_.emplace_back(line);
@@ -83,8 +83,8 @@ void Client::start() {
   }
   try {
     process_ = std::make_unique<ChildProcess>(
-        command, ChildOptions{true, [this](std::string_view line) { hear(line); }, variables_});
-    store_ = await_answer(Cargo({}, {}, true)).json.at("store").get<std::string>();
+        command, ChildOptions{true, [this](std::string_view line) { log_line(line); }, variables_});
+    store_ = await_answer(FileTransfer({}, {}, true)).json.at("store").get<std::string>();
   } catch (const BackendError& error) {
     throw Lost(error.what());
   }
@@ -95,20 +95,20 @@ void Client::fail_ended() {
   const int status = process_->wait();
   const std::string text =
       fmt::format("{} {}{}{}", label(), describe_ending(status),
-                  status == -SIGKILL ? ", as happens when memory runs out" : "", last_words());
+                  status == -SIGKILL ? ", as happens when memory runs out" : "", recent_output());
   if (status == kConnectionLost) throw Lost(text);
-  throw BackendError(text);
+  throw WorkerFailure(text);
 }
 
-Message Client::await_answer(const Cargo& cargo) {
+Message Client::await_answer(const FileTransfer& transfer) {
   const Seconds timeout = store_.empty() ? kLongestStart : options_.timeout.value_or(kUsualTimeout);
   Nanos deadline = now() + to_nanos(timeout);
   for (bool cancelling = false;; reader_.feed(process_->read_some(50ms))) {
     while (auto message = reader_.next()) {
-      cargo.unpack(message->json);
+      transfer.unpack(message->json);
       if (!pass_on(message->json, reporter_)) return std::move(*message);
     }
-    for (const std::string& line : split(reader_.take_stray(), "\n")) hear(line);
+    for (const std::string& line : split(reader_.take_stray(), "\n")) log_line(line);
     if (process_->output_ended()) fail_ended();
     if (!cancelling && reporter_.cancelled()) {
       cancelling = true;
@@ -117,9 +117,10 @@ Message Client::await_answer(const Cargo& cargo) {
     }
     if (now() < deadline) continue;
     if (cancelling) throw Cancelled();
-    fail("{} timed out after {:g} s, and was stopped; {}{}", label(), timeout.count(),
-         store_.empty() ? "it must run `trtdyno worker`" : "--timeout gives it longer",
-         last_words());
+    throw WorkerFailure(
+        fmt::format("{} timed out after {:g} s, and was stopped; {}{}", label(), timeout.count(),
+                    store_.empty() ? "it must run `trtdyno worker`" : "--timeout gives it longer",
+                    recent_output()));
   }
 }
 
@@ -131,11 +132,11 @@ Reply Client::exchange(Request request) {
   Message answer;
   try {
     if (!process_) start();
-    Cargo cargo(store_, held_, options_.command.empty());
-    const Consignment consignment = cargo.pack(std::move(request));
-    for (Bytes& part : frame(encode(consignment))) process_->send(std::move(part));
-    answer = await_answer(cargo);
-    held_ = consignment.keep;
+    FileTransfer transfer(store_, held_, options_.command.empty());
+    const RemoteRequest remote = transfer.pack(std::move(request));
+    for (Bytes& part : frame(encode(remote))) process_->send(std::move(part));
+    answer = await_answer(transfer);
+    held_ = remote.keep;
     if (answer.json.at("kind") != "error") {
       stop_if_grown(answer.json.value("resident_bytes", std::size_t{0}));
       return decode_reply(answer);
@@ -154,30 +155,30 @@ Reply Client::exchange(Request request) {
 }
 
 /// The file stays here, and the worker builds with a copy.
-Reply Client::lend_timing_cache(Request request) {
-  Options& options = request.order.options;
+Reply Client::exchange_with_timing_cache(Request request) {
+  Options& options = request.parameters.options;
   runtime::CacheFile file(std::exchange(options.cache.timing_cache, {}), "timing cache", reporter_);
-  request.order.timing_caches.resize(1);
+  request.parameters.timing_caches.resize(1);
   file.load([&](const Bytes& cache) {
-    request.order.timing_caches = {cache};
+    request.parameters.timing_caches = {cache};
     return true;
   });
-  Order merging{
+  Parameters merging{
       Operation::merge_timing_caches,
       {.backend = options.backend, .recipe = {.builder = options.recipe.builder}}};
   Reply reply = exchange(std::move(request));
-  const Bytes& grown = reply.findings.timing_cache;
+  const Bytes& grown = reply.payload.timing_cache;
   if (grown.empty()) return reply;
   file.save([&](const Bytes& other) {
     merging.timing_caches = {grown, other};
-    const Bytes merged = other.empty() ? grown : exchange({merging}).findings.timing_cache;
+    const Bytes merged = other.empty() ? grown : exchange({merging}).payload.timing_cache;
     return merged.empty() ? std::nullopt : std::optional(merged);
   });
   return reply;
 }
 
 Reply Client::execute(Request request) {
-  Options& options = request.order.options;
+  Options& options = request.parameters.options;
   reporter_ = Reporter(options.observer);
   if (options_.device) options.backend.device = options_.device;
   // The worker's own environment may name another.
@@ -186,7 +187,7 @@ Reply Client::execute(Request request) {
   std::optional<fs::path> source;
   if (!request.models.empty()) source = runtime::data_of(request.models.front()).path;
   const bool lends = remote && !options.cache.timing_cache.empty();
-  Reply reply = lends ? lend_timing_cache(std::move(request)) : exchange(std::move(request));
+  Reply reply = lends ? exchange_with_timing_cache(std::move(request)) : exchange(std::move(request));
   for (Result& result : reply.report.results) {
     if (source && source->empty()) result.model.path.clear();
     if (remote) result.notes.push_back("this ran in " + label());

@@ -2,16 +2,23 @@
 
 #include <deque>
 
-#include "worker/cargo.hpp"
+#include "worker/file_transfer.hpp"
 #include "core/process.hpp"
 #include "trtdyno/benchmarker.hpp"
 
 namespace trtdyno::worker {
 
-/// The worker could not be reached, which says nothing of the request.
-class Lost : public BackendError {
+/// The worker was killed, crashed, timed out or sent a damaged message. Unlike after a plain
+/// BackendError, the backend gave no answer, so the same request may work another time.
+class WorkerFailure : public BackendError {
  public:
   using BackendError::BackendError;
+};
+
+/// The worker could not be reached, which says nothing of the request.
+class Lost : public WorkerFailure {
+ public:
+  using WorkerFailure::WorkerFailure;
 };
 
 /// Sends requests to one worker, which it starts when needed, and again after any failure.
@@ -27,15 +34,15 @@ class Client final : public Executor {
 
  private:
   Reply exchange(Request request);
-  Reply lend_timing_cache(Request request);
+  Reply exchange_with_timing_cache(Request request);
   void start();
   void stop() noexcept;
   void stop_if_grown(std::size_t resident_bytes);
-  Message await_answer(const Cargo& cargo);
-  void hear(std::string_view line);
+  Message await_answer(const FileTransfer& transfer);
+  void log_line(std::string_view line);
   [[noreturn]] void fail_ended();
   std::string label() const;
-  std::string last_words() const;
+  std::string recent_output() const;
 
   WorkerOptions options_;
   Names variables_;

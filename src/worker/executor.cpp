@@ -42,88 +42,88 @@ bool succeeds(const Attempt& attempt) {
   }
 }
 
-Reply describe(const Order& order) {
-  const auto backend = backends::open_backend(order.options, Purpose::run, nullptr,
-                                              Reporter(order.options.observer));
-  Findings found{.capabilities = backend->capabilities()};
+Reply describe(const Parameters& parameters) {
+  const auto backend = backends::open_backend(parameters.options, Purpose::run, nullptr,
+                                              Reporter(parameters.options.observer));
+  Payload found{.capabilities = backend->capabilities()};
   found.has_power_sensor = succeeds([&] {
     std::ignore =
-        power::Source(order.measure.energy.value_or(EnergyOptions{}), found.capabilities.gpu_uuid);
+        power::Source(parameters.measure.energy.value_or(EnergyOptions{}), found.capabilities.gpu_uuid);
   });
   found.has_optimization_level =
       succeeds([&] { backend->check({.builder = {.optimization_level = 5}}, nullptr); });
-  return {.report = {{{.backend = backend->identity()}}}, .findings = found};
+  return {.report = {{{.backend = backend->identity()}}}, .payload = found};
 }
 
-Reply run(const Model& model, const Order& order) {
-  const Reporter reporter(order.options.observer);
-  const Engine engine = Engine::load(model, order.options);
+Reply run(const Model& model, const Parameters& parameters) {
+  const Reporter reporter(parameters.options.observer);
+  const Engine engine = Engine::load(model, parameters.options);
   Inferencer inferencer(engine);
   Reply reply{{{prepare::data_of(engine).origin}}};
-  for (const TensorMap& inputs : order.batches) {
+  for (const TensorMap& inputs : parameters.batches) {
     reporter.throw_if_cancelled();
-    reply.findings.batches.push_back(inferencer.run(prepare::typed_for(engine, inputs)));
+    reply.payload.batches.push_back(inferencer.run(prepare::typed_for(engine, inputs)));
   }
   return reply;
 }
 
-Reply merge_timing_caches(const Order& order) {
-  if (order.timing_caches.size() != 2) reject("merging takes two timing caches");
-  const auto backend = backends::open_backend({order.options.backend}, Purpose::build, nullptr,
-                                              Reporter(order.options.observer));
+Reply merge_timing_caches(const Parameters& parameters) {
+  if (parameters.timing_caches.size() != 2) reject("merging takes two timing caches");
+  const auto backend = backends::open_backend({parameters.options.backend}, Purpose::build, nullptr,
+                                              Reporter(parameters.options.observer));
   // Copies, since TensorRT expects them to be aligned.
   const auto cache = [&](std::size_t at) {
-    return Bytes::own(std::string(order.timing_caches[at].text()));
+    return Bytes::own(std::string(parameters.timing_caches[at].text()));
   };
-  const BuilderOptions& built_with = order.options.recipe.builder;
+  const BuilderOptions& built_with = parameters.options.recipe.builder;
   const Recipe recipe{.builder = {.tactic_sources = built_with.tactic_sources,
                                   .preview_features = built_with.preview_features,
                                   .hardware_compatibility = built_with.hardware_compatibility}};
   const auto merged =
       backend->create_network(nullptr, recipe)->merge_timing_caches(cache(0), cache(1));
-  return {.findings = {.timing_cache = merged.value_or(Bytes())}};
+  return {.payload = {.timing_cache = merged.value_or(Bytes())}};
 }
 
 }  // namespace
 
 void InProcess::add_own_caches(Request& request) {
-  Options& options = request.order.options;
+  Options& options = request.parameters.options;
   if (request.models.empty() || trtexec::is_chosen(options)) return;
   const runtime::ModelData& model = runtime::data_of(request.models.front());
-  const bool only_builds = request.order.operation == Operation::build;
+  const bool only_builds = request.parameters.operation == Operation::build;
   const BackendOptions& wanted = options.backend;
   const std::string key = fmt::format(
       "{} {} {} {} {} {}", backends::chosen_name(wanted), wanted.library.string(), wanted.driver,
       wanted.device.value_or(-1), only_builds, model.plan && model.plan->rtx);
-  Warm& warm = warm_[key];
-  if (warm.backend.empty() || (warm.backend == "tensorrt" && model.onnx && !warm.idle_builder)) {
+  LoadedBackend& loaded = loaded_[key];
+  if (loaded.backend.empty() || (loaded.backend == "tensorrt" && model.onnx && !loaded.idle_builder)) {
     const auto backend = backends::open_backend(
         {wanted}, only_builds ? Purpose::build : Purpose::run, &model, Reporter());
-    warm.backend = backend->identity().name;
-    warm.kernels = backend->keep_kernels();
+    loaded.backend = backend->identity().name;
+    loaded.kernels = backend->keep_kernels();
     // TensorRT unloads its kernel library with its last builder, and loading it takes seconds.
-    if (warm.backend == "tensorrt" && model.onnx)
-      warm.idle_builder = backend->create_network(nullptr, {});
+    if (loaded.backend == "tensorrt" && model.onnx)
+      loaded.idle_builder = backend->create_network(nullptr, {});
   }
   fs::path& cache = options.cache.timing_cache;
-  if (!cache.empty() || warm.backend != "tensorrt" || !model.onnx) return;
+  if (!cache.empty() || loaded.backend != "tensorrt" || !model.onnx) return;
   if (folder_.empty()) folder_ = scratch_.emplace().path();
   cache = folder_ / (content_hash({as_bytes(key)}) + ".cache");
 }
 
 Reply InProcess::execute(Request request) {
-  if (request.order.keeps_caches) add_own_caches(request);
-  const auto& [order, models] = request;
-  if (order.operation == Operation::describe) return describe(order);
-  if (order.operation == Operation::merge_timing_caches) return merge_timing_caches(order);
+  if (request.parameters.keeps_caches) add_own_caches(request);
+  const auto& [parameters, models] = request;
+  if (parameters.operation == Operation::describe) return describe(parameters);
+  if (parameters.operation == Operation::merge_timing_caches) return merge_timing_caches(parameters);
   if (models.empty()) reject("the request has no model");
-  if (order.operation == Operation::build) return build(models.front(), order.options);
-  if (order.operation == Operation::run) return run(models.front(), order);
-  if (order.operation == Operation::bench)
-    return {{{bench(models.front(), order.options, order.measure)}}};
+  if (parameters.operation == Operation::build) return build(models.front(), parameters.options);
+  if (parameters.operation == Operation::run) return run(models.front(), parameters);
+  if (parameters.operation == Operation::bench)
+    return {{{bench(models.front(), parameters.options, parameters.measure)}}};
   std::vector<Job> jobs;
-  for (const Model& model : models) jobs.push_back({model, order.options, order.measure});
-  return {compare(jobs, order.compare, order.options.observer)};
+  for (const Model& model : models) jobs.push_back({model, parameters.options, parameters.measure});
+  return {compare(jobs, parameters.compare, parameters.options.observer)};
 }
 
 }  // namespace trtdyno::worker

@@ -13,7 +13,7 @@ namespace trtdyno::worker {
 enum class Operation { describe, bench, build, compare, run, merge_timing_caches };
 
 /// A request but for its models.
-struct Order {
+struct Parameters {
   Operation operation = Operation::bench;
   /// For every model.
   Options options;
@@ -27,12 +27,12 @@ struct Order {
 };
 
 struct Request {
-  Order order;
+  Parameters parameters;
   std::vector<Model> models;
 };
 
 /// A reply but for its report and its plan.
-struct Findings {
+struct Payload {
   std::vector<TensorMap> batches;
   runtime::Capabilities capabilities;
   bool has_power_sensor = false;
@@ -44,7 +44,7 @@ struct Reply {
   /// With at least one result, unless the operation only merges.
   Report report;
   std::optional<Model> plan;
-  Findings findings;
+  Payload payload;
 };
 
 class Executor {
@@ -61,7 +61,7 @@ class InProcess final : public Executor {
   Reply execute(Request request) override;
 
  private:
-  struct Warm {
+  struct LoadedBackend {
     std::string backend;
     std::unique_ptr<runtime::Network> idle_builder;
     std::shared_ptr<void> kernels;
@@ -70,7 +70,7 @@ class InProcess final : public Executor {
 
   fs::path folder_;
   std::optional<ScratchFolder> scratch_;
-  std::map<std::string, Warm> warm_;
+  std::map<std::string, LoadedBackend> loaded_;
 };
 
 }  // namespace trtdyno::worker

@@ -67,9 +67,9 @@ void Pool::with_worker(const Reporter& reporter,
 
 Reply Pool::execute(const Request& request) {
   Reply reply;
-  with_worker(Reporter(request.order.options.observer), [&](Executor& worker) {
+  with_worker(Reporter(request.parameters.options.observer), [&](Executor& worker) {
     Request own = request;
-    Options& options = own.order.options;
+    Options& options = own.parameters.options;
     if (size() > 1 && !options.cache.timing_cache.empty()) suit_timing_cache(worker, options);
     reply = worker.execute(std::move(own));
   });

@@ -8,7 +8,7 @@
 #include <deque>
 #include <thread>
 
-#include "worker/cargo.hpp"
+#include "worker/file_transfer.hpp"
 #include "core/atomic_file.hpp"
 #include "core/memory.hpp"
 #include "core/system.hpp"
@@ -88,7 +88,7 @@ class Server {
       send({{{"kind", "error"}, {"type", type}, {"text", text}}});
     };
     try {
-      const Reply reply = execute(decode_consignment(std::exchange(request, {})));
+      const Reply reply = execute(decode_request(std::exchange(request, {})));
       Message message = encode(reply);
       ::malloc_trim(0);
       message.json["resident_bytes"] = resident_memory();
@@ -104,22 +104,22 @@ class Server {
     }
   }
 
-  Reply execute(Consignment consignment) {
-    unload(consignment, store());
-    Request request{std::move(consignment.order)};
-    for (const std::string& path : consignment.models)
+  Reply execute(RemoteRequest remote) {
+    store_files(remote, store());
+    Request request{std::move(remote.parameters)};
+    for (const std::string& path : remote.models)
       request.models.push_back(Model::from_file(path));
-    consignment = {};
-    Options& options = request.order.options;
+    remote = {};
+    Options& options = request.parameters.options;
     options.observer = observer_for([this](Message message) { send(std::move(message)); },
                                     [this] { return cancelled_.load(); });
-    if (request.order.timing_caches.size() != 1) return executor_.execute(std::move(request));
+    if (request.parameters.timing_caches.size() != 1) return executor_.execute(std::move(request));
     const fs::path lent = options.cache.timing_cache = folder_ / "lent.cache";
     fs::remove(lent);
-    if (const Bytes& cache = request.order.timing_caches.front(); !cache.empty())
+    if (const Bytes& cache = request.parameters.timing_caches.front(); !cache.empty())
       write_atomically(lent, cache.text());
     Reply reply = executor_.execute(std::move(request));
-    if (path_exists(lent)) reply.findings.timing_cache = read_file(lent);
+    if (path_exists(lent)) reply.payload.timing_cache = read_file(lent);
     return reply;
   }
 

@@ -46,8 +46,8 @@ TRTDYNO_FIELDS(Capabilities, gpu, builds_plans, profiles_layers, gpu_uuid, compu
 }
 
 namespace worker {
-TRTDYNO_FIELDS(Order, operation, options, measure, compare, batches, timing_caches, keeps_caches)
-TRTDYNO_FIELDS(Findings, batches, capabilities, has_power_sensor, has_optimization_level,
+TRTDYNO_FIELDS(Parameters, operation, options, measure, compare, batches, timing_caches, keeps_caches)
+TRTDYNO_FIELDS(Payload, batches, capabilities, has_power_sensor, has_optimization_level,
                timing_cache)
 
 // NOLINTNEXTLINE(misc-use-anonymous-namespace): it is found by its argument
@@ -58,23 +58,23 @@ static Names names_in(Operation /*type*/) {
 
 namespace worker {
 
-TRTDYNO_FIELDS(Consignment, order, models, files, keep)
+TRTDYNO_FIELDS(RemoteRequest, order, models, files, keep)
 
-Message encode(const Consignment& consignment) {
+Message encode(const RemoteRequest& remote) {
   FieldWriter writer;
-  Json json{{"kind", "request"}, {"request", writer.write(consignment)}};
+  Json json{{"kind", "request"}, {"request", writer.write(remote)}};
   return {std::move(json), std::move(writer.blobs)};
 }
 
-Consignment decode_consignment(const Message& message) {
-  return FieldReader{message.parts, true}.read<Consignment>(message.json.at("request"));
+RemoteRequest decode_request(const Message& message) {
+  return FieldReader{message.parts, true}.read<RemoteRequest>(message.json.at("request"));
 }
 
 Message encode(const Reply& reply) {
   FieldWriter writer;
   Json json{{"kind", "reply"},
             {"document", result::make_report_document("worker", reply.report)},
-            {"findings", writer.write(reply.findings)}};
+            {"findings", writer.write(reply.payload)}};
   if (reply.plan) {
     const runtime::ModelData& plan = runtime::data_of(*reply.plan);
     json["plan"] = writer.write(plan.bytes);
@@ -87,7 +87,7 @@ worker::Reply decode_reply(const Message& message) {
   const FieldReader reader{message.parts};
   const Json& json = message.json;
   Reply reply{.report = result::decode_report(json.at("document")),
-                        .findings = reader.read<Findings>(json.at("findings"))};
+                        .payload = reader.read<Payload>(json.at("findings"))};
   if (!json.contains("plan")) return reply;
   std::optional<runtime::Manifest> manifest;
   if (json.contains("manifest")) manifest = runtime::decode_manifest(dump(json.at("manifest")));

@@ -7,8 +7,8 @@
 namespace trtdyno::worker {
 
 /// A request, with its models as paths on the worker's machine.
-struct Consignment {
-  Order order;
+struct RemoteRequest {
+  Parameters parameters;
   Names models;
   /// To write first, by their paths under the worker's store.
   std::map<std::string, Bytes> files;
@@ -17,11 +17,11 @@ struct Consignment {
 };
 
 /// The message borrows the tensors' memory, so the argument must outlive it.
-Message encode(const Consignment& consignment);
+Message encode(const RemoteRequest& remote);
 Message encode(const Reply& reply);
-Message encode(Consignment&&) = delete;
+Message encode(RemoteRequest&&) = delete;
 Message encode(Reply&&) = delete;
-Consignment decode_consignment(const Message& message);
+RemoteRequest decode_request(const Message& message);
 worker::Reply decode_reply(const Message& message);
 
 /// Sends what it hears as messages.

@@ -65,7 +65,7 @@ void read_messages(const std::string& input) {
     read_or_reject("", "", [&] {
       if (worker::pass_on(message->json, Reporter())) return;
       message->json.at("kind") == "reply" ? std::ignore = worker::decode_reply(*message)
-                                          : std::ignore = worker::decode_consignment(*message);
+                                          : std::ignore = worker::decode_request(*message);
     });
   }
 }
@@ -102,7 +102,7 @@ void make_reports(const std::string& input) {
 
 std::vector<FuzzTarget> make_targets() {
   const TensorMap tensors{{"x", small_tensor()}};
-  const worker::Consignment request{{.batches = {tensors}}};
+  const worker::RemoteRequest request{{.batches = {tensors}}};
   const worker::Reply reply{small_report()};
   return {
       {"shapes", {"a:1x3,'b:0':scalar"}, [](const auto& text) { data::parse_shapes("", {text}); }},

@@ -5,14 +5,14 @@
 namespace trtdyno::worker {
 
 /// Gives one request's files their paths on the worker's machine, and packs those that it lacks.
-class Cargo {
+class FileTransfer {
  public:
   /// `held` are the folders that the worker's `store` has. If it `shares_files` with this process,
   /// only what is in memory is sent.
-  Cargo(fs::path store, Names held, bool shares_files)
+  FileTransfer(fs::path store, Names held, bool shares_files)
       : store_(std::move(store)), held_(std::move(held)), shares_files_(shares_files) {}
 
-  Consignment pack(Request request);
+  RemoteRequest pack(Request request);
   /// Puts the caller's own paths back into a reply's text.
   void unpack(Json& json) const;
   std::string unpack(std::string text) const;
@@ -28,11 +28,11 @@ class Cargo {
   fs::path store_;
   Names held_;
   bool shares_files_;
-  Consignment packed_;
+  RemoteRequest packed_;
   std::vector<std::pair<std::string, std::string>> renamed_;
 };
 
 /// The worker's side: prunes `store` and writes the files. Rejects a path that leaves it.
-void unload(const Consignment& consignment, const fs::path& store);
+void store_files(const RemoteRequest& remote, const fs::path& store);
 
 }  // namespace trtdyno::worker

@@ -1,4 +1,4 @@
-#include "worker/cargo.hpp"
+#include "worker/file_transfer.hpp"
 
 #include <fstream>
 
@@ -32,18 +32,18 @@ std::string stamp_of(const std::vector<fs::path>& files) {
 
 }  // namespace
 
-bool Cargo::open_folder(const std::string& key) {
+bool FileTransfer::open_folder(const std::string& key) {
   const bool lacking = !holds(held_, key) && !holds(packed_.keep, key);
   packed_.keep.push_back(key);
   return lacking;
 }
 
-fs::path Cargo::rename(const fs::path& here, const fs::path& there) {
+fs::path FileTransfer::rename(const fs::path& here, const fs::path& there) {
   if (here != there) renamed_.emplace_back(there, here);
   return there;
 }
 
-fs::path Cargo::place(const fs::path& path) {
+fs::path FileTransfer::place(const fs::path& path) {
   if (path.empty() || !path_exists(path)) return path;
   if (shares_files_) return rename(path, fs::absolute(path));
   const std::vector<fs::path> files = files_at(path);
@@ -57,7 +57,7 @@ fs::path Cargo::place(const fs::path& path) {
   return rename(path, store_ / target);
 }
 
-std::string Cargo::place(const Model& model) {
+std::string FileTransfer::place(const Model& model) {
   const runtime::ModelData& data = runtime::data_of(model);
   if (shares_files_ && fs::is_regular_file(data.path)) return place(data.path);
   const std::vector<fs::path> configs = data::configs_beside(data.path);
@@ -78,7 +78,7 @@ std::string Cargo::place(const Model& model) {
   return rename(data.path.empty() ? fs::path(name) : data.path, store_ / key / name);
 }
 
-void Cargo::place_files_of(Options& options) {
+void FileTransfer::place_files_of(Options& options) {
   for (InputFile& file : options.inputs.files) file.path = place(file.path);
   CalibrationOptions& calibration = options.recipe.calibration;
   if (!shares_files_ && !calibration.cache.empty() && !path_exists(calibration.cache))
@@ -102,31 +102,31 @@ void Cargo::place_files_of(Options& options) {
   }
 }
 
-Consignment Cargo::pack(Request request) {
-  if (runtime::has_callbacks(request.order.options.recipe))
+RemoteRequest FileTransfer::pack(Request request) {
+  if (runtime::has_callbacks(request.parameters.options.recipe))
     reject("a callback cannot run in a worker; leave out one of the two");
   for (const Model& model : request.models) packed_.models.push_back(place(model));
-  place_files_of(request.order.options);
-  packed_.order = std::move(request.order);
+  place_files_of(request.parameters.options);
+  packed_.parameters = std::move(request.parameters);
   return std::move(packed_);
 }
 
-std::string Cargo::unpack(std::string text) const {
+std::string FileTransfer::unpack(std::string text) const {
   for (const auto& [there, here] : renamed_) text = join(split(text, there), here);
   return text;
 }
 
-void Cargo::unpack(Json& json) const {
+void FileTransfer::unpack(Json& json) const {
   if (json.is_string()) json = unpack(json.get<std::string>());
   if (!json.is_structured()) return;
   for (Json& item : json) unpack(item);
 }
 
-void unload(const Consignment& consignment, const fs::path& store) {
+void store_files(const RemoteRequest& remote, const fs::path& store) {
   for (const fs::path& folder : list_folder(store)) {
-    if (!holds(consignment.keep, folder.filename().string())) fs::remove_all(folder);
+    if (!holds(remote.keep, folder.filename().string())) fs::remove_all(folder);
   }
-  for (const auto& [name, bytes] : consignment.files) {
+  for (const auto& [name, bytes] : remote.files) {
     const fs::path relative = fs::path(name).lexically_normal();
     if (relative.empty() || relative.is_absolute() || *relative.begin() == "..")
       reject("the file {} would lie outside the worker's folder", quote(name));
