@@ -31,10 +31,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict$<SEMICOLON>-Wno-maybe-uninitialized>)
 add_link_options(LINKER:--as-needed)
 
-# Most files need these, and parsing them is a third of the build.
-set(TRTDYNO_COMMON_HEADERS <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex>
-    <ranges> <set> <thread> <fmt/format.h> <nlohmann/json.hpp>)
-
+include(cmake/QuickBuild.cmake)
 include(cmake/Dependencies.cmake)
 # CMake leaves folders inside the project, such as .dev/, out of the link path.
 set(CMAKE_INSTALL_RPATH $<TARGET_FILE_DIR:ONNX::onnx>)

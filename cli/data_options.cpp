@@ -6,7 +6,6 @@
 namespace trtdyno::cli {
 namespace {
 
-constexpr int kMostInt = std::numeric_limits<int>::max();
 
 ImageOptions& images(Settings& settings) { return settings.options.images; }
 

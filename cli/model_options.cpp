@@ -8,7 +8,6 @@
 namespace trtdyno::cli {
 namespace {
 
-constexpr int kMostInt = std::numeric_limits<int>::max();
 
 void add_dims(Settings& settings, const Argument& argument) {
   for (const std::string& entry : split(argument.value, ",")) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <initializer_list>
 #include <string>
 #include <vector>
@@ -9,6 +10,8 @@
 
 // Each option is declared once, with its help and its meaning, and so means the same everywhere.
 namespace trtdyno::cli {
+
+inline constexpr int kMostInt = std::numeric_limits<int>::max();
 
 struct Option;
 

@@ -7,6 +7,7 @@ target_link_libraries(trtdyno_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json 
 string(REPLACE "." "_" version_tag ${PROJECT_VERSION})
 target_compile_definitions(trtdyno_core PRIVATE TRTDYNO_VERSION="${PROJECT_VERSION}"
                            PUBLIC TRTDYNO_CREATE_DRIVER=trtdyno_create_driver_${version_tag})
+trtdyno_unity_groups(trtdyno_core)
 
 # Everything else, with its internals visible, for the front ends and the tests.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -15,6 +16,7 @@ add_library(trtdyno_internal STATIC ${sources})
 target_link_libraries(trtdyno_internal PUBLIC trtdyno_core PRIVATE
                       ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf trtdyno::boost trtdyno::cuda
                       trtdyno::nvml trtdyno::onnxruntime trtdyno::zip trtdyno::png JPEG::JPEG)
+trtdyno_unity_groups(trtdyno_internal)
 target_precompile_headers(trtdyno_internal PRIVATE ${TRTDYNO_COMMON_HEADERS})
 
 # The public library, which exports only what include/ marks.

@@ -19,6 +19,7 @@ endforeach()
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources} fuzz/targets.cpp)
 target_link_libraries(unit_tests PRIVATE test_support GTest::gtest_main trtdyno::cuda)
+trtdyno_unity_groups(unit_tests)
 target_precompile_headers(unit_tests PRIVATE ${TRTDYNO_COMMON_HEADERS} <gmock/gmock.h>)
 add_dependencies(unit_tests stand_in_cuda stand_in_nvml)
 set_source_files_properties(unit/stored_test.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
@@ -52,3 +53,6 @@ target_link_libraries(merge_into_cache PRIVATE trtdyno_internal)
 
 add_executable(comparison_benchmark ${PROJECT_SOURCE_DIR}/benchmarks/comparison.cpp)
 target_link_libraries(comparison_benchmark PRIVATE trtdyno::trtdyno)
+
+# What the tests in cli/ run.
+add_custom_target(cli_tests DEPENDS product example_library merge_into_cache stand_in_cuda stand_in_nvml)

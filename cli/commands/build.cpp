@@ -27,7 +27,7 @@ worker::Reply execute(const Settings& settings, worker::Request request) {
                          : worker::Client(workers.front()).execute(std::move(request));
 }
 
-ExitStatus run(const Call& call) {
+ExitStatus run_build(const Call& call) {
   const Settings& settings = call.settings;
   if (settings.output.empty()) reject("build: name the engine file with -o");
   runtime::require_saveable(settings.output);
@@ -75,7 +75,7 @@ Command build_command() {
           .groups = {&own, &shape_options(), &precision_options(), &calibration_options(),
                      &image_options(), &network_options(), &builder_options(), &backend_options(),
                      &worker_options(), &output_options()},
-          .run = run};
+          .run = run_build};
 }
 
 }  // namespace trtdyno::cli

@@ -58,7 +58,7 @@ Json encode(const Entries& entries) {
   return list;
 }
 
-ExitStatus run(const Call& call) {
+ExitStatus run_cache(const Call& call) {
   require_choice("cache", call.operand(), {"list", "prune"});
   const bool pruning = call.operand() == "prune";
   const auto& limit = call.settings.cache_limit;
@@ -99,7 +99,7 @@ Command cache_command() {
           .operand = "ACTION",
           .operand_help = "list or prune",
           .groups = {&own, &output_options()},
-          .run = run};
+          .run = run_cache};
 }
 
 }  // namespace trtdyno::cli

@@ -35,7 +35,7 @@ void set_reference(const Call& call, CheckOptions& options) {
     options.against_options.backend.name = options.against->is_engine() ? "auto" : "ort-cpu";
 }
 
-ExitStatus run(const Call& call) {
+ExitStatus run_check(const Call& call) {
   const Settings& settings = call.settings;
   CheckOptions options = settings.check;
   options.data = settings.data;
@@ -81,7 +81,7 @@ Command check_command() {
       .groups = {&own, &data_options(), &image_options(), &content_options(), &shape_options(),
                  &output_options(), &table_options(), &backend_options(), &precision_options(),
                  &calibration_options(), &network_options(), &builder_options(), &load_options()},
-      .run = run};
+      .run = run_check};
 }
 
 }  // namespace trtdyno::cli

@@ -7,7 +7,7 @@
 namespace trtdyno::cli {
 namespace {
 
-ExitStatus run(const Call& call) {
+ExitStatus run_compare(const Call& call) {
   const Settings& settings = call.settings;
   publish_report(
       call, compare(open_jobs(expand_jobs(call)), settings.compare, settings.options.observer));
@@ -45,7 +45,7 @@ Command compare_command() {
                      &output_options(), &table_options(), &name_options(), &backend_options(),
                      &precision_options(), &calibration_options(), &image_options(),
                      &network_options(), &builder_options(), &load_options()},
-          .run = run};
+          .run = run_compare};
 }
 
 }  // namespace trtdyno::cli

@@ -48,7 +48,7 @@ std::string for_fish() {
   return script;
 }
 
-ExitStatus run(const Call& call) {
+ExitStatus run_completions(const Call& call) {
   const std::string& shell = call.operand();
   require_choice("completions", shell, {"bash", "zsh", "fish"});
   if (shell == "zsh") call.console.print("autoload -U +X bashcompinit && bashcompinit\n");
@@ -64,7 +64,7 @@ Command completions_command() {
           .examples = "Example:\n  eval \"$(trtdyno completions bash)\"",
           .operand = "SHELL",
           .operand_help = "bash, zsh or fish",
-          .run = run};
+          .run = run_completions};
 }
 
 }  // namespace trtdyno::cli

@@ -8,7 +8,7 @@
 namespace trtdyno::cli {
 namespace {
 
-ExitStatus run(const Call& call) {
+ExitStatus run_convert(const Call& call) {
   const Settings& settings = call.settings;
   if (settings.output.empty()) reject("convert: name the ONNX file to write with -o");
   const Model source = open_model(call.operand(), settings);
@@ -44,7 +44,7 @@ Command convert_command() {
           .operand_help = "An ONNX file",
           .groups = {&precision_options(), &calibration_options(), &own, &output_options(),
                      &image_options(), &shape_options(), &content_options()},
-          .run = run};
+          .run = run_convert};
 }
 
 }  // namespace trtdyno::cli

@@ -98,7 +98,7 @@ Names module_names() {
   return names;
 }
 
-ExitStatus run(const Call& call) {
+ExitStatus run_doctor(const Call& call) {
   const std::vector<Finding> findings = examine_all();
   const Names modules = module_names();
   std::string text = fmt::format("trtdyno {} on {}\nnative drivers: {}\n\n", trtdyno_version(),
@@ -124,7 +124,7 @@ Command doctor_command() {
   return {.name = "doctor",
           .summary = "Show which GPUs and backends were found, and how to get the rest",
           .groups = {&output_options()},
-          .run = run};
+          .run = run_doctor};
 }
 
 }  // namespace trtdyno::cli

@@ -7,7 +7,7 @@
 namespace trtdyno::cli {
 namespace {
 
-ExitStatus run(const Call& call) {
+ExitStatus run_eval(const Call& call) {
   const Settings& settings = call.settings;
   std::vector<Job> jobs;
   for (const JobSpec& spec : expand_jobs(call))
@@ -48,7 +48,7 @@ Command eval_command() {
                      &table_options(), &name_options(), &shape_options(), &content_options(),
                      &backend_options(), &precision_options(), &calibration_options(),
                      &network_options(), &builder_options(), &load_options()},
-          .run = run};
+          .run = run_eval};
 }
 
 }  // namespace trtdyno::cli

@@ -60,7 +60,7 @@ report::Inspection inspect(const Call& call, const Reporter& reporter) {
   return report::inspect_onnx(data, *data.onnx);
 }
 
-ExitStatus run(const Call& call) {
+ExitStatus run_inspect(const Call& call) {
   if (!call.settings.options.cache.runtime_cache.empty())
     reject("--runtime-cache applies to running an engine; leave it out");
   const Reporter reporter(call.settings.options.observer);
@@ -93,7 +93,7 @@ Command inspect_command() {
           .operand_help = "An ONNX file or a TensorRT engine",
           .groups = {&own, &output_options(), &backend_options(), &precision_options(),
                      &calibration_options(), &image_options(), &network_options(), &load_options()},
-          .run = run};
+          .run = run_inspect};
 }
 
 }  // namespace trtdyno::cli

@@ -39,7 +39,7 @@ power::Survey survey(const Call& call, const Reporter& reporter) {
   return power::survey_log(call.operand(), settings.sensor.rails, reporter);
 }
 
-ExitStatus run(const Call& call) {
+ExitStatus run_power(const Call& call) {
   const Reporter reporter(call.settings.options.observer);
   const power::Survey found = survey(call, reporter);
   Json document = result::make_document("power", {}, reporter.warnings());
@@ -68,7 +68,7 @@ Command power_command() {
           .operand = "[LOG]",
           .operand_help = "Saved output of tegrastats",
           .groups = {&own, &sensor_options(), &output_options()},
-          .run = run};
+          .run = run_power};
 }
 
 }  // namespace trtdyno::cli

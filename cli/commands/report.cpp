@@ -8,7 +8,7 @@
 namespace trtdyno::cli {
 namespace {
 
-ExitStatus run(const Call& call) {
+ExitStatus run_report(const Call& call) {
   if (call.invocation.operands.empty())
     reject("report: give RESULT.json; see `trtdyno report --help`");
   report::Collection all;
@@ -41,7 +41,7 @@ Command report_command() {
           .operand = "RESULT...",
           .operand_help = "Files that --json wrote",
           .groups = {&own, &table_options()},
-          .run = run};
+          .run = run_report};
 }
 
 }  // namespace trtdyno::cli

@@ -92,7 +92,7 @@ void publish(const Call& call, const Engine& engine, const Iterations& all,
                std::move(document));
 }
 
-ExitStatus run(const Call& call) {
+ExitStatus run_run(const Call& call) {
   const Settings& settings = call.settings;
   const Model model = open_model(call.operand(), settings);
   const NetworkEdits& edits = settings.options.recipe.edits;
@@ -146,7 +146,7 @@ Command run_command() {
           .groups = {&own, &content_options(), &shape_options(), &output_options(),
                      &backend_options(), &precision_options(), &calibration_options(),
                      &image_options(), &network_options(), &builder_options(), &load_options()},
-          .run = run};
+          .run = run_run};
 }
 
 }  // namespace trtdyno::cli

@@ -8,7 +8,7 @@
 namespace trtdyno::cli {
 namespace {
 
-ExitStatus run(const Call& call) {
+ExitStatus run_tune(const Call& call) {
   const Settings& settings = call.settings;
   if (settings.folder.empty()) reject("tune: name the folder for the results with -o");
   TuneOptions options = settings.tune;
@@ -64,7 +64,7 @@ Command tune_command() {
       .groups = {&own, &data_options(), &label_options(), &calibration_options(), &image_options(),
                  &shape_options(), &content_options(), &worker_options(), &cluster_options(),
                  &output_options(), &table_options(), &backend_options(), &builder_options()},
-      .run = run};
+      .run = run_tune};
 }
 
 }  // namespace trtdyno::cli

@@ -7,7 +7,7 @@
 namespace trtdyno::cli {
 namespace {
 
-ExitStatus run(const Call& call) {
+ExitStatus run_worker(const Call& call) {
   if (::isatty(STDIN_FILENO) != 0)
     reject(
         "a worker talks to another trtdyno, not to a terminal; start it with --worker, and without "
@@ -28,7 +28,7 @@ Command worker_command() {
           .summary = "Build and measure for another trtdyno, over standard input and output",
           .examples = "Example:\n  trtdyno bench model.onnx --worker 'ssh board trtdyno worker'",
           .groups = {&own},
-          .run = run};
+          .run = run_worker};
 }
 
 }  // namespace trtdyno::cli

@@ -16,7 +16,7 @@ namespace {
 constexpr int kFormat = 1;
 constexpr const char* kKind = "trtdyno-calibration";
 // TensorRT's cache holds scales: a range over INT8's largest level.
-constexpr float kLevels = 127;
+constexpr float kInt8Levels = 127;
 // TensorRT takes a cache only from the kind of calibrator that it is given, and this is trtexec's.
 constexpr const char* kHeading = "TRT-8500-EntropyCalibration2";
 
@@ -33,7 +33,7 @@ Calibration from_tensorrt(const std::string& text) {
     if (colon == std::string_view::npos || error != std::errc() || end != digits.end() ||
         (bits != 0 && digits.size() != 8))
       reject("line {} is not a name and eight hexadecimal digits", index + 1);
-    calibration.ranges[std::string(line.substr(0, colon))] = std::bit_cast<float>(bits) * kLevels;
+    calibration.ranges[std::string(line.substr(0, colon))] = std::bit_cast<float>(bits) * kInt8Levels;
   }
   return calibration;
 }
@@ -90,7 +90,7 @@ void write_calibration(const fs::path& path, const Calibration& calibration) {
   std::string text = fmt::format("{}\n", kHeading);
   for (const auto& [name, range] : calibration.ranges)
     text += fmt::format("{}: {:08x}\n", name,
-                        std::bit_cast<std::uint32_t>(static_cast<float>(range) / kLevels));
+                        std::bit_cast<std::uint32_t>(static_cast<float>(range) / kInt8Levels));
   write_atomically(path, text);
 }
 

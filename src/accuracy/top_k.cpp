@@ -11,7 +11,7 @@
 namespace trtdyno::accuracy {
 namespace {
 
-constexpr std::size_t kTop = 5;
+constexpr std::size_t kTopCount = 5;
 // How far from chance to all right still counts as near chance.
 constexpr double kNearChance = 0.05;
 
@@ -109,7 +109,7 @@ Outcome Scorer::add(std::size_t sample, const std::string& name, std::span<const
     ++not_finite_;
   } else {
     prediction.rank = rank_of(scores, static_cast<std::size_t>(prediction.label));
-    prediction.top5 = best_of(scores, kTop);
+    prediction.top5 = best_of(scores, kTopCount);
     for (const std::int64_t place : prediction.top5)
       prediction.top5_scores.push_back(scores[static_cast<std::size_t>(place)]);
   }

@@ -8,7 +8,7 @@
 namespace trtdyno::report {
 namespace {
 
-constexpr std::size_t kNameWidth = 48;
+constexpr std::size_t kSampleNameWidth = 48;
 
 /// In points, rounded outwards.
 std::string points(const Interval& interval, bool with_sign) {
@@ -100,7 +100,7 @@ Table classes_table(const std::vector<ClassAccuracy>& classes) {
   table.add({"class", "name", "samples", "top-1", "95% interval", "top-5"});
   for (const ClassAccuracy& one : classes) {
     const Names top1 = rate_cells(one.top1_correct, one.count, one.top1_interval);
-    table.add({std::to_string(one.index), shorten(one.name, kNameWidth), std::to_string(one.count),
+    table.add({std::to_string(one.index), shorten(one.name, kSampleNameWidth), std::to_string(one.count),
                top1[0], top1[1], rate_cells(one.top5_correct, one.count, {})[0]});
   }
   table.drop_empty_columns();
@@ -120,7 +120,7 @@ Table differences_table(const std::vector<Difference>& differences) {
         found.axis ? fmt::format("  axis {}: {}", *found.axis, describe_channels(found.channels))
                    : found.name;
     table.add(
-        {shorten(name, kNameWidth), number(found.max_error),
+        {shorten(name, kSampleNameWidth), number(found.max_error),
          found.relative_error ? number(100 * *found.relative_error) + "%" : "",
          number(found.mean_error),
          found.cosine ? fmt::format("{:.6f}", std::floor(*found.cosine * 1e6 + 1e-6) / 1e6) : "",

@@ -8,7 +8,7 @@
 namespace trtdyno::report {
 namespace {
 
-constexpr std::size_t kNameWidth = 72;
+constexpr std::size_t kLayerNameWidth = 72;
 
 void add_manifest(Table& facts, const runtime::Manifest& manifest) {
   facts.add({"built by", describe_backend(manifest.backend)});
@@ -37,7 +37,7 @@ void add_layers(Inspection& inspection, const std::vector<runtime::EngineLayer>&
   std::map<std::string, std::size_t> counts;
   inspection.json["layers"] = Json::array();
   for (const runtime::EngineLayer& layer : layers) {
-    table.add({layer.precision, layer.type, shorten(layer.name, kNameWidth)});
+    table.add({layer.precision, layer.type, shorten(layer.name, kLayerNameWidth)});
     if (!layer.precision.empty()) ++counts[layer.precision];
     inspection.json["layers"].push_back({{"name", layer.name},
                                          {"type", text_or_null(layer.type)},
@@ -65,7 +65,7 @@ Inspection inspect_plan(const runtime::ModelData& model) {
     facts.add({"built by", header.version});
   }
   if (!model.ultralytics_metadata.empty())
-    facts.add({"Ultralytics", shorten(model.ultralytics_metadata, kNameWidth)});
+    facts.add({"Ultralytics", shorten(model.ultralytics_metadata, kLayerNameWidth)});
   const Json metadata = try_parse_json(model.ultralytics_metadata);
   return {
       fmt::format("{}: a {} engine of {}\n{}", printable(model.path.string()),

@@ -10,7 +10,7 @@ namespace trtdyno::report {
 namespace {
 
 constexpr std::size_t kMostKeptRows = 20;
-constexpr std::size_t kNameWidth = 48;
+constexpr std::size_t kNodeNameWidth = 48;
 
 std::string describe_counts(const std::map<std::string, std::size_t>& counts) {
   Names parts;
@@ -71,7 +71,7 @@ Table kept_table(const std::vector<KeptNode>& kept) {
   table.add({"stays in", "nodes", "operator", "such as", "because"});
   for (const auto& [node, count] : groups | std::views::take(kMostKeptRows))
     table.add({node->precision, std::to_string(count), node->op_type,
-               shorten(node->node, kNameWidth), node->reason});
+               shorten(node->node, kNodeNameWidth), node->reason});
   if (groups.size() > kMostKeptRows) table.add({"", "", "", "", "and more, which --json lists"});
   return table;
 }

@@ -8,7 +8,7 @@
 namespace trtdyno::report {
 namespace {
 
-constexpr std::size_t kNameWidth = 40;
+constexpr std::size_t kTrialNameWidth = 40;
 
 std::string value_of(const Tuning& tuning, const Loss& loss) {
   return loss.value ? fmt::format("{:.3g}", shown_loss(tuning, *loss.value) + 0.0) : "not finite";
@@ -91,7 +91,7 @@ Table regions_table(const Tuning& tuning) {
              std::tie(region.group, region.precision, region.reason);
     };
     if (&*std::ranges::find_if(tuning.regions, is_alike) != &region) continue;
-    table.add({shorten(region.nodes.empty() ? "" : region.nodes.front(), kNameWidth),
+    table.add({shorten(region.nodes.empty() ? "" : region.nodes.front(), kTrialNameWidth),
                std::to_string(std::ranges::count_if(tuning.regions, is_alike)), region.precision,
                region.reason});
   }

@@ -5,7 +5,7 @@
 namespace trtdyno::tuning {
 namespace {
 
-constexpr Seconds kLongestRace{2};
+constexpr Seconds kLongestTrialRace{2};
 
 }  // namespace
 
@@ -57,7 +57,7 @@ void Trials::measure(Attempt& attempt, const Model& runnable,
       note_latency(profiled);
     }
     if (!rival) return;
-    const Report race = lab_.race(runner, *rival, runnable, kLongestRace);
+    const Report race = lab_.race(runner, *rival, runnable, kLongestTrialRace);
     trial.speedup = race.comparisons.at(0).speedup.value_or(1);
     trial.speedup_interval = race.comparisons.at(0).speedup_interval;
     note_latency(race.results.back());

@@ -3,10 +3,13 @@
 file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*_test.cpp)
 add_library(conformance_suite OBJECT ${conformance_sources} conformance/suite.cpp)
 target_link_libraries(conformance_suite PUBLIC test_support)
+trtdyno_unity_groups(conformance_suite)
 target_precompile_headers(conformance_suite PRIVATE ${TRTDYNO_COMMON_HEADERS} <gmock/gmock.h>)
 
 add_executable(conformance)
 target_link_libraries(conformance PRIVATE conformance_suite GTest::gtest_main)
+
+add_custom_target(conformance_all DEPENDS conformance product)
 
 function(add_conformance name backend)
   add_test(NAME conformance.${name} COMMAND ${ARGN})
@@ -20,6 +23,7 @@ add_conformance(ort-cuda ort-cuda conformance)
 if(TARGET _native)
   nanobind_add_module(_conformance NB_STATIC NB_SUPPRESS_WARNINGS conformance/python_module.cpp)
   target_link_libraries(_conformance PRIVATE conformance_suite trtdyno_python_driver)
+  add_dependencies(conformance_all _conformance)
   set_target_properties(_conformance PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python)
   file(CREATE_LINK ${TRTDYNO_MODULE_FOLDER} ${PROJECT_BINARY_DIR}/python/modules SYMBOLIC)
   foreach(backend tensorrt tensorrt-rtx)

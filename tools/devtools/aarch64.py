@@ -31,7 +31,9 @@ def _compile() -> list[Path]:
     """Uses this machine's headers of the libraries, and links nothing."""
     flags = " ".join(["-DFMT_HEADER_ONLY", "-Wno-psabi", *GTEST_FLAGS])
     compilers = [f"-DCMAKE_CXX_COMPILER={COMPILER}", "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc"]
-    configure(FOLDER, provision.for_building(), *compilers, f"-DCMAKE_CXX_FLAGS={flags}")
+    # One file at a time, which also shows any that leans on its neighbours' includes.
+    options = [f"-DCMAKE_CXX_FLAGS={flags}", "-DTRTDYNO_UNITY=OFF"]
+    configure(FOLDER, provision.for_building(), *compilers, *options)
     database = json.loads((FOLDER / "compile_commands.json").read_text())
     objects = [FOLDER / entry["output"] for entry in database if entry["output"].endswith(".o")]
     ninja(FOLDER, *(str(path.relative_to(FOLDER)) for path in objects))

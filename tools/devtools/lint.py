@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from . import provision
 from .build import build
@@ -21,13 +22,20 @@ def _cpp_files() -> list[str]:
     return [name for name in listed.splitlines() if (ROOT / name).exists()]
 
 
-def _write_database() -> set[str]:
+def _write_database() -> list[str]:
     """Leaves out GCC's precompiled header, which Clang would parse anew for every file."""
     text = (BUILD / "compile_commands.json").read_text()
     text = re.sub(r" -Winvalid-pch -include .*?cmake_pch\.hxx\S*", "", text)
     DATABASE.mkdir(exist_ok=True)
     (DATABASE / "compile_commands.json").write_text(text)
-    return {entry["file"] for entry in json.loads(text)}
+    return sorted({entry["file"] for entry in json.loads(text)})
+
+
+def _sources_in(unit: str) -> set[Path]:
+    """The files of a unity group, or else the file itself."""
+    if Path(unit).parent.name != "Unity":
+        return {Path(unit)}
+    return set(map(Path, re.findall(r'#include "(.*)"', Path(unit).read_text())))
 
 
 def _tidy_one(name: str) -> bool:
@@ -39,16 +47,17 @@ def _tidy_one(name: str) -> bool:
 
 
 def _tidy(names: list[str]) -> None:
-    compiled = _write_database()
-    sources = [name for name in names if name.endswith(".cpp")]
-    ready = [name for name in sources if str(ROOT / name) in compiled]
-    if skipped := sorted(set(sources) - set(ready)):
+    """Reads the unity groups, since the libraries' headers take most of each run."""
+    wanted = {ROOT / name for name in names if name.endswith(".cpp")}
+    units = {unit: _sources_in(unit) & wanted for unit in _write_database()}
+    ready = sorted(filter(units.get, units), key=lambda unit: -len(units[unit]))
+    if skipped := sorted(str(p.relative_to(ROOT)) for p in wanted.difference(*units.values())):
         say(f"clang-tidy skips what this build cannot compile: {', '.join(skipped)}")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failed = list(pool.map(_tidy_one, ready)).count(False)
     if failed:
-        raise DevError(f"clang-tidy found faults in {failed} of {len(ready)} files")
-    say(f"clang-tidy passed {len(ready)} files")
+        raise DevError(f"clang-tidy found faults in {failed} of {len(ready)} groups of files")
+    say(f"clang-tidy passed {len(wanted) - len(skipped)} files")
 
 
 def reformat() -> None:

@@ -8,16 +8,16 @@ from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
 from typing import NoReturn
 
-from . import aarch64, lint, provision
+from . import aarch64, lint, testing
 from .build import build
-from .shell import BUILD, VENV, DevError, call, output_of, say, tool
+from .shell import BUILD, VENV, DevError, output_of, say, tool
 
 USAGE = """\
 usage: ./dev COMMAND
 
   demo [OPTION...]   benchmark Xenova/all-MiniLM-L6-v2 from Hugging Face
   run ARGUMENT...    run trtdyno
-  test               run the tests
+  test [FILTER]      run the tests, or those with FILTER in their name or their file's
   test-aarch64       cross-compile, and run the unit tests under qemu
   build              build the product and the tests
   lint [FILE...]     run clang-format, ruff, mypy and clang-tidy
@@ -53,13 +53,6 @@ def _demo(options: list[str]) -> NoReturn:
     _run(["bench", model, *options])
 
 
-def _test() -> None:
-    provision.for_testing()
-    build("all")
-    call([tool("ctest"), "--test-dir", BUILD, "--output-on-failure", "--no-tests=error"])
-    call([tool("python"), "-m", "pytest"])
-
-
 def _dispatch(command: str, arguments: list[str]) -> int:
     if command == "run":
         _run(arguments)
@@ -67,8 +60,8 @@ def _dispatch(command: str, arguments: list[str]) -> int:
         _demo(arguments)
     elif command == "lint":
         lint.lint(arguments)
-    elif command == "test" and not arguments:
-        _test()
+    elif command == "test" and len(arguments) <= 1:
+        testing.test(*arguments)
     elif command == "test-aarch64" and not arguments:
         aarch64.test()
     elif command == "build" and not arguments:

@@ -1,0 +1,42 @@
+# What keeps the first build, and the one after an edit, short.
+
+find_program(TRTDYNO_CCACHE ccache)
+if(TRTDYNO_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # Without these two, ccache passes over whatever uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env
+      CCACHE_SLOPPINESS=pch_defines,time_macros ${TRTDYNO_CCACHE})
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
+endif()
+
+# Most files need these.
+set(TRTDYNO_COMMON_HEADERS <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex>
+    <ranges> <set> <thread> <fmt/format.h> <nlohmann/json.hpp>)
+
+option(TRTDYNO_UNITY "Compile each folder's sources a few at a time" ON)
+
+# Compiles the target's sources in groups, each from one folder, so that the templates that they
+# share are instantiated once. Private names must therefore be unique within a folder.
+function(trtdyno_unity_groups target)
+  set(most 12)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE path)
+    cmake_path(GET path PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} folder)
+    list(APPEND folders ${folder})
+    list(APPEND in_${folder} ${source})
+  endforeach()
+  list(REMOVE_DUPLICATES folders)
+  foreach(folder IN LISTS folders)
+    list(LENGTH in_${folder} count)
+    set(index 0)
+    foreach(source IN LISTS in_${folder})
+      math(EXPR group "${index} * ((${count} + ${most} - 1) / ${most}) / ${count}")
+      math(EXPR index "${index} + 1")
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${group})
+    endforeach()
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TRTDYNO_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
