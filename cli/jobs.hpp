@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "command.hpp"
-#include "trtdyno/compare.hpp"
 
 namespace trtdyno::cli {
 

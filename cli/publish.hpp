@@ -4,7 +4,6 @@
 
 #include "command.hpp"
 #include "report/collection.hpp"
-#include "trtdyno/result.hpp"
 
 namespace trtdyno::cli {
 

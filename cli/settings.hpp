@@ -5,9 +5,9 @@
 
 #include "core/files.hpp"
 #include "core/text.hpp"
-#include "trtdyno/accuracy.hpp"
 #include "trtdyno/options.hpp"
-#include "trtdyno/tune.hpp"
+#include "trtdyno/options/compare.hpp"
+#include "trtdyno/options/tune.hpp"
 
 namespace trtdyno::cli {
 

@@ -7,6 +7,8 @@ target_link_libraries(trtdyno_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json 
 string(REPLACE "." "_" version_tag ${PROJECT_VERSION})
 target_compile_definitions(trtdyno_core PRIVATE TRTDYNO_VERSION="${PROJECT_VERSION}"
                            PUBLIC TRTDYNO_CREATE_DRIVER=trtdyno_create_driver_${version_tag})
+# The JSON library's errors then name the keys that lead to the value.
+target_compile_definitions(trtdyno_core PUBLIC JSON_DIAGNOSTICS=1)
 trtdyno_unity_groups(trtdyno_core)
 
 # Everything else, with its internals visible, for the front ends and the tests.

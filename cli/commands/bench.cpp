@@ -1,4 +1,5 @@
 #include "operations/gate.hpp"
+#include "trtdyno/compare.hpp"
 #include "worker/pool.hpp"
 #include "command.hpp"
 #include "core/fail.hpp"

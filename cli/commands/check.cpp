@@ -6,6 +6,7 @@
 #include "model_line.hpp"
 #include "outputs.hpp"
 #include "publish.hpp"
+#include "trtdyno/accuracy.hpp"
 
 namespace trtdyno::cli {
 namespace {

@@ -3,6 +3,7 @@
 #include "interrupt.hpp"
 #include "jobs.hpp"
 #include "publish.hpp"
+#include "trtdyno/compare.hpp"
 
 namespace trtdyno::cli {
 namespace {

@@ -3,6 +3,7 @@
 #include "jobs.hpp"
 #include "outputs.hpp"
 #include "publish.hpp"
+#include "trtdyno/accuracy.hpp"
 
 namespace trtdyno::cli {
 namespace {

@@ -3,6 +3,7 @@
 #include "core/units.hpp"
 #include "outputs.hpp"
 #include "publish.hpp"
+#include "trtdyno/tune.hpp"
 #include "worker_options.hpp"
 
 namespace trtdyno::cli {

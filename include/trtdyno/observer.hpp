@@ -5,13 +5,9 @@
 #include <string>
 #include <string_view>
 
-namespace trtdyno {
+#include "trtdyno/diagnostic.hpp"
 
-enum class Severity {
-  log,      ///< A line of the backend's own log.
-  note,     ///< A choice made for the user, such as a default shape.
-  warning,  ///< Something that casts doubt on the result.
-};
+namespace trtdyno {
 
 struct Progress {
   std::string stage;               ///< Such as "building" or "measuring".
@@ -27,6 +23,8 @@ struct Observer {
   std::function<void(const Progress&)> on_progress;
   /// Polled often. Once true, a build throws Cancelled and a measurement returns what it has.
   std::function<bool()> cancelled;
+  /// Gets each note and warning too, with its code and its fields.
+  std::function<void(const Diagnostic&)> on_diagnostic;
 };
 
 }  // namespace trtdyno

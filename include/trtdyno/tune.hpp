@@ -1,39 +1,12 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "trtdyno/accuracy.hpp"
 #include "trtdyno/benchmarker.hpp"
+#include "trtdyno/options/tune.hpp"
 
 namespace trtdyno {
-
-/// Scores a model's outputs, batch by batch, for these places in the data; higher is better.
-/// The last batch may be filled up with copies of its last sample.
-using Metric = std::function<double(const std::vector<std::size_t>& samples,
-                                    const std::vector<TensorMap>& batches)>;
-
-/// Set either `max_drop` or `max_relative_error`.
-struct TuneOptions {
-  /// Half is searched on, and half is held out. 4,096 samples by default, or 128 for an error.
-  DataOptions data;
-  /// How much less than FP32 may score: top-1 points or, with `metric`, its units.
-  std::optional<double> max_drop;
-  Metric metric;
-  /// For data with no labels, as in CheckOptions.
-  std::optional<double> max_relative_error;
-  /// "latency", "throughput" or "energy".
-  std::string objective = "latency";
-  /// For all of it. The plain variants and their confirmation run even if they take longer.
-  Seconds time_budget{600};
-  /// The plain variants count too.
-  std::optional<std::size_t> max_trials;
-  /// One for each GPU, all of one model. By default, one on this machine.
-  std::vector<WorkerOptions> workers;
-};
 
 /// Searches for the fastest variant of an FP32 ONNX model within the budget, and writes it to
 /// `folder`. The same call resumes a search that was stopped. `options.inputs.seed` seeds it.

@@ -2,8 +2,10 @@
 #include "operations/batch_evaluation.hpp"
 #include "remote.hpp"
 #include "report/html/page.hpp"
+#include "trtdyno/benchmarker.hpp"
 #include "trtdyno/build.hpp"
 #include "trtdyno/convert.hpp"
+#include "trtdyno/tune.hpp"
 #include "worker_options.hpp"
 
 namespace trtdyno::python {

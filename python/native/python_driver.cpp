@@ -5,7 +5,6 @@
 #include "backends/tensorrt/installation.hpp"
 #include "core/library_search.hpp"
 #include "core/own_command.hpp"
-#include "driver_json.hpp"
 #include "remote.hpp"
 
 namespace trtdyno::python {
@@ -43,8 +42,12 @@ class PythonBuilder final : public Builder {
   bool use_timing_cache(const Bytes& cache) override {
     return remote_.call<bool>("use_timing_cache", cache);
   }
-  std::optional<Bytes> merge_timing_cache(const Bytes& other) override {
-    return remote_.call_for_bytes("merge_timing_cache", other);
+  std::optional<Bytes> timing_cache() override { return remote_.call_for_bytes("timing_cache"); }
+  CombinedCache combine_timing_cache(const Bytes& other) override {
+    return with_gil([&] {
+      const nb::object pair = remote_.invoke("combine_timing_cache", other);
+      return CombinedCache{to_bytes(pair[0]), nb::cast<bool>(pair[1])};
+    });
   }
 
   std::optional<Bytes> build(const StepCallback& on_step) override {

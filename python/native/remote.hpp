@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "core/bytes.hpp"
-#include "core/json.hpp"
+#include "result/fields.hpp"
 
 // Calling Python from C++ that runs without the GIL.
 namespace trtdyno::python {
@@ -25,7 +25,7 @@ inline nb::object to_python(void* address) {
 inline nb::object to_python(nb::object object) { return object; }
 template <class Value>
 nb::object to_python(const Value& value) {
-  return to_python(Json(value));
+  return to_python(FieldWriter().write(value));
 }
 
 Json to_json(nb::handle object);
@@ -67,7 +67,7 @@ class Remote {
   /// Calls a method whose result is plain data.
   template <class Result, class... Arguments>
   Result call(const char* method, const Arguments&... arguments) const {
-    return with_gil([&] { return to_json(invoke(method, arguments...)).template get<Result>(); });
+    return with_gil([&] { return FieldReader().read<Result>(to_json(invoke(method, arguments...))); });
   }
 
   template <class... Arguments>

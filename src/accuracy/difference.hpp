@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/onnx_model.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/check.hpp"
 
 namespace trtdyno::accuracy {
 

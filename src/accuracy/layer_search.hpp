@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "graph/probing.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/check.hpp"
 
 namespace trtdyno::accuracy {
 

@@ -5,7 +5,8 @@
 #include "core/reporter.hpp"
 #include "core/signature.hpp"
 #include "data/sets/labels.hpp"
-#include "trtdyno/accuracy.hpp"
+#include "trtdyno/options/accuracy.hpp"
+#include "trtdyno/result/accuracy.hpp"
 
 namespace trtdyno::accuracy {
 

@@ -20,19 +20,19 @@ struct Request {
   const Reporter& reporter;
 };
 
-void check_applicable(const std::string& name, const Options& options) {
+void check_applicable(const Kind& kind, const Options& options) {
   const auto refuse = [&](bool given, std::string_view option, std::string_view instead) {
     if (given)
-      reject("{} does not apply to {}; leave it out, or use --backend {}", option, name, instead);
+      reject("{} does not apply to {}; leave it out, or use --backend {}", option, kind.name, instead);
   };
   const BackendOptions& backend = options.backend;
   refuse(!backend.trtexec.program.empty(), "--trtexec", "trtexec");
   refuse(!backend.trtexec.arguments.empty(), "--trtexec-arg", "trtexec");
-  if (name.starts_with("tensorrt")) {
+  if (kind.builds_plans) {
     refuse(backend.threads.has_value(), "--threads", "ort-cpu");
     return;
   }
-  refuse(name == "ort-cpu" && backend.device, "--device", "tensorrt or ort-cuda");
+  refuse(!kind.gpu && backend.device, "--device", "tensorrt or ort-cuda");
   refuse(!backend.driver.empty(), "--driver", "tensorrt");
   refuse(backend.dla_core.has_value(), "--dla-core", "tensorrt");
   refuse(!backend.plugins.empty(), "--plugin", "tensorrt");
@@ -46,11 +46,12 @@ void check_applicable(const std::string& name, const Options& options) {
 
 BackendPtr open_named(const std::string& name, const Request& request) {
   const auto& [options, purpose, reporter] = request;
-  if (name.starts_with("ort") && purpose == Purpose::build) {
+  const Kind& kind = *find_kind(name);
+  if (!kind.builds_plans && purpose == Purpose::build) {
     reject("{} builds no engines; use --backend tensorrt or tensorrt-rtx", name);
   }
-  check_applicable(name, options);
-  if (name.starts_with("ort")) return ort::open_backend(name == "ort-cuda", options, reporter);
+  check_applicable(kind, options);
+  if (!kind.builds_plans) return ort::open_backend(kind.gpu, options, reporter);
   const auto family = name == "tensorrt" ? tensorrt::Family::classic : tensorrt::Family::rtx;
   return tensorrt::open_backend(family, purpose == Purpose::run, options, reporter);
 }
@@ -59,11 +60,10 @@ BackendPtr open_or_advise(const std::string& name, const Request& request) {
   try {
     return open_named(name, request);
   } catch (const BackendError& error) {
-    const bool absent =
-        dynamic_cast<const LibraryAbsent*>(&error) != nullptr && !contains(error.what(), "driver");
-    const bool wrong_build = contains(error.what(), "CUDA provider");
+    const bool installing_helps = dynamic_cast<const LibraryAbsent*>(&error) != nullptr ||
+                                  dynamic_cast<const ort::NoCudaProvider*>(&error) != nullptr;
     fail("{} cannot be used: {}\n  {}`trtdyno doctor` shows what was found.", name, error.what(),
-         absent || wrong_build ? fmt::format("To get it: {}. ", how_to_get(name)) : "");
+         installing_helps ? fmt::format("To get it: {}. ", how_to_get(name)) : "");
   }
 }
 
@@ -90,17 +90,19 @@ BackendPtr best_builder(const Request& request) {
 
 BackendPtr best_on_gpu(const Request& request) {
   std::string problems;
-  Names broken;
-  for (const std::string name : {"tensorrt", "tensorrt-rtx", "ort-cuda"}) {
+  std::vector<Diagnostic> broken;
+  for (const Kind& kind : kKinds) {
+    if (!kind.gpu) continue;
+    const std::string name(kind.name);
     try {
       BackendPtr backend = open_named(name, request);
-      for (const std::string& problem : broken) request.reporter.warn(problem);
+      for (const Diagnostic& problem : broken) request.reporter.report(problem);
       return backend;
     } catch (const BackendError& error) {
       problems +=
           fmt::format("\n  {}: {}\n    To get it: {}", name, error.what(), how_to_get(name));
       if (dynamic_cast<const LibraryAbsent*>(&error) == nullptr)
-        broken.push_back(fmt::format("passing over {}: {}", name, error.what()));
+        broken.push_back(diagnose(Severity::warning, "backend-broken", "passing over {backend}: {reason}", fmt::arg("backend", name), fmt::arg("reason", error.what())));
     }
   }
   fail(
@@ -114,7 +116,7 @@ BackendPtr best_runner(const Request& request) {
     cuda::devices();
   } catch (const BackendError& error) {
     const bool driver_named =
-        !environment("TRTDYNO_CUDA").empty() && !contains(error.what(), "sees no GPU");
+        !environment("TRTDYNO_CUDA").empty() && dynamic_cast<const cuda::NoDevice*>(&error) == nullptr;
     const auto evidence = cuda::evidence_of_gpu();
     if (!evidence && !driver_named) return open_or_advise("ort-cpu", request);
     fail(
@@ -129,28 +131,20 @@ BackendPtr best_runner(const Request& request) {
 
 }  // namespace
 
-const Names& backend_names() {
-  static const Names names{"tensorrt", "tensorrt-rtx", "ort-cuda", "ort-cpu"};
-  return names;
-}
-
 std::string chosen_name(const BackendOptions& options) {
   std::string name = options.name.empty() ? environment("TRTDYNO_BACKEND") : options.name;
   if (name.empty() || name == "auto") {
     if (!options.library.empty()) reject("--library needs --backend, to say whose library it is");
     return "auto";
   }
-  Names choices = backend_names();
+  Names choices = names_of(kKinds);
   choices.insert(choices.end(), {"trtexec", "auto"});
   require_choice(options.name.empty() ? "TRTDYNO_BACKEND" : "--backend", name, choices);
   return name;
 }
 
 std::string how_to_get(const std::string& backend) {
-  if (backend == "tensorrt") return "pip install tensorrt (JetPack and NVIDIA's SDK have it too)";
-  if (backend == "tensorrt-rtx") return "pip install tensorrt-rtx";
-  return backend == "ort-cuda" ? "pip install 'onnxruntime-gpu[cuda,cudnn]'"
-                               : "pip install onnxruntime";
+  return std::string(find_kind(backend)->how_to_get);
 }
 
 BackendPtr open_backend(const Options& options, Purpose purpose, const runtime::ModelData* model,
@@ -174,9 +168,7 @@ BackendPtr open_backend(const Options& options, Purpose purpose, const runtime::
     backend = purpose == Purpose::build ? best_builder(request) : best_runner(request);
   }
   const BackendIdentity chosen = backend->identity();
-  reporter.note(
-      fmt::format("using {} {}{}", chosen.name, chosen.version,
-                  backend->capabilities().gpu ? "" : ", since this machine has no NVIDIA GPU"));
+  reporter.note("backend-chosen", "using {backend} {version}{0}", backend->capabilities().gpu ? "" : ", since this machine has no NVIDIA GPU", fmt::arg("backend", chosen.name), fmt::arg("version", chosen.version));
   return backend;
 }
 

@@ -3,15 +3,13 @@
 #include <memory>
 #include <string>
 
+#include "backends/kinds.hpp"
 #include "runtime/backend.hpp"
 #include "trtdyno/options.hpp"
 
 namespace trtdyno::backends {
 
 enum class Purpose { run, build };
-
-/// Best first, as "auto" tries them.
-const Names& backend_names();
 
 /// From the options or the environment; "auto" if neither has one.
 std::string chosen_name(const BackendOptions& options);

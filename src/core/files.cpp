@@ -30,6 +30,13 @@ Descriptor open_to_read(const fs::path& path) {
 }
 
 Bytes read_to_end(const Descriptor& file, const fs::path& path, std::size_t most = SIZE_MAX) {
+  const auto check_size = [&](std::size_t size) {
+    if (size > most)
+      reject("{} is past the limit of {} for text; give a smaller file", quote(path.string()),
+             format_bytes(most));
+  };
+  if (struct stat status{}; ::fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode))
+    check_size(static_cast<std::size_t>(status.st_size));
   std::string content;
   std::array<char, 65536> chunk{};
   while (true) {
@@ -37,9 +44,7 @@ Bytes read_to_end(const Descriptor& file, const fs::path& path, std::size_t most
     if (count == 0) return Bytes::own(std::move(content));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) reject_unreadable(path);
-    if (content.size() + static_cast<std::size_t>(count) > most)
-      reject("{} is past the limit of {} for text; give a smaller file", quote(path.string()),
-             format_bytes(most));
+    check_size(content.size() + static_cast<std::size_t>(count));
     if (content.size() + chunk.size() > content.capacity()) {
       require_memory(2 * content.capacity(), [&] { return quote(path.string()); });
     }

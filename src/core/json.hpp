@@ -39,6 +39,9 @@ inline std::string describe(const Json::exception& error) {
   return std::string(text.substr(text.find("] ") + 2, 200));
 }
 
+/// Throws the library's kind of error, which names the keys that lead to `value`.
+[[noreturn]] void reject_value(const Json& value, std::string_view expected);
+
 /// As the library's parser, but rejects text past the limits of size and nesting.
 Json parse_json(std::string_view text, bool takes_comments = false);
 /// The same, with a discarded value instead of any exception.
@@ -51,9 +54,7 @@ Json parse_strict_json(const std::string& text);
 /// Null for empty text.
 inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-/// Bytes that are not UTF-8, which names and paths may hold, become U+FFFD.
-inline std::string dump(const Json& json, int indent = 2) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
-}
+/// Bytes that are not UTF-8, which names and paths may hold, are written as escape_non_utf8() does.
+std::string dump(const Json& json, int indent = 2);
 
 }  // namespace trtdyno

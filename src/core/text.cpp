@@ -6,13 +6,14 @@
 #include <cctype>
 
 #include "core/fail.hpp"
+#include "core/utf8.hpp"
 
 namespace trtdyno {
 namespace {
 
 std::string escape_controls(std::string_view text, std::string_view kept) {
   std::string out;
-  for (const char c : text) {
+  for (const char c : escape_non_utf8(text)) {
     const auto code = static_cast<unsigned char>(c);
     const bool control = code < 0x20 || code == 0x7F;
     if (control && kept.find(c) == std::string_view::npos) {

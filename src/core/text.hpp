@@ -12,7 +12,8 @@ namespace trtdyno {
 
 using Names = std::vector<std::string>;
 
-/// `text` with control characters written as escapes, so that it cannot steer a terminal.
+/// `text` with control characters written as escapes, so that it cannot steer a terminal, and
+/// likewise bytes that are not UTF-8.
 std::string printable(std::string_view text);
 /// As printable(), but keeping line breaks and tabs.
 std::string printable_lines(std::string_view text);

@@ -81,7 +81,10 @@ std::size_t npy_header_size(ByteView start, const std::string& label) {
   const bool first_version = start[6] == std::byte{1};
   const std::size_t size = first_version ? 10UL + read_integer<std::uint16_t>(start, 8)
                                          : 12UL + read_integer<std::uint32_t>(start, 8);
-  if (size < kNpyPreamble || size > kLongestHeader) reject_damaged(label);
+  if (size < kNpyPreamble) reject_damaged(label);
+  if (size > kLongestHeader) {
+    reject("{} has a .npy header of {}, past the limit of {}; save a plain array of numbers with numpy.save", label, format_bytes(size), format_bytes(kLongestHeader));
+  }
   return size;
 }
 

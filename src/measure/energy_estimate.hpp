@@ -5,7 +5,7 @@
 
 #include "core/reporter.hpp"
 #include "power/sensor.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/energy.hpp"
 
 namespace trtdyno::measure {
 

@@ -29,9 +29,7 @@ Nanos EnergyMeter::shortest_window() const {
 std::optional<Energy> EnergyMeter::finish(std::vector<Nanos> ends, std::int64_t batch) {
   auto [readings, failure] = recorder_.stop();
   if (!failure.empty()) {
-    reporter_.warn(fmt::format(
-        "no energy figure: the sensor died during the run ({}); the timings are not affected",
-        failure));
+    reporter_.warn("sensor-died", "no energy figure: the sensor died during the run ({reason}); the timings are not affected", fmt::arg("reason", failure));
     return std::nullopt;
   }
   if (ends.size() < 2) return std::nullopt;
@@ -48,7 +46,7 @@ std::optional<Energy> EnergyMeter::finish(std::vector<Nanos> ends, std::int64_t 
   energy->mj_per_sample = per_sample(energy->mj_per_inference);
   energy->above_idle_mj_per_sample = per_sample(energy->above_idle_mj_per_inference);
   if (!energy->mj_per_inference)
-    reporter_.warn(power::explain_unknown_board(keys_of(energy->rails_w)));
+    power::warn_of_unknown_board(keys_of(energy->rails_w), reporter_);
   return energy;
 }
 

@@ -5,7 +5,8 @@
 
 #include "core/reporter.hpp"
 #include "measure/schedule.hpp"
-#include "trtdyno/compare.hpp"
+#include "trtdyno/options/compare.hpp"
+#include "trtdyno/result/comparison.hpp"
 
 namespace trtdyno::measure {
 

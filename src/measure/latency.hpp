@@ -2,7 +2,8 @@
 
 #include "core/reporter.hpp"
 #include "measure/samples.hpp"
-#include "trtdyno/bench.hpp"
+#include "trtdyno/options/measure.hpp"
+#include "trtdyno/result.hpp"
 
 namespace trtdyno::measure {
 

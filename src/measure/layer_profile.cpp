@@ -38,7 +38,7 @@ std::vector<LayerTime> profile_layers(const runtime::Engine& engine, const Tenso
     total += layers.back().mean_ms;
   }
   for (LayerTime& layer : layers) layer.share = total > 0 ? layer.mean_ms / total : 0;
-  if (layers.empty()) reporter.warn("the backend reported no layer times");
+  if (layers.empty()) reporter.warn("no-layer-times", "the backend reported no layer times");
   return layers;
 }
 

@@ -4,7 +4,7 @@
 
 #include "core/reporter.hpp"
 #include "runtime/engine.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/timing.hpp"
 
 namespace trtdyno::measure {
 

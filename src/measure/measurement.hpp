@@ -4,7 +4,8 @@
 
 #include "core/reporter.hpp"
 #include "measure/schedule.hpp"
-#include "trtdyno/bench.hpp"
+#include "trtdyno/options/measure.hpp"
+#include "trtdyno/result.hpp"
 
 namespace trtdyno::measure {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trtdyno/bench.hpp"
+#include "trtdyno/options/measure.hpp"
 
 namespace trtdyno::measure {
 

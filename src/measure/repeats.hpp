@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/reporter.hpp"
-#include "trtdyno/bench.hpp"
+#include "trtdyno/result.hpp"
 
 namespace trtdyno::measure {
 

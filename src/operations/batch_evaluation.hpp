@@ -3,6 +3,8 @@
 #include <deque>
 
 #include "accuracy/top_k.hpp"
+#include "trtdyno/options/compare.hpp"
+#include "trtdyno/result.hpp"
 
 namespace trtdyno::operations {
 

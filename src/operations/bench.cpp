@@ -66,7 +66,9 @@ Result bench(const Engine& engine, const InputOptions& inputs, const MeasureOpti
   const prepare::EngineData& loaded = prepare::data_of(engine);
   operations::check_backend(*loaded.backend, measure);
   const Reporter reporter(observer);
-  for (const std::string& warning : loaded.reporter.warnings()) reporter.warn(warning);
+  for (const Diagnostic& heard : loaded.reporter.diagnostics()) {
+    if (heard.severity == Severity::warning) reporter.report(heard);
+  }
   return conclude(
       measure_one_load(prepare::with_inputs(engine, inputs, reporter), measure, reporter), measure,
       reporter);

@@ -7,6 +7,7 @@
 #include "data/tensor_files.hpp"
 #include "graph/probing.hpp"
 #include "prepare/feeding.hpp"
+#include "trtdyno/accuracy.hpp"
 
 namespace trtdyno {
 namespace {

@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "data/sets/batch.hpp"
 #include "prepare/feeding.hpp"
+#include "trtdyno/accuracy.hpp"
 
 namespace trtdyno {
 namespace {

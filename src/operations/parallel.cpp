@@ -3,6 +3,7 @@
 #include "measure/latency.hpp"
 #include "measure/measurement.hpp"
 #include "measure/repeats.hpp"
+#include "trtdyno/compare.hpp"
 
 namespace trtdyno {
 namespace {

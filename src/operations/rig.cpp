@@ -145,14 +145,7 @@ std::vector<Rig> make_rigs(const std::vector<Job>& jobs, bool in_company) {
   return rigs;
 }
 
-void add_messages(Result& result, const Reporter& reporter) {
-  for (const auto& [list, heard] :
-       {std::pair{&result.notes, reporter.notes()}, {&result.warnings, reporter.warnings()}}) {
-    for (const std::string& message : heard) {
-      if (!holds(*list, message)) list->push_back(message);
-    }
-  }
-}
+void add_messages(Result& result, const Reporter& reporter) { reporter.add_to(result); }
 
 Names distinct_ids(const Names& names) {
   Names ids;

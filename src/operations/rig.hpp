@@ -5,7 +5,7 @@
 
 #include "measure/schedule.hpp"
 #include "prepare/prepare.hpp"
-#include "trtdyno/compare.hpp"
+#include "trtdyno/options/compare.hpp"
 
 namespace trtdyno::operations {
 

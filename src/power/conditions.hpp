@@ -6,7 +6,7 @@
 #include <string>
 
 #include "core/text.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/conditions.hpp"
 
 // The state of the device that a measurement runs on.
 namespace trtdyno::power {

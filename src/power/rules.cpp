@@ -48,13 +48,12 @@ Rule choose_rule(const Names& present, const Names& named) {
   return {};
 }
 
-std::string explain_unknown_board(const Names& present) {
-  if (present.empty())
-    return "there are no power rails, so no total; some boards show them only to root";
-  return fmt::format(
-      "this board is not known, and rails may overlap, so there is no total; name those that add "
-      "up to it with --rails, from {}",
-      printable(join(present)));
+void warn_of_unknown_board(const Names& present, const Reporter& reporter) {
+  if (present.empty()) {
+    reporter.warn("no-rails", "there are no power rails, so no total; some boards show them only to root");
+  } else {
+    reporter.warn("unknown-board", "this board is not known, and rails may overlap, so there is no total; name those that add up to it with --rails, from {rails}", fmt::arg("rails", printable(join(present))));
+  }
 }
 
 }  // namespace trtdyno::power

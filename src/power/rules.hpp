@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/text.hpp"
+#include "core/reporter.hpp"
 #include "power/sensor.hpp"
 
 namespace trtdyno::power {
@@ -26,7 +26,7 @@ struct Rule {
 /// Rejects a name that is no rail, or that comes twice.
 Rule choose_rule(const Names& present, const Names& named);
 
-/// Why there is no total, and how to get one.
-std::string explain_unknown_board(const Names& present);
+/// Says why there is no total, and how to get one.
+void warn_of_unknown_board(const Names& present, const Reporter& reporter);
 
 }  // namespace trtdyno::power

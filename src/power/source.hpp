@@ -5,7 +5,7 @@
 
 #include "power/rules.hpp"
 #include "power/sensor.hpp"
-#include "trtdyno/bench.hpp"
+#include "trtdyno/options/measure.hpp"
 
 namespace trtdyno::power {
 

@@ -21,11 +21,9 @@ void warn_of_missing_totals(const Survey& survey, const Reporter& reporter) {
   const auto missing = std::ranges::count_if(
       survey.readings, [](const Reading& reading) { return !reading.total_mw; });
   if (survey.rule.rails.empty()) {
-    reporter.warn(explain_unknown_board(rails_of(survey.readings)));
+    warn_of_unknown_board(rails_of(survey.readings), reporter);
   } else if (missing > 0) {
-    reporter.warn(fmt::format(
-        "{} of {} lack a rail of {}, as a line that is cut short does, and have no total", missing,
-        plural(survey.readings.size(), "reading"), survey.rule.formula()));
+    reporter.warn("rails-missing", "{readings} of {0} lack a rail of {rule}, as a line that is cut short does, and have no total", plural(survey.readings.size(), "reading"), fmt::arg("readings", missing), fmt::arg("rule", survey.rule.formula()));
   }
 }
 
@@ -56,8 +54,7 @@ Survey survey_sensor(Source& source, Nanos duration, const Reporter& reporter) {
         survey.readings.push_back(std::move(*reading));
     }
   } catch (const BackendError& error) {
-    reporter.warn(fmt::format("the sensor died after {}: {}",
-                              plural(survey.readings.size(), "reading"), error.what()));
+    reporter.warn("sensor-died", "the sensor died after {0}: {reason}", plural(survey.readings.size(), "reading"), fmt::arg("reason", error.what()));
   }
   warn_of_missing_totals(survey, reporter);
   return survey;

@@ -1,4 +1,8 @@
 // A Jetson's INA power monitors. Bus and hwmon numbers vary, so rails are found by their labels.
+#include <unistd.h>
+
+#include <cerrno>
+
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -30,8 +34,8 @@ std::string read_text(const fs::path& file) {
   try {
     return std::string(trim(read_file(file).text()));
   } catch (const InputError& error) {
-    fail("{}{}", error.what(),
-         contains(error.what(), "denied") ? "; run as root, or make the rails readable" : "");
+    const bool denied = ::access(file.c_str(), R_OK) != 0 && errno == EACCES;
+    fail("{}{}", error.what(), denied ? "; run as root, or make the rails readable" : "");
   }
 }
 

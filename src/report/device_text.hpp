@@ -3,7 +3,8 @@
 #include <string>
 
 #include "report/table.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/conditions.hpp"
+#include "trtdyno/result/energy.hpp"
 
 // What the sensors said, as text.
 namespace trtdyno::report {

@@ -5,7 +5,6 @@
 
 #include "report/table.hpp"
 #include "result/gate.hpp"
-#include "trtdyno/result.hpp"
 
 // Several results side by side. The plain text is trtdyno::to_text(const Report&).
 namespace trtdyno::report {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "backends/kinds.hpp"
 #include "core/units.hpp"
 #include "report/accuracy_text.hpp"
 #include "report/device_text.hpp"
@@ -137,7 +138,7 @@ Table summary_table(const Result& result) {
 std::string describe_backend(const BackendIdentity& backend) {
   Names details;
   if (!backend.device.empty()) details.push_back(backend.device);
-  if (backend.threads && backend.name == "ort-cpu")
+  if (backend.threads && backends::runs_on_cpu(backend.name))
     details.push_back(plural(static_cast<std::size_t>(*backend.threads), "thread"));
   if (backend.driver == "python") details.emplace_back("Python driver");
   return fmt::format("{} {}{}", backend.name, backend.version,
@@ -151,7 +152,7 @@ std::string describe_mode(const Result& result) {
     load += fmt::format(" at {:g}/s{}", *mode.rate_per_s, mode.poisson ? " (Poisson)" : "");
   if (mode.streams > 1 || mode.load == "pipelined")
     load += " on " + plural(static_cast<std::size_t>(mode.streams), "stream");
-  if (result.backend.name == "ort-cpu") return load + ", on the CPU";
+  if (backends::runs_on_cpu(result.backend.name)) return load + ", on the CPU";
   return join({load, mode.copies ? "with copies" : "no copies",
                mode.cuda_graph ? "CUDA graph" : "no CUDA graph",
                mode.flush_l2 ? "flushed L2" : "warm L2"});

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/utf8.hpp"
+
 namespace trtdyno::report {
 namespace {
 
@@ -76,7 +78,7 @@ std::string Table::to_csv() const {
   std::string text;
   for (Names row : rows_) {
     for (std::size_t column = 0; column < row.size(); ++column)
-      row[column] = csv_cell(row[column], is_right(column));
+      row[column] = csv_cell(escape_non_utf8(row[column]), is_right(column));
     text += join(row, ",") + "\r\n";
   }
   return text;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/json.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/accuracy.hpp"
+#include "trtdyno/result/check.hpp"
+#include "trtdyno/result/preprocessing.hpp"
 
 namespace trtdyno::result {
 

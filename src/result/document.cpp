@@ -181,6 +181,7 @@ Json encode(const Result& result) {
       {"batch", result.batch},
       {"notes", result.notes},
       {"warnings", result.warnings},
+      {"diagnostics", encode(result.diagnostics)},
       {"wall_ms",
        {{"build", wall.build},
         {"load", wall.load},

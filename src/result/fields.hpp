@@ -1,52 +1,58 @@
 #pragma once
 
+#include <boost/pfr/core.hpp>
+#include <boost/pfr/core_name.hpp>
+
 #include <chrono>
 #include <filesystem>
 #include <functional>
 
 #include "core/bytes.hpp"
-#include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/json.hpp"
 #include "core/names.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/diagnostic.hpp"
+#include "trtdyno/result/comparison.hpp"
 
-// NOLINTBEGIN(misc-use-internal-linkage): lookup by argument misses an unnamed namespace
-/// Lets FieldWriter and FieldReader take a struct. It lists every member in order, so a member that
-/// is added to the struct and not here is a compile error.
-#define TRTDYNO_FIELDS(Type, ...)                         \
-  template <class Object, class Visit>                    \
-    requires std::same_as<std::decay_t<Object>, Type>     \
-  void visit_fields(Object& object, const Visit& visit) { \
-    auto& [__VA_ARGS__] = object;                         \
-    visit(#__VA_ARGS__, __VA_ARGS__);                     \
-  }
-// NOLINTEND(misc-use-internal-linkage)
-
-// Plain structs to and from JSON objects whose keys are their members' names.
+// Plain structs to and from JSON objects whose keys are their members' names. The struct is the
+// only list of its fields, so renaming a member changes every stored format that holds it.
+// An enumeration goes by the names that a function `names_in` beside it gives.
 namespace trtdyno {
 
-template <class Value>
-concept HasFields = requires(Value& value) { visit_fields(value, [](auto&&...) {}); };
+enum class Status;
 
+template <class Value>
+concept HasFields = std::is_aggregate_v<Value> && !std::ranges::range<Value>;
+
+/// Calls `visit(name, member)` for each member, in order.
+template <HasFields Object, class Visit>
+void for_each_field(Object& object, const Visit& visit) {
+  constexpr auto kNames = boost::pfr::names_as_array<std::remove_const_t<Object>>();
+  boost::pfr::for_each_field(
+      object, [&](auto& member, std::size_t index) { visit(kNames.at(index), member); });
+}
+
+inline Names names_in(Severity /*type*/) { return {"log", "note", "warning"}; }
 inline Names names_in(Status /*type*/) { return {"ok", "failed", "interrupted"}; }
 inline Names names_in(Verdict /*type*/) { return {"faster", "slower", "equivalent", "undecided"}; }
 
 class FieldWriter {
  public:
+  /// JSON holds only UTF-8, and a path may be any bytes. With this, other text becomes a list of
+  /// its bytes, and a map with such a key a list of pairs, so that FieldReader gets them back.
+  bool keeps_bytes = false;
   /// The tensors' bytes, which are not copied. The JSON has their places.
   std::vector<Bytes> blobs;
 
   template <class Value>
   Json write(const Value& value) {
     if constexpr (HasFields<Value>) {
-      Json object = Json::object();
-      visit_fields(value, [&](std::string_view list, const auto&... members) {
-        const Names names = split(list, ", ");
-        auto name = names.begin();
-        ((object[*name++] = write(members)), ...);
+      Json::object_t members;
+      members.reserve(boost::pfr::tuple_size_v<Value>);
+      for_each_field(value, [&](std::string_view name, const auto& member) {
+        members.emplace_back(name, write(member));
       });
-      return object;
+      return members;
     } else if constexpr (requires { names_in(value); }) {
       return names_in(value).at(static_cast<std::size_t>(value));
     } else {
@@ -65,16 +71,19 @@ class FieldWriter {
   }
   template <class Item>
   Json write(const std::map<std::string, Item>& items) {
-    Json object = Json::object();
-    for (const auto& [name, item] : items) object[name] = write(item);
-    return object;
+    Json::object_t members;
+    members.reserve(items.size());
+    for (const auto& [name, item] : items) members.emplace_back(name, write(item));
+    return object_of(std::move(members));
   }
   template <class Signature>
   Json write(const std::function<Signature>& /*callback*/) {
     return nullptr;
   }
   static Json write(const Interval& ends) { return {ends.lo, ends.hi}; }
-  static Json write(const std::filesystem::path& path) { return path.string(); }
+  Json write(const std::string& text) const;
+  Json write(const std::filesystem::path& path) const { return write(path.string()); }
+  static Json write(const Diagnostic::Value& value);
   static Json write(std::chrono::duration<double> time) { return time.count(); }
   Json write(const Tensor& tensor) { return {tensor.dtype(), tensor.shape(), add(tensor.bytes())}; }
   Json write(const Bytes& bytes) {
@@ -83,6 +92,7 @@ class FieldWriter {
   }
 
  private:
+  Json object_of(Json::object_t members) const;
   Json add(ByteView bytes) { return write(Bytes(bytes, nullptr)); }
 };
 
@@ -109,19 +119,14 @@ class FieldReader {
   template <class Value>
   void fill(const Json& json, Value& value) const {
     if constexpr (HasFields<Value>) {
-      visit_fields(value, [&](std::string_view list, auto&... members) {
-        const Names names = split(list, ", ");
-        check_keys(json, names);
-        auto name = names.begin();
-        (read_member(member_of(json, *name++), members), ...);
+      check_keys(json, boost::pfr::names_as_array<Value>());
+      for_each_field(value, [&](std::string_view name, auto& member) {
+        read_member(member_of(json, name), member);
       });
     } else if constexpr (requires { names_in(value); }) {
-      const Names names = names_in(value);
-      require_choice("a choice", json.get<std::string>(), names);
-      value = static_cast<Value>(std::ranges::find(names, json.get<std::string>()) - names.begin());
+      value = static_cast<Value>(choice_of(json, names_in(value)));
     } else {
-      if (std::is_integral_v<Value> && json.is_number_float())
-        reject("{} is no count", json.dump());
+      if (std::is_integral_v<Value> && json.is_number_float()) reject_value(json, "a whole number");
       json.get_to(value);
     }
   }
@@ -131,47 +136,28 @@ class FieldReader {
   }
   template <class Item>
   void fill(const Json& json, std::vector<Item>& items) const {
-    for (const Json& item : json.get_ref<const Json::array_t&>()) items.push_back(read<Item>(item));
+    if (!json.is_array()) reject_value(json, "a list");
+    for (const Json& item : json) items.push_back(read<Item>(item));
   }
   template <class Item>
   void fill(const Json& json, std::map<std::string, Item>& items) const {
-    for (const auto& [name, item] : json.get_ref<const Json::object_t&>())
-      items[name] = read<Item>(item);
+    for (const auto& [name, item] : entries_of(json)) items[name] = read<Item>(*item);
   }
   template <class Signature>
   void fill(const Json& /*json*/, std::function<Signature>& /*callback*/) const {}
-  void fill(const Json& json, TensorMap& tensors) const {
-    for (const auto& [name, parts] : json.get_ref<const Json::object_t&>()) {
-      const auto dtype = read<DType>(parts.at(0));
-      const auto shape = read<Shape>(parts.at(1));
-      const auto bytes = read<Bytes>(parts.at(2));
-      if (byte_size(dtype, shape) != bytes.size()) reject("a tensor has the wrong size");
-      tensors.try_emplace(name, dtype, shape, bytes.view());
-    }
-  }
-  void fill(const Json& json, Bytes& bytes) const {
-    if (read<std::size_t>(json) >= blobs.size()) reject("a part is missing");
-    bytes = blobs[read<std::size_t>(json)];
-  }
-  static void fill(const Json& json, Interval& ends) { ends = {json.at(0), json.at(1)}; }
-  static void fill(const Json& json, DType& dtype) { dtype = parse_dtype(json.get<std::string>()); }
-  static void fill(const Json& json, std::filesystem::path& path) {
-    path = json.get<std::string>();
-  }
-  static void fill(const Json& json, std::chrono::duration<double>& time) {
-    time = std::chrono::duration<double>(json.get<double>());
-  }
+  void fill(const Json& json, TensorMap& tensors) const;
+  void fill(const Json& json, Bytes& bytes) const;
+  static void fill(const Json& json, std::string& text);
+  static void fill(const Json& json, std::filesystem::path& path);
+  static void fill(const Json& json, Diagnostic::Value& value);
+  static void fill(const Json& json, Interval& ends);
+  static void fill(const Json& json, DType& dtype);
+  static void fill(const Json& json, std::chrono::duration<double>& time);
 
-  static const Json& member_of(const Json& object, const std::string& name) {
-    static const Json absent;
-    return object.contains(name) ? object.at(name) : absent;
-  }
-  void check_keys(const Json& json, const Names& names) const {
-    for (const auto& entry : json.get_ref<const Json::object_t&>()) {
-      if (strict && !holds(names, entry.first))
-        reject("{} is not known here; install the same trtdyno on both sides", quote(entry.first));
-    }
-  }
+  static const Json& member_of(const Json& object, std::string_view name);
+  static std::vector<std::pair<std::string, const Json*>> entries_of(const Json& map);
+  static std::size_t choice_of(const Json& json, const Names& names);
+  void check_keys(const Json& json, std::span<const std::string_view> names) const;
 };
 
 }  // namespace trtdyno

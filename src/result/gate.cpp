@@ -8,8 +8,6 @@
 
 namespace trtdyno::result {
 
-TRTDYNO_FIELDS(GateCheck, id, verdict, metric, baseline_ms, ms, confirmation_ms, flags)
-
 // NOLINTNEXTLINE(misc-use-anonymous-namespace): it is found by its argument
 static Names names_in(GateVerdict /*type*/) {
   return {"ok", "undecided", "regressed", "failed", "missing", "no_baseline"};

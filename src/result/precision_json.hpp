@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/json.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/precision.hpp"
 
 // As results and manifests both hold it.
 namespace trtdyno::result {

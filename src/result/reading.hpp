@@ -12,5 +12,6 @@ Report decode_report(const Json& document);
 
 Precision decode_precision(const Json& json);
 Json encode(const Tuning& tuning);
+Json encode(const std::vector<Diagnostic>& diagnostics);
 
 }  // namespace trtdyno::result

@@ -7,7 +7,6 @@
 #include "runtime/engine.hpp"
 #include "runtime/model_data.hpp"
 #include "trtdyno/recipe.hpp"
-#include "trtdyno/result.hpp"
 
 namespace nvinfer1 {
 class ICudaEngine;
@@ -44,6 +43,10 @@ struct Capabilities {
   bool has_precision_flags = false;
   /// Its builder can keep to the model's types.
   bool has_strong_typing = false;
+  /// Its builder times kernels, and can keep those timings in a cache.
+  bool uses_timing_cache = false;
+  /// Its builds leave the GPU alone, so that several can run beside a measurement.
+  bool builds_without_gpu = false;
 };
 
 /// What else a backend knows when it loads a plan.

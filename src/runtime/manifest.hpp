@@ -7,7 +7,8 @@
 #include "core/files.hpp"
 #include "core/signature.hpp"
 #include "runtime/recipe_options.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/identity.hpp"
+#include "trtdyno/result/precision.hpp"
 
 namespace trtdyno::runtime {
 

@@ -1,112 +1,98 @@
 #include "runtime/recipe_options.hpp"
 
-#include <fmt/format.h>
-
-#include "core/signature.hpp"
-#include "core/text.hpp"
-#include "data/shape_grammar.hpp"
+#include "runtime/recipe_members.hpp"
 
 namespace trtdyno::runtime {
 namespace {
 
-std::string spell(const std::string& text) { return data::spell_name(text); }
-std::string spell(DType dtype) { return std::string(to_string(dtype)); }
-std::string spell(std::uint64_t bytes) { return std::to_string(bytes) + "B"; }
-std::string spell(bool on) { return on ? "on" : "off"; }
-std::string spell(const ShapeRange& range) { return format_range(range); }
-std::string spell(const Names& formats) { return join(formats, "+"); }
-
-template <class Value>
-std::string spell(const std::map<std::string, Value>& named) {
-  Names entries;
-  for (const auto& [name, value] : named) entries.push_back(spell(name) + ":" + spell(value));
-  return join(entries, ",");
-}
-
-class Lister {
- public:
-  void flag(const char* name, bool on) {
-    if (on) options_[name] = "";
-  }
-  void text(const char* name, const std::string& value) {
-    if (!value.empty()) options_[name] = value;
-  }
-  template <class Value>
-  void value(const char* name, const Value& value) {
-    if (!value.empty()) options_[name] = spell(value);
-  }
-  template <class Item>
-  void list(const char* name, const std::vector<Item>& items, std::string_view separator = ",") {
-    Names entries;
-    for (const Item& item : items) entries.push_back(spell(item));
-    if (!items.empty()) options_[name] = join(entries, separator);
-  }
-  OptionValues finish() { return std::move(options_); }
-
- private:
-  OptionValues options_;
+std::vector<RecipeOption> precision_rows() {
+ using namespace members;
+ return {
+{"precision", "P", "fp32, fp16, bf16, int8, fp8, several joined by +, or best (default: the model as it is)", text(&Recipe::precision)},
+{"precision-method", "NAME", "graph, or builder for TensorRT 8 and 10's own flags", text(&Recipe::precision_method)},
+{"layer-precision", "NAME:TYPE...", "Pin a node, a layer or an operator, such as Softmax:fp32", named(&NetworkEdits::layer_precisions, "conv1:fp32")},
+{"convert-io", "", "Give the inputs and outputs the 16-bit type too", flag(&Recipe::convert_io)},
+{"calib-cache", "FILE", "Ranges to read, or else to save: .json, or TensorRT's calibration cache", text(&CalibrationOptions::cache)},
+{"timing-only", "", "Allow INT8 or FP8 with invented ranges, whose outputs are meaningless", flag(&Recipe::timing_only)},
 };
-
-void list_edits(Lister& out, const NetworkEdits& edits) {
-  out.list("mark-output", edits.mark_outputs);
-  out.list("exclude-output", edits.exclude_outputs);
-  out.value("layer-precision", edits.layer_precisions);
-  out.value("tensor-type", edits.tensor_types);
-  out.value("tensor-format", edits.tensor_formats);
-  out.list("debug-tensor", edits.debug_tensors);
-  out.flag("debug-unfused", edits.debug_unfused);
-  out.flag("on_network", edits.on_network != nullptr);
 }
 
-void list_calibration(Lister& out, const CalibrationOptions& calibration) {
-  out.text("calib", calibration.data);
-  if (calibration.samples) out.text("calib-samples", std::to_string(*calibration.samples));
-  out.text("calib-method", calibration.method);
-  if (calibration.percentile)
-    out.text("calib-percentile", fmt::format("{}", *calibration.percentile));
-  out.text("calib-cache", calibration.cache);
+std::vector<RecipeOption> calibration_rows() {
+ using namespace members;
+ return {
+{"calib", "SOURCE", "Real inputs: a folder of images, dataset:imagenette, or a .npy, .npz or Polygraphy .json file", text(&CalibrationOptions::data)},
+{"calib-samples", "N", "How many of them to read (default: 256)", integer(&CalibrationOptions::samples, 1, 1'000'000'000)},
+{"calib-method", "NAME", "least-error (default for INT8), percentile, entropy or minmax (default for FP8)", text(&CalibrationOptions::method)},
+{"calib-percentile", "X", "For the percentile method (default: 99.99)", number(&CalibrationOptions::percentile)},
+};
 }
 
-void list_builder(Lister& out, const BuilderOptions& builder) {
-  out.list("profile", builder.profiles, " ");
-  if (builder.optimization_level)
-    out.value("opt-level", std::to_string(*builder.optimization_level));
-  out.value("memory-pool", builder.memory_pools);
-  out.flag("no-tf32", !builder.tf32);
-  out.flag("sparsity", builder.sparsity);
-  out.flag("direct-io", builder.direct_io);
-  out.value("tactic-source", builder.tactic_sources);
-  out.value("preview", builder.preview_features);
-  out.value("profiling-verbosity", builder.profiling_verbosity);
-  out.flag("version-compatible", builder.version_compatible);
-  out.flag("exclude-lean-runtime", builder.exclude_lean_runtime);
-  out.value("hardware-compatible", builder.hardware_compatibility);
-  out.list("target-gpu", builder.target_gpus);
-  out.flag("gpu-fallback", builder.gpu_fallback);
-  out.flag("on_config", builder.on_config != nullptr);
+std::vector<RecipeOption> network_rows() {
+ using namespace members;
+ return {
+{"strongly-typed", "", "Take every type from the model", flag(&ParseOptions::strongly_typed)},
+{"instance-norm", "KIND", "native or plugin", text(&ParseOptions::instance_norm)},
+{"mark-output", "NAME...", "Make a tensor an output; '*' marks all", names(&NetworkEdits::mark_outputs)},
+{"exclude-output", "NAME...", "Take a tensor out of the outputs", names(&NetworkEdits::exclude_outputs)},
+{"tensor-type", "NAME:TYPE...", "Set a tensor's type", named(&NetworkEdits::tensor_types, "conv1:fp32")},
+{"tensor-format", "NAME:FORMAT...", "An input's or output's memory formats, such as hwc8 or linear+chw4", named(&NetworkEdits::tensor_formats, "images:hwc8")},
+{"debug-tensor", "NAME...", "Mark a tensor for `run --dump-debug`", names(&NetworkEdits::debug_tensors)},
+{"debug-unfused", "", "Mark every tensor that survives fusion likewise", flag(&NetworkEdits::debug_unfused)},
+};
+}
+
+std::vector<RecipeOption> builder_rows() {
+ using namespace members;
+ return {
+{"profile", "NAME:RANGE...", "An optimisation profile, such as x:1x8..4x8..16x8 (min..opt..max); repeat for more", profiles(&BuilderOptions::profiles)},
+{"opt-level", "N", "The optimisation level, 0 to 5", integer(&BuilderOptions::optimization_level, 0, 5)},
+{"memory-pool", "POOL:SIZE...", "A pool's limit, such as workspace:2GiB", named(&BuilderOptions::memory_pools, "workspace:2GiB")},
+{"no-tf32", "", "Keep FP32 from being computed as TF32", flag(&BuilderOptions::tf32)},
+{"sparsity", "", "Use sparse kernels where the weights are 2:4 sparse", flag(&BuilderOptions::sparsity)},
+{"direct-io", "", "Forbid reformatting at the inputs and outputs", flag(&BuilderOptions::direct_io)},
+{"tactic-source", "NAME:on|off...", "Turn a tactic source on or off, such as cudnn:off", named(&BuilderOptions::tactic_sources, "cudnn:off")},
+{"preview", "NAME:on|off...", "Turn a preview feature on or off", named(&BuilderOptions::preview_features, "cudnn:off")},
+{"profiling-verbosity", "LEVEL", "What the engine keeps of its layers: detailed (default), names or none", text(&BuilderOptions::profiling_verbosity)},
+{"version-compatible", "", "Build an engine that later TensorRT releases load", flag(&BuilderOptions::version_compatible)},
+{"exclude-lean-runtime", "", "Leave the lean runtime out of such an engine", flag(&BuilderOptions::exclude_lean_runtime)},
+{"hardware-compatible", "LEVEL", "ampere-plus or same-compute-capability", text(&BuilderOptions::hardware_compatibility)},
+{"target-gpu", "NAME...", "TensorRT-RTX's targets, such as sm89 or current", names(&BuilderOptions::target_gpus)},
+{"gpu-fallback", "", "Run on the GPU what the DLA cannot", flag(&BuilderOptions::gpu_fallback)},
+};
+}
+
+std::vector<RecipeOption> callback_rows() {
+  return {{"on_network", "", "", members::callback(&NetworkEdits::on_network)},
+          {"on_config", "", "", members::callback(&BuilderOptions::on_config)}};
 }
 
 }  // namespace
 
+const std::map<RecipePart, std::vector<RecipeOption>>& recipe_options() {
+  static const std::map<RecipePart, std::vector<RecipeOption>> parts{
+      {RecipePart::precision, precision_rows()},
+      {RecipePart::calibration, calibration_rows()},
+      {RecipePart::network, network_rows()},
+      {RecipePart::builder, builder_rows()},
+      {RecipePart::callbacks, callback_rows()}};
+  return parts;
+}
+
 OptionValues options_of(const Recipe& recipe) {
-  Lister out;
-  out.value("precision", recipe.precision);
-  out.flag("timing-only", recipe.timing_only);
-  out.value("precision-method", recipe.precision_method);
-  out.flag("convert-io", recipe.convert_io);
-  list_calibration(out, recipe.calibration);
-  out.flag("strongly-typed", recipe.parse.strongly_typed);
-  out.value("instance-norm", recipe.parse.instance_norm);
-  list_edits(out, recipe.edits);
-  list_builder(out, recipe.builder);
-  return out.finish();
+  OptionValues values;
+  for (const auto& [part, options] : recipe_options()) {
+    for (const RecipeOption& option : options) {
+      if (auto value = option.member.spell(recipe)) values[option.name] = std::move(*value);
+    }
+  }
+  return values;
 }
 
 std::string spell_options(const OptionValues& options) {
+  const Names callbacks = names_of(recipe_options().at(RecipePart::callbacks));
   Names words;
   for (const auto& [name, value] : options) {
-    const bool callback = name.starts_with("on_");
-    words.push_back(callback ? name : "--" + name);
+    words.push_back(holds(callbacks, name) ? name : "--" + name);
     if (!value.empty()) words.push_back(value);
   }
   return printable(shell_line(words));

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "stats/quantile.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/timing.hpp"
 
 namespace trtdyno::stats {
 

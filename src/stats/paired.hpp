@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/comparison.hpp"
 
 namespace trtdyno::stats {
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/interval.hpp"
 
 // 95% intervals for rates. `count` is never zero.
 namespace trtdyno::stats {

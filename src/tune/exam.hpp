@@ -1,7 +1,7 @@
 #pragma once
 
 #include "prepare/feeding.hpp"
-#include "trtdyno/tune.hpp"
+#include "trtdyno/options/tune.hpp"
 
 namespace trtdyno::tuning {
 

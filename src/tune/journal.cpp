@@ -4,13 +4,9 @@
 #include "core/json_reading.hpp"
 #include "core/stored_format.hpp"
 #include "core/text_file.hpp"
-#include "result/trial_fields.hpp"
+#include "result/fields.hpp"
 
 namespace trtdyno::tuning {
-
-TRTDYNO_FIELDS(Variant, narrow, styles, thorough)
-TRTDYNO_FIELDS(Attempt, variant, trial, shares)
-TRTDYNO_FIELDS(Journal, conditions, spent_s, builds, attempts)
 
 // NOLINTNEXTLINE(misc-use-anonymous-namespace): it is found by its argument
 static Names names_in(Style /*type*/) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/text.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/tuning.hpp"
 
 namespace trtdyno::tuning {
 

@@ -2,9 +2,9 @@
 
 #include <deque>
 
+#include "trtdyno/options/worker.hpp"
 #include "worker/file_transfer.hpp"
 #include "core/process.hpp"
-#include "trtdyno/benchmarker.hpp"
 
 namespace trtdyno::worker {
 

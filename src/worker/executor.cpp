@@ -7,6 +7,7 @@
 #include "power/source.hpp"
 #include "prepare/build_plan.hpp"
 #include "prepare/samples.hpp"
+#include "trtdyno/compare.hpp"
 
 namespace trtdyno::worker {
 namespace {
@@ -19,16 +20,15 @@ Reply build(const Model& model, const Options& options) {
   const prepare::BuiltPlan built = prepare::build_only(model, options, reporter);
   const auto manifest = runtime::data_of(built.plan).manifest.value_or(runtime::Manifest{});
   const std::string name = prepare::name_for(manifest.source.path);
-  const Result result{.id = name,
+  Result result{.id = name,
                       .name = name,
                       .model = manifest.source,
                       .backend = manifest.backend,
                       .precision = manifest.precision,
                       .recipe = manifest.options,
                       .engine_cache = built.cache,
-                      .wall_ms = {.build = built.ms},
-                      .notes = reporter.notes(),
-                      .warnings = reporter.warnings()};
+                      .wall_ms = {.build = built.ms}};
+  reporter.add_to(result);
   return {{{result}}, built.plan};
 }
 

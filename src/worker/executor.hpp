@@ -5,7 +5,8 @@
 
 #include "core/scratch_folder.hpp"
 #include "runtime/backend.hpp"
-#include "trtdyno/compare.hpp"
+#include "trtdyno/options/compare.hpp"
+#include "trtdyno/result.hpp"
 
 // Whole operations as data, so that they can run here or in a worker. See docs/formats.md.
 namespace trtdyno::worker {

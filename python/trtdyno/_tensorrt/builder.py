@@ -135,13 +135,12 @@ class Builder:
             self._config.progress_monitor = monitor
         return self._builder.build_serialized_network(self._network, self._config)
 
-    def merge_timing_cache(self, other: memoryview) -> object:
-        if not other:
-            return self._timing_cache.serialize()
-        merged = self._config.create_timing_cache(other)
-        if merged is None:
-            return None
-        whole = merged.combine(self._timing_cache, False)
-        content = merged.serialize()
-        # TensorRT 8.5 may report a failure and still merge entries.
-        return content if whole or content.nbytes > other.nbytes else None
+    def timing_cache(self) -> object:
+        return None if self._timing_cache is None else self._timing_cache.serialize()
+
+    def combine_timing_cache(self, other: memoryview) -> tuple[object, bool]:
+        combined = self._config.create_timing_cache(other)
+        if self._timing_cache is None or combined is None:
+            return None, False
+        succeeded = bool(combined.combine(self._timing_cache, False))
+        return combined.serialize(), succeeded

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "trtdyno/error.hpp"
+
 // Free of CUDA's headers, so that other folders may ask about GPUs.
 namespace trtdyno::cuda {
 
@@ -21,6 +23,12 @@ struct Device {
   int memory_clock_khz = 0;
   int memory_bus_bits = 0;
   bool ecc = false;
+};
+
+/// The driver works, and has no GPU to give.
+class NoDevice : public BackendError {
+ public:
+  using BackendError::BackendError;
 };
 
 /// The GPUs that CUDA can use; never none. Throws BackendError, with the remedy, otherwise.

@@ -13,15 +13,23 @@ std::string name_of(CUresult status) {
   return name != nullptr ? name : fmt::format("CUDA error {}", static_cast<int>(status));
 }
 
+SharedLibrary find_driver() {
+  try {
+    return find_library({.title = "the NVIDIA driver (libcuda.so.1)",
+                         .variable = "TRTDYNO_CUDA",
+                         .stem = "libcuda.so",
+                         .system_names = {"libcuda.so.1"}},
+                        [](const SharedLibrary& library) { std::ignore = DriverApi{library}; });
+  } catch (const LibraryAbsent& error) {
+    // To a backend's caller, that type means that installing the backend would help.
+    fail("{}", error.what());
+  }
+}
+
 }  // namespace
 
 const DriverApi& api() {
-  static const DriverApi functions{
-      find_library({.title = "the NVIDIA driver (libcuda.so.1)",
-                    .variable = "TRTDYNO_CUDA",
-                    .stem = "libcuda.so",
-                    .system_names = {"libcuda.so.1"}},
-                   [](const SharedLibrary& library) { std::ignore = DriverApi{library}; })};
+  static const DriverApi functions{find_driver()};
   return functions;
 }
 

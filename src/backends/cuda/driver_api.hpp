@@ -75,7 +75,7 @@ struct DriverApi {
   Call<CUgraphExec> graph_exec_destroy{library, "cuGraphExecDestroy"};
 };
 
-/// Opens the driver on first use. Throws BackendError, or LibraryAbsent, if it cannot.
+/// Opens the driver on first use. Throws BackendError if it cannot.
 const DriverApi& api();
 
 }  // namespace trtdyno::cuda

@@ -217,7 +217,7 @@ class CudaSession final : public runtime::Session {
     graph_ = !obstacle;
     if (!obstacle) return;
     if (options_.cuda_graph) reject("--cuda-graph: {}; leave the option out", *obstacle);
-    options_.reporter.note(fmt::format("running without a CUDA graph: {}", *obstacle));
+    options_.reporter.note("no-cuda-graph", "running without a CUDA graph: {reason}", fmt::arg("reason", *obstacle));
   }
 
   void copy_in(const Stream& on) {

@@ -1,20 +1,31 @@
 #include "backends/onnxruntime/backend.hpp"
 
 #include "backends/onnxruntime/engines.hpp"
+#include "core/library_search.hpp"
 #include "core/system.hpp"
 
 namespace trtdyno::ort {
 namespace {
 
+Library& open_for_gpu(const fs::path& given, const cuda::Device& device) {
+  try {
+    Library& library = Library::open(true, given);
+    check_cuda_provider(library, device);
+    return library;
+  } catch (const LibraryAbsent&) {
+    throw;
+  } catch (const BackendError& error) {
+    throw NoCudaProvider(error.what());
+  }
+}
+
 class OrtBackend final : public runtime::Backend {
  public:
   OrtBackend(bool cuda, const BackendOptions& options, Reporter reporter)
       : device_(cuda ? &cuda::find_device(options.device) : nullptr),
-        library_(Library::open(cuda, options.library)),
+        library_(device_ != nullptr ? open_for_gpu(options.library, *device_) : Library::open(false, options.library)),
         threads_(options.threads.value_or(usable_cores())),
-        reporter_(std::move(reporter)) {
-    if (device_ != nullptr) check_cuda_provider(library_, *device_);
-  }
+        reporter_(std::move(reporter)) {}
 
   BackendIdentity identity() const override {
     return {.name = device_ != nullptr ? "ort-cuda" : "ort-cpu",

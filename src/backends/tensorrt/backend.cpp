@@ -57,44 +57,46 @@ std::string hash_of_library(const fs::path& library) {
 
 class TrtBackend final : public runtime::Backend {
  public:
-  explicit TrtBackend(Workbench bench) : bench_(std::move(bench)), trt_(*bench_.trt) {}
+  explicit TrtBackend(BackendState state) : state_(std::move(state)), trt_(*state_.trt) {}
 
   BackendIdentity identity() const override {
     return {.name = trt_.release.backend(),
             .version = trt_.release.version(),
             .driver = trt_.driver_name,
             .library = trt_.driver->library_path(),
-            .device = bench_.device != nullptr ? bench_.device->name : ""};
+            .device = state_.device != nullptr ? state_.device->name : ""};
   }
 
   runtime::Capabilities capabilities() const override {
     return {.gpu = true,
             .builds_plans = true,
             .profiles_layers = true,
-            .gpu_uuid = bench_.device != nullptr ? bench_.device->uuid : "",
+            .gpu_uuid = state_.device != nullptr ? state_.device->uuid : "",
             .compute_capability =
-                bench_.device != nullptr ? to_number(bench_.device->capability).value_or(0) : 0,
+                state_.device != nullptr ? to_number(state_.device->capability).value_or(0) : 0,
             .has_precision_flags = trt_.offer.weak_typing(),
             .has_strong_typing = !trt_.offer.weak_typing() ||
-                                 trt_.offer.has("NetworkDefinitionCreationFlag", "STRONGLY_TYPED")};
+                                 trt_.offer.has("NetworkDefinitionCreationFlag", "STRONGLY_TYPED"),
+            .uses_timing_cache = trt_.release.uses_timing_cache(),
+            .builds_without_gpu = trt_.release.builds_without_gpu()};
   }
 
   void check(const Recipe& recipe, const graph::OnnxModel* model) const override {
     const Typing typing = choose_typing(trt_, recipe, model);
     parser_flags(trt_, recipe);
     check_edits(trt_, recipe.edits, typing);
-    builder_settings(trt_, recipe.builder, typing, bench_.backend.dla_core);
-    warn_of_idle_options(trt_.release, recipe, bench_.reporter);
+    builder_settings(trt_, recipe.builder, typing, state_.backend.dla_core);
+    warn_of_idle_options(trt_.release, recipe, state_.reporter);
   }
 
   std::string fingerprint(const Recipe& recipe) const override {
-    Names parts{trt_.release.title(), fmt::format("dla {}", bench_.backend.dla_core.value_or(-1)),
+    Names parts{trt_.release.title(), fmt::format("dla {}", state_.backend.dla_core.value_or(-1)),
                 "tf32 " + environment("NVIDIA_TF32_OVERRIDE")};
-    if (const cuda::Device* gpu = bench_.device; built_for_one_gpu(trt_.release, recipe)) {
+    if (const cuda::Device* gpu = state_.device; built_for_one_gpu(trt_.release, recipe)) {
       parts.push_back(fmt::format("{} {} {} {}", gpu->name, gpu->capability, gpu->memory_bytes,
                                   cuda::driver_version()));
     }
-    for (const auto* libraries : {&bench_.backend.plugins, &bench_.backend.dynamic_plugins}) {
+    for (const auto* libraries : {&state_.backend.plugins, &state_.backend.dynamic_plugins}) {
       std::ranges::transform(*libraries, std::back_inserter(parts), hash_of_library);
     }
     return join(parts, "\n");
@@ -102,7 +104,7 @@ class TrtBackend final : public runtime::Backend {
 
   std::unique_ptr<runtime::Network> create_network(const graph::OnnxModel* model,
                                                    const Recipe& recipe) override {
-    return tensorrt::create_network(bench_, model, recipe);
+    return tensorrt::create_network(state_, model, recipe);
   }
 
   std::shared_ptr<const runtime::Engine> load(const runtime::ModelData& model,
@@ -112,31 +114,31 @@ class TrtBackend final : public runtime::Backend {
       reject("{} is an engine of {}, which {} cannot load; use --backend {}", model.label(),
              builder.product(), trt_.release.product(), builder.backend());
     }
-    const auto entered = bench_.enter();
-    const fs::path& lean = bench_.load.lean_runtime;
+    const auto entered = state_.enter();
+    const fs::path& lean = state_.load.lean_runtime;
     auto loaded = trt_.driver->load(
-        model.bytes, {.dla_core = bench_.backend.dla_core,
-                      .allow_host_code = bench_.load.allow_host_code || hints.trusted,
+        model.bytes, {.dla_core = state_.backend.dla_core,
+                      .allow_host_code = state_.load.allow_host_code || hints.trusted,
                       .lean_runtime = lean.empty() ? lean : fs::absolute(lean)});
     if (!loaded)
-      explain_load_failure(trt_.release, bench_.device->name, model, trt_.log.take_errors());
-    return make_engine(bench_, std::move(loaded), hints.onnx_nodes);
+      explain_load_failure(trt_.release, state_.device->name, model, trt_.log.take_errors());
+    return make_engine(state_, std::move(loaded), hints.onnx_nodes);
   }
 
   std::shared_ptr<const runtime::Engine> adopt(nvinfer1::ICudaEngine& engine) override {
     require_offer(trt_, trt_.offer.live_objects, "C++ engines through Python",
                   "use the native driver");
-    const auto entered = bench_.enter();
-    return make_engine(bench_, trt_.driver->adopt(&engine), {});
+    const auto entered = state_.enter();
+    return make_engine(state_, trt_.driver->adopt(&engine), {});
   }
 
   std::shared_ptr<void> keep_kernels() override {
-    if (!trt_.offer.runtime_cache || bench_.device == nullptr) return nullptr;
-    return trt_.kept_kernels.keep(bench_.device->index);
+    if (!trt_.offer.runtime_cache || state_.device == nullptr) return nullptr;
+    return trt_.kept_kernels.keep(state_.device->index);
   }
 
  private:
-  Workbench bench_;
+  BackendState state_;
   Installation& trt_;
 };
 
@@ -145,16 +147,16 @@ class TrtBackend final : public runtime::Backend {
 std::shared_ptr<runtime::Backend> open_backend(Family family, bool to_run, const Options& options,
                                                const Reporter& reporter) {
   Installation& trt = find_installation(family, options.backend.driver, options.backend.library);
-  const Workbench bench{&trt,
+  const BackendState state{&trt,
                         choose_device(trt.release, to_run, options),
                         options.backend,
                         options.load,
                         options.cache,
                         reporter};
-  const auto entered = bench.enter();
+  const auto entered = state.enter();
   check_options(trt, options);
   load_plugins(trt, options.backend);
-  return std::make_shared<TrtBackend>(bench);
+  return std::make_shared<TrtBackend>(state);
 }
 
 }  // namespace trtdyno::tensorrt

@@ -82,6 +82,10 @@ struct Edit {
   Names arguments;
 };
 
+inline Names names_in(Edit::Action /*type*/) {
+  return {"mark_output", "unmark_output", "mark_debug", "mark_unfused_debug", "layer_precision", "tensor_type", "tensor_formats", "range"};
+}
+
 struct ProfileEntry {
   std::string input;
   bool values = false;
@@ -100,6 +104,12 @@ struct BuilderSettings {
   Names compute_capabilities;
   std::optional<int> dla_core;
   std::vector<std::vector<ProfileEntry>> profiles;
+};
+
+/// What `ITimingCache::combine` left, and what it returned.
+struct CombinedCache {
+  std::optional<Bytes> bytes;
+  bool succeeded = false;
 };
 
 /// Returns false to cancel the build.
@@ -126,8 +136,10 @@ class Builder {
   /// Empty bytes start a new cache.
   virtual bool use_timing_cache(const Bytes& cache) = 0;
   virtual std::optional<Bytes> build(const StepCallback& on_step) = 0;
-  /// The cache in use, merged with `other`, which may be empty.
-  virtual std::optional<Bytes> merge_timing_cache(const Bytes& other) = 0;
+  /// The cache in use.
+  virtual std::optional<Bytes> timing_cache() = 0;
+  /// Reads `other`, and adds the cache in use to it.
+  virtual CombinedCache combine_timing_cache(const Bytes& other) = 0;
 
   /// Null unless the Offer has live objects.
   virtual nvinfer1::INetworkDefinition* live_network() { return nullptr; }

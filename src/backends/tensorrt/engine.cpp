@@ -30,25 +30,25 @@ class TrtEngine final : public runtime::Engine {
  public:
   explicit TrtEngine(std::shared_ptr<const Program> program)
       : program_(std::move(program)),
-        signature_(signature_of(program_->description, program_->bench.load.profile)) {}
+        signature_(signature_of(program_->description, program_->state.load.profile)) {}
 
   const Signature& signature() const override { return signature_; }
 
   std::unique_ptr<runtime::Session> open(const runtime::SessionOptions& options) const override {
-    const cuda::Device& device = *program_->bench.device;
+    const cuda::Device& device = *program_->state.device;
     cuda::make_current(device);
     return cuda::open_session(device, make_executable(program_, options), options);
   }
 
   Bytes serialize() const override {
-    const auto entered = program_->bench.enter();
+    const auto entered = program_->state.enter();
     if (auto plan = program_->loaded->serialize()) return *plan;
-    Installation& trt = *program_->bench.trt;
+    Installation& trt = *program_->state.trt;
     explain_run_failure(trt.release, "to serialise the engine", trt.log.take_errors());
   }
 
   runtime::EngineDetails details() const override {
-    const auto entered = program_->bench.enter();
+    const auto entered = program_->state.enter();
     const EngineDescription& description = program_->description;
     runtime::EngineDetails details{.activation_bytes = description.activation_bytes,
                                    .inspector_json = program_->loaded->layer_json()};
@@ -70,11 +70,11 @@ class TrtEngine final : public runtime::Engine {
 
 }  // namespace
 
-std::shared_ptr<const runtime::Engine> make_engine(const Workbench& bench,
+std::shared_ptr<const runtime::Engine> make_engine(const BackendState& state,
                                                    std::unique_ptr<LoadedEngine> loaded,
                                                    Names onnx_nodes) {
   EngineDescription description = loaded->describe(0);
-  if (const int profile = bench.load.profile; profile != 0) {
+  if (const int profile = state.load.profile; profile != 0) {
     if (profile < 0 || profile >= description.profiles) {
       reject("--use-profile {}: the engine has {}, numbered from 0", profile,
              plural(static_cast<std::size_t>(description.profiles), "profile"));
@@ -82,7 +82,7 @@ std::shared_ptr<const runtime::Engine> make_engine(const Workbench& bench,
     description = loaded->describe(profile);
   }
   return std::make_shared<TrtEngine>(std::make_shared<const Program>(
-      Program{bench, std::move(loaded), std::move(description), std::move(onnx_nodes)}));
+      Program{state, std::move(loaded), std::move(description), std::move(onnx_nodes)}));
 }
 
 }  // namespace trtdyno::tensorrt

@@ -3,21 +3,21 @@
 #include <memory>
 
 #include "backends/cuda/executable.hpp"
-#include "backends/tensorrt/workbench.hpp"
+#include "backends/tensorrt/backend_state.hpp"
 #include "runtime/engine.hpp"
 
 namespace trtdyno::tensorrt {
 
 /// A loaded plan, shared by its Engine and that engine's sessions.
 struct Program {
-  Workbench bench;
+  BackendState state;
   std::unique_ptr<LoadedEngine> loaded;
   EngineDescription description;
   Names onnx_nodes;
 };
 
 /// Rejects a profile that the engine lacks.
-std::shared_ptr<const runtime::Engine> make_engine(const Workbench& bench,
+std::shared_ptr<const runtime::Engine> make_engine(const BackendState& state,
                                                    std::unique_ptr<LoadedEngine> loaded,
                                                    Names onnx_nodes);
 

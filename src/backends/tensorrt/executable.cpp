@@ -34,8 +34,8 @@ class TrtExecutable final : public cuda::Executable {
  public:
   TrtExecutable(std::shared_ptr<const Program> program, const runtime::SessionOptions& options)
       : program_(std::move(program)),
-        bench_(program_->bench),
-        trt_(*bench_.trt),
+        state_(program_->state),
+        trt_(*state_.trt),
         reporter_(options.reporter),
         subscription_(trt_.log.subscribe(reporter_,
                                          [this](std::string_view line) {
@@ -48,11 +48,11 @@ class TrtExecutable final : public cuda::Executable {
     }
     require_offer(trt_, !options.debug_tensors || trt_.offer.debug_tensors, "debug tensors",
                   "use --mark-output");
-    if (!bench_.cache.runtime_cache.empty()) {
-      cache_.emplace(bench_.cache.runtime_cache, "runtime cache", options.reporter, &trt_.log);
+    if (!state_.cache.runtime_cache.empty()) {
+      cache_.emplace(state_.cache.runtime_cache, "runtime cache", options.reporter, &trt_.log);
       cache_->load([&](const Bytes& bytes) { return context_->use_runtime_cache(bytes); });
     } else {
-      trt_.kept_kernels.lend_to(*context_, bench_.device->index);
+      trt_.kept_kernels.lend_to(*context_, state_.device->index);
     }
     start(options);
     own_graphs_ = options.cuda_graph.value_or(true) && !context_->capturable(stream_.get()) &&
@@ -115,7 +115,7 @@ class TrtExecutable final : public cuda::Executable {
   }
 
   std::optional<std::string> capture_graph() override {
-    if (bench_.backend.dla_core) return "work on the DLA cannot be captured";
+    if (state_.backend.dla_core) return "work on the DLA cannot be captured";
     for (const auto& [name, slot] : outputs_) {
       if (slot.data_dependent)
         return fmt::format("the shape of the output {} depends on the data", quote(name));
@@ -150,7 +150,7 @@ class TrtExecutable final : public cuda::Executable {
 
  private:
   void start(const runtime::SessionOptions& options) {
-    expect(context_->start(bench_.load.profile, stream_.get(), hooks(options)),
+    expect(context_->start(state_.load.profile, stream_.get(), hooks(options)),
            "to create an execution context");
   }
 
@@ -160,8 +160,7 @@ class TrtExecutable final : public cuda::Executable {
       stream_.synchronize();
     }
     if (gave_up_graphs_) return kNotCapturable;
-    reporter_.note(
-        "TensorRT-RTX captures the CUDA graph itself, and goes without one for loops and branches");
+    reporter_.note("own-cuda-graph", "TensorRT-RTX captures the CUDA graph itself, and goes without one for loops and branches");
     return std::nullopt;
   }
 
@@ -224,7 +223,7 @@ class TrtExecutable final : public cuda::Executable {
   }
 
   std::shared_ptr<const Program> program_;
-  const Workbench& bench_;
+  const BackendState& state_;
   Installation& trt_;
   Reporter reporter_;
   bool own_graphs_ = false;

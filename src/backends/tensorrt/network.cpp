@@ -27,13 +27,13 @@ constexpr std::array<std::string_view, 2> kMyelinRefusal{"myelinCache",
 
 class TrtNetwork final : public runtime::Network {
  public:
-  TrtNetwork(Workbench bench, const graph::OnnxModel* model, const Recipe& recipe)
-      : bench_(std::move(bench)),
-        trt_(*bench_.trt),
+  TrtNetwork(BackendState state, const graph::OnnxModel* model, const Recipe& recipe)
+      : state_(std::move(state)),
+        trt_(*state_.trt),
         typing_(choose_typing(trt_, recipe, model)),
         first_options_(recipe.builder) {
-    const auto entered = bench_.enter();
-    bench_.reporter.progress({.stage = "parsing", .cancellable = false});
+    const auto entered = state_.enter();
+    state_.reporter.progress({.stage = "parsing", .cancellable = false});
     builder_ = trt_.driver->create_builder(network_flags(trt_, typing_));
     if (!builder_)
       explain_run_failure(trt_.release, "to start its builder", trt_.log.take_errors());
@@ -44,7 +44,7 @@ class TrtNetwork final : public runtime::Network {
   }
 
   void edit(const NetworkEdits& edits) override {
-    const auto entered = bench_.enter();
+    const auto entered = state_.enter();
     check_edits(trt_, edits, typing_);
     if (edits.on_network) edits.on_network(*builder_->live_network());
     if (has_declared_edits(edits)) apply(plan_edits(trt_, edits, layers()));
@@ -73,17 +73,17 @@ class TrtNetwork final : public runtime::Network {
   }
 
   void set_ranges(const std::map<std::string, double>& ranges) override {
-    const auto entered = bench_.enter();
+    const auto entered = state_.enter();
     apply(range_edits(layers(), ranges));
   }
 
   Bytes build(const BuilderOptions& options) override {
-    const auto entered = bench_.enter();
+    const auto entered = state_.enter();
     if (typing_.dummy_ranges) set_ranges({});
     if (options.direct_io) apply(pin_formats());
     std::optional<runtime::CacheFile> cache;
-    if (!bench_.cache.timing_cache.empty())
-      cache.emplace(bench_.cache.timing_cache, "timing cache", bench_.reporter, &trt_.log);
+    if (!state_.cache.timing_cache.empty())
+      cache.emplace(state_.cache.timing_cache, "timing cache", state_.reporter, &trt_.log);
 
     const bool cached = configure(options, cache ? &*cache : nullptr);
     std::optional<Bytes> plan = run_builder();
@@ -98,7 +98,7 @@ class TrtNetwork final : public runtime::Network {
     if (cache)
       cache->save([&](const Bytes& other) {
         if (!other.empty() && !is_whole(other)) return std::optional<Bytes>();
-        std::optional<Bytes> merged = builder_->merge_timing_cache(other);
+        std::optional<Bytes> merged = merged_with(other);
         trt_.log.forget_errors(kMyelinRefusal);
         return merged;
       });
@@ -106,11 +106,11 @@ class TrtNetwork final : public runtime::Network {
   }
 
   std::optional<Bytes> merge_timing_caches(const Bytes& one, const Bytes& other) override {
-    const auto entered = bench_.enter();
+    const auto entered = state_.enter();
     // A cache is tied to the tactic sources that it was made with.
     configure(first_options_, nullptr);
     if (!is_whole(other) || !builder_->use_timing_cache(one)) return std::nullopt;
-    return builder_->merge_timing_cache(other);
+    return merged_with(other);
   }
 
  private:
@@ -151,7 +151,7 @@ class TrtNetwork final : public runtime::Network {
 
   /// Returns whether the timing cache's earlier entries are in use.
   bool configure(const BuilderOptions& options, runtime::CacheFile* cache) {
-    BuilderSettings settings = builder_settings(trt_, options, typing_, bench_.backend.dla_core);
+    BuilderSettings settings = builder_settings(trt_, options, typing_, state_.backend.dla_core);
     if (constrained_) settings.flags.emplace_back("OBEY_PRECISION_CONSTRAINTS", true);
     // An empty one too: an output whose shape depends on the data needs a profile.
     for (const Profile& profile : options.profiles)
@@ -181,8 +181,16 @@ class TrtNetwork final : public runtime::Network {
     return kept >= cache.size() * 9 / 10 && kept <= cache.size() * 11 / 10;
   }
 
+  /// The timing cache in use with the entries of `other`, which may be empty.
+  std::optional<Bytes> merged_with(const Bytes& other) const {
+    if (other.empty()) return builder_->timing_cache();
+    const auto [bytes, succeeded] = builder_->combine_timing_cache(other);
+    // TensorRT 8.5 may report a failure and still merge entries.
+    return succeeded || (bytes && bytes->size() > other.size()) ? bytes : std::nullopt;
+  }
+
   std::optional<Bytes> run_builder() {
-    const Reporter& reporter = bench_.reporter;
+    const Reporter& reporter = state_.reporter;
     reporter.throw_if_cancelled();
     reporter.progress({.stage = "building", .cancellable = trt_.offer.progress});
     std::optional<Bytes> plan = builder_->build([&](const std::string& phase, int step, int steps) {
@@ -196,7 +204,7 @@ class TrtNetwork final : public runtime::Network {
     return plan;
   }
 
-  Workbench bench_;
+  BackendState state_;
   Installation& trt_;
   Typing typing_;
   BuilderOptions first_options_;
@@ -208,10 +216,10 @@ class TrtNetwork final : public runtime::Network {
 
 }  // namespace
 
-std::unique_ptr<runtime::Network> create_network(const Workbench& bench,
+std::unique_ptr<runtime::Network> create_network(const BackendState& state,
                                                  const graph::OnnxModel* model,
                                                  const Recipe& recipe) {
-  return std::make_unique<TrtNetwork>(bench, model, recipe);
+  return std::make_unique<TrtNetwork>(state, model, recipe);
 }
 
 }  // namespace trtdyno::tensorrt

@@ -2,13 +2,13 @@
 
 #include <memory>
 
-#include "backends/tensorrt/workbench.hpp"
+#include "backends/tensorrt/backend_state.hpp"
 #include "runtime/backend.hpp"
 
 namespace trtdyno::tensorrt {
 
 /// Parses `model`, or starts an empty network if it is null.
-std::unique_ptr<runtime::Network> create_network(const Workbench& bench,
+std::unique_ptr<runtime::Network> create_network(const BackendState& state,
                                                  const graph::OnnxModel* model,
                                                  const Recipe& recipe);
 

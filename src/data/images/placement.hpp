@@ -1,7 +1,7 @@
 #pragma once
 
 #include "data/images/image.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/preprocessing.hpp"
 
 namespace trtdyno::data {
 

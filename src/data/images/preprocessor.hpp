@@ -1,7 +1,6 @@
 #pragma once
 
 #include "data/images/resize_kernels.hpp"
-#include "trtdyno/result.hpp"
 
 namespace trtdyno::data {
 

@@ -5,7 +5,7 @@
 
 #include "core/files.hpp"
 #include "core/reporter.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/preprocessing.hpp"
 
 // Where a model's preprocessing comes from, before its input and the options settle it.
 namespace trtdyno::data {

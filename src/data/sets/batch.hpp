@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/sets/dataset.hpp"
+#include "trtdyno/result/accuracy.hpp"
 
 namespace trtdyno::data {
 

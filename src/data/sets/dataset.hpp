@@ -5,7 +5,6 @@
 #include "core/signature.hpp"
 #include "data/images/presets.hpp"
 #include "data/sets/labels.hpp"
-#include "trtdyno/accuracy.hpp"
 
 // Sets of real samples, read one by one.
 namespace trtdyno::data {

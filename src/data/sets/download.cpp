@@ -26,8 +26,7 @@ std::pair<std::string, int> run(const Names& command, const Reporter& reporter,
 }
 
 void download(const Archive& archive, const fs::path& file, const Reporter& reporter) {
-  reporter.note(fmt::format("downloading {} ({}), once", printable(archive.url),
-                            format_bytes(archive.bytes)));
+  reporter.note("downloading", "downloading {0} ({1}), once", printable(archive.url), format_bytes(archive.bytes), fmt::arg("url", archive.url), fmt::arg("bytes", archive.bytes));
   const auto progress = [&] {
     std::error_code absent;
     const auto size = static_cast<double>(fs::file_size(file, absent));

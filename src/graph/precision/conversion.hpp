@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "graph/onnx_model.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/precision.hpp"
 
 namespace trtdyno::graph {
 

@@ -2,7 +2,7 @@
 
 #include "core/files.hpp"
 #include "measure/samples.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/timing.hpp"
 
 // Both throw BackendError for a file that is missing or has another form.
 namespace trtdyno::trtexec {

@@ -17,7 +17,12 @@ void refuse(bool given, std::string_view option) {
 
 class Flags {
  public:
-  explicit Flags(const Release& release) : release_(release) {}
+  explicit Flags(const Release& release, const Recipe& recipe = {})
+      : release_(release), untaken_(runtime::options_of(recipe)) {}
+
+  /// Whether the recipe has `option`, which the caller then answers for.
+  bool take(const std::string& option) { return untaken_.erase(option) > 0; }
+  void refuse_the_rest() const { refuse(!untaken_.empty(), runtime::spell_options(untaken_)); }
 
   void add(bool wanted, const std::string& flag, int major = 8, int minor = 0) {
     if (!wanted) return;
@@ -28,16 +33,17 @@ class Flags {
   }
 
   template <class Value, class Spell>
-  void add_list(const std::string& flag, const std::map<std::string, Value>& values, Spell spell) {
+  void add_list(const std::string& option, const std::string& flag, const std::map<std::string, Value>& values, Spell spell) {
     Names entries;
     for (const auto& [name, value] : values) entries.push_back(spell(name, value));
-    add(!values.empty(), flag + "=" + join(entries, ","));
+    add(take(option), flag + "=" + join(entries, ","));
   }
 
   Names words;
 
  private:
   Release release_;
+  runtime::OptionValues untaken_;
 };
 
 std::string pool_name(const std::string& word) {
@@ -62,32 +68,32 @@ void add_profiles(Flags& flags, const std::vector<Profile>& profiles) {
 }
 
 void add_builder(Flags& flags, const BuilderOptions& builder) {
-  add_profiles(flags, builder.profiles);
-  flags.add(builder.optimization_level.has_value(),
+  if (flags.take("profile")) add_profiles(flags, builder.profiles);
+  flags.add(flags.take("opt-level"),
             fmt::format("--builderOptimizationLevel={}", builder.optimization_level.value_or(0)), 8,
             6);
   flags.add_list(
-      "--memPoolSize", builder.memory_pools, [](const std::string& pool, std::uint64_t bytes) {
+      "memory-pool", "--memPoolSize", builder.memory_pools, [](const std::string& pool, std::uint64_t bytes) {
         return fmt::format("{}:{:f}", pool_name(pool), static_cast<double>(bytes) / 0x1p20);
       });
-  flags.add_list("--tacticSources", builder.tactic_sources, [](const std::string& word, bool on) {
+  flags.add_list("tactic-source", "--tacticSources", builder.tactic_sources, [](const std::string& word, bool on) {
     return (on ? "+" : "-") + join(split(uppercase(word), "-"), "_");
   });
-  flags.add_list("--preview", builder.preview_features, [](const std::string& word, bool on) {
+  flags.add_list("preview", "--preview", builder.preview_features, [](const std::string& word, bool on) {
     return (on ? "+" : "-") + camel_case(word);
   });
-  flags.add(!builder.tf32, "--noTF32");
-  flags.add(builder.sparsity, "--sparsity=enable");
-  flags.add(builder.direct_io, "--directIO");
-  flags.add(builder.gpu_fallback, "--allowGPUFallback");
-  flags.add(builder.version_compatible, "--versionCompatible", 8, 6);
-  flags.add(builder.exclude_lean_runtime, "--excludeLeanRuntime", 8, 6);
+  flags.add(flags.take("no-tf32"), "--noTF32");
+  flags.add(flags.take("sparsity"), "--sparsity=enable");
+  flags.add(flags.take("direct-io"), "--directIO");
+  flags.add(flags.take("gpu-fallback"), "--allowGPUFallback");
+  flags.add(flags.take("version-compatible"), "--versionCompatible", 8, 6);
+  flags.add(flags.take("exclude-lean-runtime"), "--excludeLeanRuntime", 8, 6);
   const std::string& verbosity = builder.profiling_verbosity;
-  flags.add(!verbosity.empty(),
+  flags.add(flags.take("profiling-verbosity"),
             "--profilingVerbosity=" + (verbosity == "names" ? "layer_names_only" : verbosity));
   const std::string& level = builder.hardware_compatibility;
   flags.add(
-      !level.empty(),
+      flags.take("hardware-compatible"),
       "--hardwareCompatibilityLevel=" + (level == "ampere-plus" ? "ampere+" : camel_case(level)), 8,
       6);
 }
@@ -136,24 +142,19 @@ Names system_flags(const Release& release, const Options& options) {
 }
 
 Names build_flags(const Release& release, const Recipe& recipe) {
-  Recipe lacking{
-      .parse = {.instance_norm = recipe.parse.instance_norm},
-      .edits = recipe.edits,
-      .builder = {.target_gpus = recipe.builder.target_gpus, .on_config = recipe.builder.on_config},
-      .calibration = recipe.calibration};
-  lacking.edits.layer_precisions.clear();
-  const runtime::OptionValues unspelled = runtime::options_of(lacking);
-  refuse(!unspelled.empty(), runtime::spell_options(unspelled));
-  Flags flags(release);
+  Flags flags(release, recipe);
+  // These need no flag but the precision's own: trtexec invents INT8 ranges by itself.
+  for (const char* option : {"precision", "precision-method", "convert-io", "timing-only"}) flags.take(option);
   for (const std::string& part : split(recipe.precision, "+"))
     flags.add(!part.empty() && part != "fp32", "--" + part, part == "bf16" ? 10 : 8);
-  flags.add(recipe.parse.strongly_typed && !is_from(release, 11), "--stronglyTyped", 10);
+  flags.add(flags.take("strongly-typed") && !is_from(release, 11), "--stronglyTyped", 10);
   flags.add(!recipe.edits.layer_precisions.empty(), "--precisionConstraints=obey");
-  flags.add_list("--layerPrecisions", recipe.edits.layer_precisions,
+  flags.add_list("layer-precision", "--layerPrecisions", recipe.edits.layer_precisions,
                  [](const std::string& layer, DType dtype) {
                    return fmt::format("{}:{}", layer, traits(dtype).short_name);
                  });
   add_builder(flags, recipe.builder);
+  flags.refuse_the_rest();
   return flags.words;
 }
 

@@ -2,7 +2,8 @@
 
 #include "backends/tensorrt/release.hpp"
 #include "core/text.hpp"
-#include "trtdyno/bench.hpp"
+#include "trtdyno/options.hpp"
+#include "trtdyno/options/measure.hpp"
 
 // Our options as a release of trtexec spells them. Each function rejects what it has no flag for.
 namespace trtdyno::trtexec {

@@ -3,6 +3,7 @@
 #include "operations/trtexec/flags.hpp"
 #include "core/files.hpp"
 #include "core/reporter.hpp"
+#include "trtdyno/result/identity.hpp"
 
 namespace trtdyno::trtexec {
 

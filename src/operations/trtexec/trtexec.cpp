@@ -37,7 +37,7 @@ class Run {
   Result time(const MeasureOptions& measure) {
     add(run_flags(program_.release(), measure));
     if (tunes_remotely(extras_)) {
-      reporter_.warn("with --remoteAutoTuningConfig trtexec only builds, so there is no latency");
+      reporter_.warn("only-built", "with --remoteAutoTuningConfig trtexec only builds, so there is no latency");
       return only_build().report.results.front();
     }
     source_.onnx ? add_onnx(true) : add_engine();
@@ -59,7 +59,7 @@ class Run {
     measure::summarise(std::move(samples), measure, true, reporter_, result_);
     measure::warn_if_unconverged(result_, measure, reporter_);
     if (measure.profile_layers) result_.layers = read_profile(file("layers.json"));
-    operations::add_messages(result_, reporter_);
+    reporter_.add_to(result_);
     return result_;
   }
 
@@ -73,7 +73,7 @@ class Run {
     if (!path_exists(file("plan")))
       fail("trtexec saved no engine; --log FILE keeps what it printed");
     const Bytes plan = read_file(file("plan"));
-    operations::add_messages(result_, reporter_);
+    reporter_.add_to(result_);
     const runtime::Manifest manifest{content_hash({plan.view()}),
                                      plan.size(),
                                      utc_timestamp(),

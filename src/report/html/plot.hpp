@@ -3,7 +3,7 @@
 #include <span>
 
 #include "core/text.hpp"
-#include "trtdyno/result.hpp"
+#include "trtdyno/result/interval.hpp"
 
 namespace trtdyno::report {
 

@@ -187,15 +187,17 @@ class NativeBuilder final : public Builder {
     return plan;
   }
 
-  std::optional<Bytes> merge_timing_cache(const Bytes& other) override {
+  std::optional<Bytes> timing_cache() override {
     const nv::ITimingCache* const own = config_->getTimingCache();
-    if (own != nullptr && other.empty()) return bytes_of(own->serialize());
-    const auto merged = read_timing_cache(other);
-    if (own == nullptr || !merged) return std::nullopt;
-    const bool whole = merged->combine(*own, false);
-    const std::optional<Bytes> bytes = bytes_of(merged->serialize());
-    // TensorRT 8.5 may report a failure and still merge entries.
-    return whole || (bytes && bytes->size() > other.size()) ? bytes : std::nullopt;
+    return own != nullptr ? bytes_of(own->serialize()) : std::nullopt;
+  }
+
+  CombinedCache combine_timing_cache(const Bytes& other) override {
+    const nv::ITimingCache* const own = config_->getTimingCache();
+    const auto combined = read_timing_cache(other);
+    if (own == nullptr || !combined) return {};
+    const bool succeeded = combined->combine(*own, false);
+    return {bytes_of(combined->serialize()), succeeded};
   }
 
   nv::INetworkDefinition* live_network() override { return network_.get(); }

@@ -8,7 +8,7 @@
 namespace trtdyno::tensorrt {
 
 /// What the networks, engines and sessions of one opened backend have in common.
-struct Workbench {
+struct BackendState {
   Installation* trt;
   /// Null where TensorRT-RTX builds on a machine with no GPU.
   const cuda::Device* device;

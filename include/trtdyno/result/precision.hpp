@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace trtdyno {
+
+struct KeptNode {
+  std::string node;
+  std::string op_type;
+  std::string precision;  ///< The one that it has instead.
+  std::string reason;
+};
+
+/// What rewriting the graph did.
+struct Conversion {
+  std::int64_t opset = 0;
+  /// How many nodes compute in each precision, without casts and Q/DQ.
+  std::map<std::string, std::size_t> nodes;
+  std::vector<KeptNode> kept;
+  std::string calibration_method;
+  std::optional<std::size_t> calibration_samples;
+  /// The worst of the outputs against FP32 on the sample inputs, on a CPU that rounds as the
+  /// precision does. Absent where the model could not be run there.
+  std::optional<double> relative_error;
+  std::optional<double> cosine;
+  std::optional<bool> passed;
+};
+
+struct Precision {
+  std::string requested;  ///< Empty: the model as it is.
+  std::string method;     ///< "graph" or "builder"; empty where nothing was changed.
+  bool timing_only = false;
+  std::string chosen;  ///< For "best".
+  std::optional<Conversion> conversion;
+  /// How many of the engine's layers read each type, where TensorRT tells.
+  std::map<std::string, std::size_t> layers;
+};
+
+}  // namespace trtdyno
