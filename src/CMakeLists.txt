@@ -3,7 +3,7 @@ file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
 add_library(trtdyno_core STATIC ${core_sources})
 target_include_directories(trtdyno_core PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(trtdyno_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-                      ${CMAKE_DL_LIBS} PRIVATE trtdyno::xxhash)
+                      ${CMAKE_DL_LIBS} trtdyno::boost PRIVATE trtdyno::eigen trtdyno::xxhash)
 string(REPLACE "." "_" version_tag ${PROJECT_VERSION})
 target_compile_definitions(trtdyno_core PRIVATE TRTDYNO_VERSION="${PROJECT_VERSION}"
                            PUBLIC TRTDYNO_CREATE_DRIVER=trtdyno_create_driver_${version_tag})
@@ -16,8 +16,13 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/(core|backends/tensorrt/native)/[^/]*$")
 add_library(trtdyno_internal STATIC ${sources})
 target_link_libraries(trtdyno_internal PUBLIC trtdyno_core PRIVATE
-                      ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf trtdyno::boost trtdyno::cuda
-                      trtdyno::nvml trtdyno::onnxruntime trtdyno::zip trtdyno::png JPEG::JPEG)
+                      ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf trtdyno::cuda
+                      trtdyno::nvml trtdyno::onnxruntime trtdyno::zip trtdyno::png JPEG::JPEG
+                      trtdyno::exif trtdyno::archive trtdyno::curl OpenSSL::Crypto absl::strings
+                      trtdyno::eigen trtdyno::inja)
+# Optimising the template engine would take longer than every page that it will ever fill.
+set_source_files_properties(report/html/layout.cpp PROPERTIES COMPILE_OPTIONS -O0
+                            SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 trtdyno_unity_groups(trtdyno_internal)
 target_precompile_headers(trtdyno_internal PRIVATE ${TRTDYNO_COMMON_HEADERS})
 

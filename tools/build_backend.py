@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from devtools import provision
+from devtools.shell import PRIVATE
 
 _core: Any = import_module("scikit_build_core.build")
 build_sdist = _core.build_sdist
+get_requires_for_build_editable = _core.get_requires_for_build_editable
 get_requires_for_build_sdist = _core.get_requires_for_build_sdist
 get_requires_for_build_wheel = _core.get_requires_for_build_wheel
+prepare_metadata_for_build_editable = _core.prepare_metadata_for_build_editable
 prepare_metadata_for_build_wheel = _core.prepare_metadata_for_build_wheel
 
 Settings = dict[str, str | list[str]]
@@ -21,13 +24,24 @@ Settings = dict[str, str | list[str]]
 
 def _own_libraries(folder: Path) -> Settings:
     onnxruntime = Path(str(import_module("onnxruntime").__file__)).parent
-    prefixes = provision.libraries(folder / "prefix", folder / "onnxruntime", Path(sys.executable))
+    prefixes = provision.libraries(folder / "prefix", folder / "bare", Path(sys.executable))
     return {
         "cmake.define.CMAKE_PREFIX_PATH": ";".join(map(str, prefixes)),
         "cmake.define.TRTDYNO_EMBEDDED_ONNXRUNTIME": str(
             max(onnxruntime.glob("capi/libonnxruntime.so.*"))
         ),
     }
+
+
+def build_editable(
+    wheel_directory: str,
+    config_settings: Settings | None = None,
+    metadata_directory: str | None = None,
+) -> str:
+    """Nothing is bundled: the package goes on using the libraries under `.dev/`."""
+    libraries = {} if os.environ.get("TRTDYNO_SYSTEM_LIBRARIES") else _own_libraries(PRIVATE)
+    settings = libraries | (config_settings or {})
+    return str(_core.build_editable(wheel_directory, settings, metadata_directory))
 
 
 def build_wheel(

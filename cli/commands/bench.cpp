@@ -1,6 +1,3 @@
-#include "operations/gate.hpp"
-#include "trtdyno/compare.hpp"
-#include "worker/pool.hpp"
 #include "command.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
@@ -8,8 +5,11 @@
 #include "failure.hpp"
 #include "interrupt.hpp"
 #include "jobs.hpp"
+#include "operations/gate.hpp"
 #include "publish.hpp"
 #include "result/document.hpp"
+#include "trtdyno/compare.hpp"
+#include "worker/pool.hpp"
 #include "worker_options.hpp"
 
 namespace trtdyno::cli {
@@ -74,7 +74,7 @@ class BenchRun {
   Result measure_one(const JobSpec& spec) {
     const Job job = open_job(spec);
     const worker::Request request{{worker::Operation::bench, job.options, job.measure},
-                                    {job.model}};
+                                  {job.model}};
     Result result = (pool_ ? pool_->execute(request) : worker::InProcess().execute(request))
                         .report.results.at(0);
     if (!result.latency_ms && result.status != Status::ok) throw Cancelled();
@@ -117,7 +117,7 @@ class BenchRun {
       return *std::ranges::find(lockstep, id, &Result::id);
     };
     return operations::run_gate(baseline, with_round(report), settings_.gate_margin(), remeasure,
-                              reporter);
+                                reporter);
   }
 
   static bool is_onnx(const JobSpec& spec) {

@@ -1,9 +1,10 @@
+#include "trtdyno/compare.hpp"
+
 #include "command.hpp"
 #include "core/units.hpp"
 #include "interrupt.hpp"
 #include "jobs.hpp"
 #include "publish.hpp"
-#include "trtdyno/compare.hpp"
 
 namespace trtdyno::cli {
 namespace {

@@ -1,9 +1,10 @@
+#include "trtdyno/tune.hpp"
+
 #include "command.hpp"
 #include "core/fail.hpp"
 #include "core/units.hpp"
 #include "outputs.hpp"
 #include "publish.hpp"
-#include "trtdyno/tune.hpp"
 #include "worker_options.hpp"
 
 namespace trtdyno::cli {

@@ -67,7 +67,8 @@ class Remote {
   /// Calls a method whose result is plain data.
   template <class Result, class... Arguments>
   Result call(const char* method, const Arguments&... arguments) const {
-    return with_gil([&] { return FieldReader().read<Result>(to_json(invoke(method, arguments...))); });
+    return with_gil(
+        [&] { return FieldReader().read<Result>(to_json(invoke(method, arguments...))); });
   }
 
   template <class... Arguments>

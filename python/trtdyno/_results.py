@@ -12,20 +12,24 @@ if TYPE_CHECKING:
     from ._native import Outcome
 
 
-def _wrap(value: Any) -> Any:
+def _wrap(key: str, value: Any) -> Any:
+    kind = _PARTS.get(key, Record)
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        return [Record(item) for item in value]
-    return Record(value) if isinstance(value, dict) else value
+        return [kind(item) for item in value]
+    return kind(value) if isinstance(value, dict) else value
 
 
 class Record(Mapping[str, Any]):
-    """A JSON object whose keys are attributes too, as in `result.latency_ms.median`."""
+    """A JSON object whose keys are attributes too, as in `result.latency_ms.median`.
+
+    A key that a subclass annotates may be absent from the JSON, and is None then.
+    """
 
     def __init__(self, members: dict[str, Any]) -> None:
         self._members = members
 
     def __getitem__(self, key: str) -> Any:
-        return _wrap(self._members[key])
+        return _wrap(key, self._members[key])
 
     def __getattr__(self, key: str) -> Any:
         if not key.startswith("_") and key in self._members:
@@ -42,6 +46,29 @@ class Record(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(self)})"
+
+
+class Precision(Record):
+    chosen: str | None
+    layers: Record | None
+    conversion: Record | None
+
+
+class Phases(Record):
+    enqueue: Record | None
+    copy_in: Record | None
+    compute: Record | None
+    copy_out: Record | None
+
+
+class Accuracy(Record):
+    per_class: list[Record] | None
+    predictions: list[Record] | None
+
+
+class Check(Record):
+    outputs: list[Record] | None
+    first_wrong: Record | None
 
 
 class _Document(Record):
@@ -69,15 +96,27 @@ class Result(_Document):
     status: str
     error: str | None
     backend: Record | None
-    precision: Record
+    precision: Precision
+    notes: list[str]
     warnings: list[str]
+    diagnostics: list[Record]
+    warmup_count: int | None
+    mode: Record | None
     latency_ms: Record | None
-    phases_ms: Record | None
+    phases_ms: Phases | None
     throughput: Record | None
-    energy: Record | None
+    repeat_medians_ms: list[float] | None
+    latency_limit: Record | None
     layers: list[Record] | None
-    accuracy: Record | None
-    check: Record | None
+    energy: Record | None
+    conditions: Record | None
+    preprocessing: Record | None
+    accuracy: Accuracy | None
+    check: Check | None
+    engine: Record | None
+    converted: Record | None
+    outputs: list[Record] | None
+    iterations: int | None
 
 
 class Report(_Document):
@@ -88,6 +127,24 @@ class Report(_Document):
     accuracy_comparisons: list[Record] | None
     tuning: Record | None
     warnings: list[str]
+    diagnostics: list[Record]
+    arguments: list[str] | None
+    round: Record | None
+    best: str | None
+    gate: Record | None
+    power: Record | None
+    inspection: Record | None
+    cache: Record | None
+    components: Record | None
+    native_drivers: list[str] | None
+
+
+_PARTS: dict[str, type[Record]] = {
+    "precision": Precision,
+    "phases_ms": Phases,
+    "accuracy": Accuracy,
+    "check": Check,
+}
 
 
 def report_of(outcome: Outcome) -> Report:

@@ -23,7 +23,8 @@ struct Request {
 void check_applicable(const Kind& kind, const Options& options) {
   const auto refuse = [&](bool given, std::string_view option, std::string_view instead) {
     if (given)
-      reject("{} does not apply to {}; leave it out, or use --backend {}", option, kind.name, instead);
+      reject("{} does not apply to {}; leave it out, or use --backend {}", option, kind.name,
+             instead);
   };
   const BackendOptions& backend = options.backend;
   refuse(!backend.trtexec.program.empty(), "--trtexec", "trtexec");
@@ -102,7 +103,9 @@ BackendPtr best_on_gpu(const Request& request) {
       problems +=
           fmt::format("\n  {}: {}\n    To get it: {}", name, error.what(), how_to_get(name));
       if (dynamic_cast<const LibraryAbsent*>(&error) == nullptr)
-        broken.push_back(diagnose(Severity::warning, "backend-broken", "passing over {backend}: {reason}", fmt::arg("backend", name), fmt::arg("reason", error.what())));
+        broken.push_back(diagnose(Severity::warning, "backend-broken",
+                                  "passing over {backend}: {reason}", fmt::arg("backend", name),
+                                  fmt::arg("reason", error.what())));
     }
   }
   fail(
@@ -115,8 +118,8 @@ BackendPtr best_runner(const Request& request) {
   try {
     cuda::devices();
   } catch (const BackendError& error) {
-    const bool driver_named =
-        !environment("TRTDYNO_CUDA").empty() && dynamic_cast<const cuda::NoDevice*>(&error) == nullptr;
+    const bool driver_named = !environment("TRTDYNO_CUDA").empty() &&
+                              dynamic_cast<const cuda::NoDevice*>(&error) == nullptr;
     const auto evidence = cuda::evidence_of_gpu();
     if (!evidence && !driver_named) return open_or_advise("ort-cpu", request);
     fail(
@@ -168,7 +171,9 @@ BackendPtr open_backend(const Options& options, Purpose purpose, const runtime::
     backend = purpose == Purpose::build ? best_builder(request) : best_runner(request);
   }
   const BackendIdentity chosen = backend->identity();
-  reporter.note("backend-chosen", "using {backend} {version}{0}", backend->capabilities().gpu ? "" : ", since this machine has no NVIDIA GPU", fmt::arg("backend", chosen.name), fmt::arg("version", chosen.version));
+  reporter.note("backend-chosen", "using {backend} {version}{0}",
+                backend->capabilities().gpu ? "" : ", since this machine has no NVIDIA GPU",
+                fmt::arg("backend", chosen.name), fmt::arg("version", chosen.version));
   return backend;
 }
 

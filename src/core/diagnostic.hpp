@@ -14,9 +14,9 @@ template <class Argument>
 void add_field(Diagnostic& diagnostic, const Argument& argument) {
   if constexpr (requires { argument.name, argument.value; }) {
     using Value = std::decay_t<decltype(argument.value)>;
-    using Stored =
-        std::conditional_t<std::is_integral_v<Value>, std::int64_t,
-                           std::conditional_t<std::is_floating_point_v<Value>, double, std::string>>;
+    using Stored = std::conditional_t<
+        std::is_integral_v<Value>, std::int64_t,
+        std::conditional_t<std::is_floating_point_v<Value>, double, std::string>>;
     diagnostic.fields[argument.name] = static_cast<Stored>(argument.value);
   }
 }
@@ -30,9 +30,10 @@ void add_field(Diagnostic& diagnostic, const Argument& argument) {
 /// Every code has a row in docs/diagnostics.md.
 template <class... Args>
 Diagnostic diagnose(Severity severity, std::string_view code, std::string_view format,
-                    const Args&... args) {
+                    Args... args) {
   Diagnostic diagnostic{severity, std::string(code), {}, {}};
   (add_field(diagnostic, args), ...);
+  // fmt takes an argument for a named one only if it is not const.
   diagnostic.text = fmt::vformat(format, fmt::make_format_args(args...));
   return diagnostic;
 }

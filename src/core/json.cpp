@@ -88,6 +88,9 @@ class JsonBuilder {
 };
 
 Json build_json(std::string_view text, bool takes_comments, bool unique_keys) {
+  // The parser would take the first NUL for the end of the text.
+  if (text.find('\0') < text.find_last_not_of(std::string_view("\0 \n", 3)))
+    reject("it holds NUL bytes, as UTF-16 with no byte-order mark does; save it as UTF-8");
   JsonBuilder builder(unique_keys);
   Json::sax_parse(text, &builder, Json::input_format_t::json, true, takes_comments);
   return builder.result();
@@ -114,8 +117,8 @@ Json with_utf8_only(const Json& json) {
 void reject_value(const Json& value, std::string_view expected) {
   const std::string found = value.is_structured() ? value.type_name() : dump(value, -1);
   constexpr int kWrongType = 302;
-  throw Json::type_error::create(
-      kWrongType, fmt::format("expected {}, got {}", expected, trim(found)), &value);
+  throw Json::type_error::create(kWrongType,
+                                 fmt::format("expected {}, got {}", expected, trim(found)), &value);
 }
 
 Json parse_json(std::string_view text, bool takes_comments) {

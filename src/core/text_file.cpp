@@ -3,7 +3,6 @@
 #include <iconv.h>
 
 #include <cstdint>
-#include <optional>
 
 #include "core/fail.hpp"
 #include "core/owned.hpp"
@@ -12,52 +11,59 @@
 namespace trtdyno {
 namespace {
 
-std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
+constexpr std::string_view kByteOrderMark = "\uFEFF";
+
+void replace_all(std::string& text, std::string_view old, std::string_view replacement) {
+  if (contains(text, old)) text = join(split(text, old), replacement);
+}
+
+std::string to_utf8(std::string_view bytes, const fs::path& path) {
+  const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+  const char* const encoding = wide ? "UTF-16" : "UTF-8";
   iconv_t opened = ::iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) return std::nullopt;
+  if (reinterpret_cast<std::intptr_t>(opened) == -1)
+    reject("this system cannot read {}; save {} as UTF-8", encoding, quote(path.string()));
   const Owned<void, ::iconv_close> converter(opened);
-  std::string text(3 * bytes.size(), '\0');
-  char* in = bytes.data();
+  std::string text(wide ? 2 * bytes.size() : bytes.size(), '\0');
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it gets the size, and only reads
+  char* in = const_cast<char*>(bytes.data());
   char* out = text.data();
   std::size_t unread = bytes.size();
   std::size_t room = text.size();
   ::iconv(converter.get(), &in, &unread, &out, &room);
-  return unread == 0 ? std::optional(text.substr(0, text.size() - room)) : std::nullopt;
-}
-
-/// Without NULs and a terminal's colour codes.
-std::string without_controls(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at, 2) == "\x1B[") {
-      at = std::min(text.find_first_not_of("0123456789;", at + 2), text.size());
-    } else if (text[at] != '\0') {
-      plain += text[at];
-    }
+  text.resize(text.size() - room);
+  if (unread > 0) {
+    reject(
+        "line {} of {} is not {}: it is in another encoding, cut short or no text; save it as "
+        "UTF-8",
+        std::ranges::count(text, '\n') + 1, quote(path.string()), encoding);
   }
-  return plain;
-}
-
-const char* encoding_of(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return "UTF-16";
-  if (bytes.size() >= 2 && (bytes[0] == '\0') != (bytes[1] == '\0'))
-    return bytes[0] == '\0' ? "UTF-16BE" : "UTF-16LE";
-  return "UTF-8";
+  return text;
 }
 
 }  // namespace
 
 std::string read_text_file(const fs::path& path) {
-  const std::string bytes(read_text_bytes(path).text());
-  const char* const encoding = encoding_of(bytes);
-  std::optional<std::string> text = to_utf8(bytes, encoding);
-  if (!text && encoding == std::string_view("UTF-8")) text = to_utf8(bytes, "LATIN1");
-  if (!text) reject("{} is not text, or is cut short; save it as UTF-8", quote(path.string()));
-  for (const auto& [odd, plain] :
-       {std::pair{"\uFEFF", ""}, {"\u00A0", " "}, {"\r\n", "\n"}, {"\r", "\n"}}) {
-    if (contains(*text, odd)) text = join(split(*text, odd), plain);
+  std::string text = to_utf8(read_text_bytes(path).text(), path);
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  replace_all(text, "\r\n", "\n");
+  std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
+std::string without_markup(std::string text) {
+  replace_all(text, kByteOrderMark, "");
+  replace_all(text, "\u00A0", " ");
+  std::erase(text, '\0');
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.compare(at, 2, "\x1B[") == 0) {
+      at = std::min(text.find_first_not_of("0123456789;", at + 2), text.size());
+    } else {
+      plain += text[at];
+    }
   }
-  return without_controls(*text);
+  return plain;
 }
 
 }  // namespace trtdyno

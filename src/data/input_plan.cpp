@@ -19,7 +19,10 @@ void check_indices(const Port& input, const Tensor& tensor, const Reporter& repo
   const auto rows = static_cast<double>(input.use.index_limit.value_or(1));
   for (std::size_t index = 0; rows > 1 && index < tensor.size(); ++index) {
     if (const double value = tensor.get(index); value < -rows || value >= rows) {
-      reporter.warn("index-out-of-range", "the input {input:?} holds {value}, and indexes a table of {rows} rows", fmt::arg("input", input.name), fmt::arg("value", value), fmt::arg("rows", rows));
+      reporter.warn("index-out-of-range",
+                    "the input {input:?} holds {value}, and indexes a table of {rows} rows",
+                    fmt::arg("input", input.name), fmt::arg("value", value),
+                    fmt::arg("rows", rows));
       return;
     }
   }
@@ -196,7 +199,10 @@ Tensor InputPlan::make_one(const Port& input, DType dtype, std::size_t iteration
     const Shape& values = input.value_range->opt;
     for (std::size_t index = 0; index < values.size(); ++index)
       tensor->set(index, static_cast<double>(values[index]));
-    reporter_.note("default-values", "the shape tensor {input:?} is not given: using {values}, the profile's optimum (set it with --value)", fmt::arg("input", input.name), fmt::arg("values", format_shape(values)));
+    reporter_.note("default-values",
+                   "the shape tensor {input:?} is not given: using {elements}, the profile's "
+                   "optimum (set it with --value)",
+                   fmt::arg("input", input.name), fmt::arg("elements", format_shape(values)));
   } else if (input.use.sets_shapes) {
     ask_for_values(input);
   } else {

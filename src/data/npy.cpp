@@ -83,7 +83,10 @@ std::size_t npy_header_size(ByteView start, const std::string& label) {
                                          : 12UL + read_integer<std::uint32_t>(start, 8);
   if (size < kNpyPreamble) reject_damaged(label);
   if (size > kLongestHeader) {
-    reject("{} has a .npy header of {}, past the limit of {}; save a plain array of numbers with numpy.save", label, format_bytes(size), format_bytes(kLongestHeader));
+    reject(
+        "{} has a .npy header of {}, past the limit of {}; save a plain array of numbers with "
+        "numpy.save",
+        label, format_bytes(size), format_bytes(kLongestHeader));
   }
   return size;
 }

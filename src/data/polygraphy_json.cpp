@@ -1,8 +1,6 @@
 #include "data/polygraphy_json.hpp"
 
-#include <boost/archive/iterators/base64_from_binary.hpp>
-#include <boost/archive/iterators/binary_from_base64.hpp>
-#include <boost/archive/iterators/transform_width.hpp>
+#include <absl/strings/escaping.h>
 
 #include "core/fail.hpp"
 #include "core/json.hpp"
@@ -13,28 +11,11 @@
 namespace trtdyno::data {
 namespace {
 
-namespace codec = boost::archive::iterators;
-
 constexpr const char* kClass = "polygraphy_class";
 constexpr const char* kRunner = "trtdyno";
 
-std::string to_base64(std::string_view bytes) {
-  using Encoder = codec::base64_from_binary<codec::transform_width<const char*, 6, 8>>;
-  std::string text(Encoder(std::to_address(bytes.begin())), Encoder(std::to_address(bytes.end())));
-  return text.append((4 - text.size() % 4) % 4, '=');
-}
-
-std::string from_base64(std::string text) {
-  using Decoder = codec::transform_width<codec::binary_from_base64<const char*>, 8, 6>;
-  std::erase_if(text, [](char c) { return c == '=' || c == '\n'; });
-  const std::size_t size = text.size() * 6 / 8;
-  // The decoder reads whole groups of four.
-  text.append((4 - text.size() % 4) % 4, 'A');
-  return std::string(Decoder(text.data()), Decoder(text.data() + text.size())).substr(0, size);
-}
-
 Json encode_array(const Tensor& tensor) {
-  return {{"array", to_base64(encode_npy(tensor))}, {kClass, "ndarray"}};
+  return {{"array", absl::Base64Escape(encode_npy(tensor))}, {kClass, "ndarray"}};
 }
 
 Tensor decode_array(const Json& json, const std::string& label) {
@@ -42,7 +23,9 @@ Tensor decode_array(const Json& json, const std::string& label) {
   if (json.value(kClass, "ndarray") != "ndarray") {
     reject("{} is a {}; save it from NumPy arrays", label, quote(json.value(kClass, "")));
   }
-  const std::string file = from_base64(json.at("array").get<std::string>());
+  std::string file;
+  if (!absl::Base64Unescape(json.at("array").get<std::string>(), &file))
+    reject("{} is not whole base64; save it again", label);
   // Early releases of Polygraphy wrapped each array in a .npz file.
   if (!is_zip(as_bytes(file))) return decode_npy(as_bytes(file), label);
   return std::move(decode_npz(as_bytes(file), label).at("arr_0"));

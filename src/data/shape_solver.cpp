@@ -135,7 +135,9 @@ void ShapeSolver::default_by_role(const Reporter& reporter) {
   const auto fill = [&](const Axis& at, std::int64_t value, std::string_view why) {
     if (extent(at) >= 0) return;
     assign(at, value, "the default");
-    reporter.note("default-size", "{0} is free: using {size}, {1}", label(at), why, fmt::arg("input", port(at).name), fmt::arg("axis", at.axis), fmt::arg("size", value));
+    reporter.note("default-size", "{0} is free: using {size}, {1}", label(at), why,
+                  fmt::arg("input", port(at).name), fmt::arg("axis", at.axis),
+                  fmt::arg("size", value));
   };
   for (const Axis& at : free_axes()) {
     if (const auto& range = port(at).shape_range) {

@@ -35,16 +35,30 @@ Conditions summarise(Conditions seen, const std::vector<power::Snapshot>& snapsh
 
 void warn_of_doubts(const Conditions& seen, const Reporter& reporter) {
   if (const int others = seen.other_processes.value_or(0); others > 0) {
-    reporter.warn("gpu-shared", "{processes} other process{0} the GPU, which may slow it and count in its energy; see nvidia-smi", others == 1 ? " is using" : "es are using", fmt::arg("processes", others));
+    reporter.warn("gpu-shared",
+                  "{processes} other process{0} the GPU, which may slow it and count in its "
+                  "energy; see nvidia-smi",
+                  others == 1 ? " is using" : "es are using", fmt::arg("processes", others));
   }
   const auto& clock = seen.gpu_clock_mhz;
   if (!seen.throttle_reasons.empty()) {
-    reporter.warn("gpu-throttled", "the GPU was throttled ({reasons}) in {percent:.0f}% of the readings, so its speed depends on how long it runs; --soak 30s measures the settled speed", fmt::arg("reasons", join(seen.throttle_reasons)), fmt::arg("percent", 100 * seen.throttled_share.value_or(0)));
+    reporter.warn("gpu-throttled",
+                  "the GPU was throttled ({reasons}) in {percent:.0f}% of the readings, so its "
+                  "speed depends on how long it runs; --soak 30s measures the settled speed",
+                  fmt::arg("reasons", join(seen.throttle_reasons)),
+                  fmt::arg("percent", 100 * seen.throttled_share.value_or(0)));
   } else if (clock && clock->max > clock->min * (1 + kMostClockChange)) {
-    reporter.warn("gpu-clock-moved", "the GPU's clock moved between {min_mhz:.0f} and {max_mhz:.0f} MHz; give a longer --warmup, or fix the clocks{0}", seen.l4t.empty() ? "" : " with jetson_clocks", fmt::arg("min_mhz", clock->min), fmt::arg("max_mhz", clock->max));
+    reporter.warn("gpu-clock-moved",
+                  "the GPU's clock moved between {min_mhz:.0f} and {max_mhz:.0f} MHz; give a "
+                  "longer --warmup, or fix the clocks{0}",
+                  seen.l4t.empty() ? "" : " with jetson_clocks", fmt::arg("min_mhz", clock->min),
+                  fmt::arg("max_mhz", clock->max));
   }
   if (seen.temperature_c && seen.temperature_c->max >= kHotCelsius) {
-    reporter.warn("gpu-hot", "the GPU reached {temperature_c:.0f} °C, where it may slow down; check its cooling", fmt::arg("temperature_c", seen.temperature_c->max));
+    reporter.warn(
+        "gpu-hot",
+        "the GPU reached {temperature_c:.0f} °C, where it may slow down; check its cooling",
+        fmt::arg("temperature_c", seen.temperature_c->max));
   }
 }
 
@@ -65,7 +79,9 @@ ConditionWatch::ConditionWatch(const std::string& gpu_uuid, Reporter reporter)
       probe_ = power::probe_gpu(gpu_uuid);
     }
   } catch (const BackendError& error) {
-    reporter_.warn("no-conditions", "the GPU's clocks, throttling and other users are not recorded: {reason}", fmt::arg("reason", error.what()));
+    reporter_.warn("no-conditions",
+                   "the GPU's clocks, throttling and other users are not recorded: {reason}",
+                   fmt::arg("reason", error.what()));
   }
 }
 

@@ -104,10 +104,15 @@ std::map<std::string, double> mean_rails(Readings readings) {
 void warn_of_doubts(const Energy& energy, const Reporter& reporter) {
   if (energy.sampled_w && energy.mean_w &&
       std::abs(*energy.sampled_w / *energy.mean_w - 1) > kMostDisagreement) {
-    reporter.warn("energy-sources-differ", "the energy counter says {counter_w:.1f} W and the power readings say {sampled_w:.1f} W; the counter is used. Try --soak 10s, or check with a meter", fmt::arg("counter_w", *energy.mean_w), fmt::arg("sampled_w", *energy.sampled_w));
+    reporter.warn("energy-sources-differ",
+                  "the energy counter says {counter_w:.1f} W and the power readings say "
+                  "{sampled_w:.1f} W; the counter is used. Try --soak 10s, or check with a meter",
+                  fmt::arg("counter_w", *energy.mean_w), fmt::arg("sampled_w", *energy.sampled_w));
   }
   if (energy.above_idle_mj_interval && energy.above_idle_mj_interval->hi < 0) {
-    reporter.warn("idle-above-load", "the device drew more when idle than when measured, so something else was running; the energy above idle means nothing");
+    reporter.warn("idle-above-load",
+                  "the device drew more when idle than when measured, so something else was "
+                  "running; the energy above idle means nothing");
   }
 }
 
@@ -120,7 +125,10 @@ std::optional<Energy> estimate_energy(const EnergyTrace& trace, const std::strin
   const bool counts = busy.counted.size() >= kFewestSegments;
   const std::vector<Segment> sampled = sampled_segments(busy.sampled, total_of);
   if (!counts && busy.sampled.size() <= kFewestSegments) {
-    reporter.warn("few-power-readings", "no energy figure: {source} gave too few readings; raise --duration, or lower --power-interval", fmt::arg("source", source));
+    reporter.warn("few-power-readings",
+                  "no energy figure: {source} gave too few readings; raise --duration, or lower "
+                  "--power-interval",
+                  fmt::arg("source", source));
     return std::nullopt;
   }
 
@@ -132,7 +140,8 @@ std::optional<Energy> estimate_energy(const EnergyTrace& trace, const std::strin
     add_totals(energy, busy.counted, idle.counted, trace.ends);
   } else {
     if (busy.sampled.front().counter_mj)
-      reporter.warn("energy-counter-stuck", "the GPU's energy counter did not move as it should; using its power readings");
+      reporter.warn("energy-counter-stuck",
+                    "the GPU's energy counter did not move as it should; using its power readings");
     energy.window_s = to_ms(busy.sampled.back().time - busy.sampled.front().time) / 1000;
     for (const power::Reading& reading : busy.sampled) {
       if (reading.total_mw) energy.samples_w.push_back(*reading.total_mw / 1000);

@@ -29,7 +29,10 @@ Nanos EnergyMeter::shortest_window() const {
 std::optional<Energy> EnergyMeter::finish(std::vector<Nanos> ends, std::int64_t batch) {
   auto [readings, failure] = recorder_.stop();
   if (!failure.empty()) {
-    reporter_.warn("sensor-died", "no energy figure: the sensor died during the run ({reason}); the timings are not affected", fmt::arg("reason", failure));
+    reporter_.warn(
+        "sensor-died",
+        "no energy figure: the sensor died during the run ({reason}); the timings are not affected",
+        fmt::arg("reason", failure));
     return std::nullopt;
   }
   if (ends.size() < 2) return std::nullopt;
@@ -45,8 +48,7 @@ std::optional<Energy> EnergyMeter::finish(std::vector<Nanos> ends, std::int64_t 
   };
   energy->mj_per_sample = per_sample(energy->mj_per_inference);
   energy->above_idle_mj_per_sample = per_sample(energy->above_idle_mj_per_inference);
-  if (!energy->mj_per_inference)
-    power::warn_of_unknown_board(keys_of(energy->rails_w), reporter_);
+  if (!energy->mj_per_inference) power::warn_of_unknown_board(keys_of(energy->rails_w), reporter_);
   return energy;
 }
 

@@ -18,7 +18,10 @@ void warn_if_launch_bound(const Result& result, const MeasureOptions& options,
   if (!result.mode) return;
   if (result.phases_ms.at("enqueue").median < kLaunchBound * result.phases_ms.at("compute").median)
     return;
-  reporter.warn("enqueue-bound", "enqueueing takes about as long as computing, so the latency depends on this CPU{0}", options.cuda_graph == false ? "; try without --no-cuda-graph" : "");
+  reporter.warn(
+      "enqueue-bound",
+      "enqueueing takes about as long as computing, so the latency depends on this CPU{0}",
+      options.cuda_graph == false ? "; try without --no-cuda-graph" : "");
 }
 
 }  // namespace
@@ -55,13 +58,21 @@ void warn_if_unconverged(const Result& result, const MeasureOptions& options,
       fmt::format("the median is known to ±{}%, not ±{:g}%",
                   format_number(100 * estimate.relative_error(), 2), 100 * options.target_error);
   if (!estimate.interval) {
-    reporter.warn("few-runs", "{0} too few for an interval; {1}", latency.size() == 1 ? "1 run is" : plural(latency.size(), "run") + " are", longer, fmt::arg("runs", latency.size()));
+    reporter.warn("few-runs", "{0} too few for an interval; {1}",
+                  latency.size() == 1 ? "1 run is" : plural(latency.size(), "run") + " are", longer,
+                  fmt::arg("runs", latency.size()));
   } else if (stats::limited_by_timer(estimate, options.target_error)) {
-    reporter.warn("coarse-timer", "{0}, because the timer's step is {1} ms; a larger batch gives a finer figure", reach, format_number(estimate.tick, 2), fmt::arg("step_ms", estimate.tick));
+    reporter.warn("coarse-timer",
+                  "{0}, because the timer's step is {1} ms; a larger batch gives a finer figure",
+                  reach, format_number(estimate.tick, 2), fmt::arg("step_ms", estimate.tick));
   } else if (estimate.drifting) {
-    reporter.warn("unstable-run", "unstable run: the timings drift, so {0}. Likely causes are other programs, heat and changing clocks; {1}", reach, longer, fmt::arg("error", estimate.relative_error()));
+    reporter.warn("unstable-run",
+                  "unstable run: the timings drift, so {0}. Likely causes are other programs, heat "
+                  "and changing clocks; {1}",
+                  reach, longer, fmt::arg("error", estimate.relative_error()));
   } else {
-    reporter.warn("noisy-run", "noisy run: {0}; close other programs, or {1}", reach, longer, fmt::arg("error", estimate.relative_error()));
+    reporter.warn("noisy-run", "noisy run: {0}; close other programs, or {1}", reach, longer,
+                  fmt::arg("error", estimate.relative_error()));
   }
 }
 
@@ -73,7 +84,12 @@ LimitCheck check_limit(const std::vector<double>& latency_ms, const LatencyLimit
                    stats::quantile_upper_bound(latency_ms, p)};
   check.met = check.upper_bound_ms && *check.upper_bound_ms <= check.limit_ms;
   if (!check.upper_bound_ms) {
-    reporter.warn("few-runs-for-limit", "the latency limit counts as not met: p{percentile:g} needs {needed} runs, and there were {runs}; raise --max-time or --duration", fmt::arg("percentile", limit.percentile), fmt::arg("needed", stats::fewest_for_quantile(p)), fmt::arg("runs", latency_ms.size()));
+    reporter.warn("few-runs-for-limit",
+                  "the latency limit counts as not met: p{percentile:g} needs {needed} runs, and "
+                  "there were {runs}; raise --max-time or --duration",
+                  fmt::arg("percentile", limit.percentile),
+                  fmt::arg("needed", stats::fewest_for_quantile(p)),
+                  fmt::arg("runs", latency_ms.size()));
   }
   return check;
 }

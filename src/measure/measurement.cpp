@@ -15,7 +15,9 @@ std::vector<Nanos> ends_for(const EnergyMeter& meter, const Samples& samples, Sa
   std::vector<Nanos> ends = samples.ends;
   const Nanos lacking = meter.shortest_window() - (ends.back() - ends.front());
   if (lacking <= Nanos{} || reporter.cancelled()) return ends;
-  reporter.note("running-for-energy", "running on for the energy alone, whose sensor needs {window_s:g} s", fmt::arg("window_s", to_ms(meter.shortest_window()) / 1000));
+  reporter.note("running-for-energy",
+                "running on for the energy alone, whose sensor needs {window_s:g} s",
+                fmt::arg("window_s", to_ms(meter.shortest_window()) / 1000));
   std::ranges::copy(sampler.run_fixed({.time = lacking}, "measuring energy").ends,
                     std::back_inserter(ends));
   return ends;

@@ -88,7 +88,11 @@ class PacedSchedule final : public Schedule {
     const double capacity = static_cast<double>(served * servers_.size()) / (to_ms(busy_) / 1000);
     if (served < kFewestToJudgeLoad || capacity > pace_.rate_per_s || std::exchange(warned_, true))
       return;
-    reporter_.warn("overloaded", "requests arrive faster than the {served_per_s:.0f} a second that are served, so the latency grows with the length of the run; lower --rate from {rate_per_s:g}", fmt::arg("served_per_s", capacity), fmt::arg("rate_per_s", pace_.rate_per_s));
+    reporter_.warn(
+        "overloaded",
+        "requests arrive faster than the {served_per_s:.0f} a second that are served, so the "
+        "latency grows with the length of the run; lower --rate from {rate_per_s:g}",
+        fmt::arg("served_per_s", capacity), fmt::arg("rate_per_s", pace_.rate_per_s));
   }
 
   std::vector<Server> servers_;

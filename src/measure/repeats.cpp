@@ -137,7 +137,12 @@ Result combine_repeats(const std::vector<Result>& loads, double target_error,
   all.energy = combine_energy(loads);
   if (!all.latency_ms.emplace(combine(latencies, target_error)).converged) {
     const auto [least, most] = std::ranges::minmax(all.repeat_medians_ms);
-    reporter.warn("loads-differ", "over {loads} loads the medians run from {0} to {1} ms, which does not give ±{2:g}%; a larger --repeat narrows the interval", format_number(least), format_number(most), 100 * target_error, fmt::arg("loads", loads.size()), fmt::arg("min_ms", least), fmt::arg("max_ms", most));
+    reporter.warn("loads-differ",
+                  "over {loads} loads the medians run from {0} to {1} ms, which does not give "
+                  "±{2:g}%; a larger --repeat narrows the interval",
+                  format_number(least), format_number(most), 100 * target_error,
+                  fmt::arg("loads", loads.size()), fmt::arg("min_ms", least),
+                  fmt::arg("max_ms", most));
   }
   return all;
 }

@@ -58,7 +58,8 @@ Samples Sampler::run_fixed(const RunLength& length, const char* stage) {
                   clock_() + to_nanos(length.time.value_or(0s))};
   if (goal.count > 0 || length.time > 0s) extend(samples, goal, {stage});
   if (samples.size() == kMostSamples && clock_() < goal.until) {
-    reporter_.warn("too-many-timings", "stopped {stage} early, at the limit of {limit} timings", fmt::arg("stage", stage), fmt::arg("limit", kMostSamples));
+    reporter_.warn("too-many-timings", "stopped {stage} early, at the limit of {limit} timings",
+                   fmt::arg("stage", stage), fmt::arg("limit", kMostSamples));
   }
   return samples;
 }
@@ -76,7 +77,9 @@ Samples Sampler::warm_up() {
     goal.count = samples.size() + samples.size() / 2;
   } while (!steady && may_go_on(samples, goal.deadline));
   if (!steady && samples.size() >= stats::kFewestWarmupSamples && !reporter_.cancelled()) {
-    reporter_.warn("warmup-unsettled", "the timings were still changing when the warm-up's time ran out; give a longer --warmup");
+    reporter_.warn(
+        "warmup-unsettled",
+        "the timings were still changing when the warm-up's time ran out; give a longer --warmup");
   }
   budget_ -= clock_() - start;
   return samples;

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "accuracy/top_k.hpp"
+#include "trtdyno/engine.hpp"
 #include "trtdyno/options/compare.hpp"
 #include "trtdyno/result.hpp"
 

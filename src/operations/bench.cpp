@@ -1,12 +1,12 @@
 #include "trtdyno/bench.hpp"
 
-#include "operations/rig.hpp"
-#include "operations/trtexec/trtexec.hpp"
 #include "core/fail.hpp"
 #include "measure/latency.hpp"
 #include "measure/measurement.hpp"
 #include "measure/options.hpp"
 #include "measure/repeats.hpp"
+#include "operations/rig.hpp"
+#include "operations/trtexec/trtexec.hpp"
 
 namespace trtdyno {
 namespace {

@@ -1,9 +1,9 @@
 #include <deque>
 
 #include "accuracy/top_k.hpp"
-#include "operations/rig.hpp"
 #include "core/fail.hpp"
 #include "data/sets/batch.hpp"
+#include "operations/rig.hpp"
 #include "prepare/feeding.hpp"
 #include "trtdyno/accuracy.hpp"
 

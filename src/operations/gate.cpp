@@ -50,8 +50,9 @@ Names differences(const Result& old, const Result& current) {
   note("another load mode", report::describe_mode);
   note("another backend", [](const Result& result) { return result.backend.name; });
   note("another number of threads", [](const Result& result) {
-    return backends::runs_on_cpu(result.backend.name) ? std::to_string(result.backend.threads.value_or(0))
-                                            : "";
+    return backends::runs_on_cpu(result.backend.name)
+               ? std::to_string(result.backend.threads.value_or(0))
+               : "";
   });
   note("other input shapes", describe_inputs);
   return flags;
@@ -88,7 +89,9 @@ GateCheck check_one(const Result& old, const Result& current, double margin,
 
 const Result* find_id(const std::vector<Result>& results, const std::string& id) {
   // A baseline has its ids as JSON can hold them.
-  const auto found = std::ranges::find(results, escape_non_utf8(id), [](const Result& result) { return escape_non_utf8(result.id); });
+  const auto found = std::ranges::find(results, escape_non_utf8(id), [](const Result& result) {
+    return escape_non_utf8(result.id);
+  });
   return found == results.end() ? nullptr : &*found;
 }
 
@@ -106,9 +109,13 @@ std::vector<GateCheck> run_gate(const std::vector<Result>& baseline,
     }
     const GateCheck& check = checks.emplace_back(check_one(*old, current, margin, remeasure));
     for (const std::string& flag : check.flags)
-      reporter.warn("baseline-differs", "the baseline of {id:?} is from {difference}", fmt::arg("id", check.id), fmt::arg("difference", flag));
+      reporter.warn("baseline-differs", "the baseline of {id:?} is from {difference}",
+                    fmt::arg("id", check.id), fmt::arg("difference", flag));
     if (check.verdict == GateVerdict::undecided) {
-      reporter.warn("gate-undecided", "{id:?} measured slower twice, but within the noise of the baseline; measure both for longer", fmt::arg("id", check.id));
+      reporter.warn("gate-undecided",
+                    "{id:?} measured slower twice, but within the noise of the baseline; measure "
+                    "both for longer",
+                    fmt::arg("id", check.id));
     }
   }
   for (const Result& old : baseline) {

@@ -1,8 +1,8 @@
-#include "operations/rig.hpp"
 #include "core/fail.hpp"
 #include "measure/latency.hpp"
 #include "measure/measurement.hpp"
 #include "measure/repeats.hpp"
+#include "operations/rig.hpp"
 #include "trtdyno/compare.hpp"
 
 namespace trtdyno {

@@ -50,9 +50,13 @@ Rule choose_rule(const Names& present, const Names& named) {
 
 void warn_of_unknown_board(const Names& present, const Reporter& reporter) {
   if (present.empty()) {
-    reporter.warn("no-rails", "there are no power rails, so no total; some boards show them only to root");
+    reporter.warn("no-rails",
+                  "there are no power rails, so no total; some boards show them only to root");
   } else {
-    reporter.warn("unknown-board", "this board is not known, and rails may overlap, so there is no total; name those that add up to it with --rails, from {rails}", fmt::arg("rails", printable(join(present))));
+    reporter.warn("unknown-board",
+                  "this board is not known, and rails may overlap, so there is no total; name "
+                  "those that add up to it with --rails, from {rails}",
+                  fmt::arg("rails", printable(join(present))));
   }
 }
 

@@ -23,7 +23,11 @@ void warn_of_missing_totals(const Survey& survey, const Reporter& reporter) {
   if (survey.rule.rails.empty()) {
     warn_of_unknown_board(rails_of(survey.readings), reporter);
   } else if (missing > 0) {
-    reporter.warn("rails-missing", "{readings} of {0} lack a rail of {rule}, as a line that is cut short does, and have no total", plural(survey.readings.size(), "reading"), fmt::arg("readings", missing), fmt::arg("rule", survey.rule.formula()));
+    reporter.warn("rails-missing",
+                  "{readings} of {0} lack a rail of {rule}, as a line that is cut short does, and "
+                  "have no total",
+                  plural(survey.readings.size(), "reading"), fmt::arg("readings", missing),
+                  fmt::arg("rule", survey.rule.formula()));
   }
 }
 
@@ -31,7 +35,7 @@ void warn_of_missing_totals(const Survey& survey, const Reporter& reporter) {
 
 Survey survey_log(const fs::path& path, const Names& rails, const Reporter& reporter) {
   Survey survey{.source = "tegrastats"};
-  for (std::vector<Rail>& report : parse_tegrastats(read_text_file(path)))
+  for (std::vector<Rail>& report : parse_tegrastats(without_markup(read_text_file(path))))
     survey.readings.push_back({.rails = std::move(report)});
   if (survey.readings.empty()) {
     reject(
@@ -54,7 +58,8 @@ Survey survey_sensor(Source& source, Nanos duration, const Reporter& reporter) {
         survey.readings.push_back(std::move(*reading));
     }
   } catch (const BackendError& error) {
-    reporter.warn("sensor-died", "the sensor died after {0}: {reason}", plural(survey.readings.size(), "reading"), fmt::arg("reason", error.what()));
+    reporter.warn("sensor-died", "the sensor died after {0}: {reason}",
+                  plural(survey.readings.size(), "reading"), fmt::arg("reason", error.what()));
   }
   warn_of_missing_totals(survey, reporter);
   return survey;

@@ -81,8 +81,8 @@ class FieldWriter {
     return nullptr;
   }
   static Json write(const Interval& ends) { return {ends.lo, ends.hi}; }
-  Json write(const std::string& text) const;
-  Json write(const std::filesystem::path& path) const { return write(path.string()); }
+  Json write(const std::string& text) { return write_text(text); }
+  Json write(const std::filesystem::path& path) { return write_text(path.string()); }
   static Json write(const Diagnostic::Value& value);
   static Json write(std::chrono::duration<double> time) { return time.count(); }
   Json write(const Tensor& tensor) { return {tensor.dtype(), tensor.shape(), add(tensor.bytes())}; }
@@ -92,6 +92,7 @@ class FieldWriter {
   }
 
  private:
+  Json write_text(const std::string& text) const;
   Json object_of(Json::object_t members) const;
   Json add(ByteView bytes) { return write(Bytes(bytes, nullptr)); }
 };

@@ -44,7 +44,8 @@ void BackendLog::write(LogLevel level, std::string_view line) noexcept {
     subscriber.reporter.log(
         fmt::format("[{}] {}", kMarks.at(static_cast<std::size_t>(level)), line));
     if (level == LogLevel::warning && !is_routine(line))
-      subscriber.reporter.warn("backend-warning", "{backend}: {line}", fmt::arg("backend", title_), fmt::arg("line", line));
+      subscriber.reporter.warn("backend-warning", "{backend}: {line}", fmt::arg("backend", title_),
+                               fmt::arg("line", line));
   } catch (...) {  // NOLINT(bugprone-empty-catch): nothing may be thrown into a vendor's code
   }
 }

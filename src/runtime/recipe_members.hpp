@@ -72,7 +72,9 @@ template <class Part, class Integer>
 RecipeMember integer(std::optional<Integer> Part::* member, std::int64_t least, std::int64_t most) {
   return make(
       member,
-      [](std::optional<Integer> value) { return unless_empty(value ? fmt::to_string(*value) : ""); },
+      [](std::optional<Integer> value) {
+        return unless_empty(value ? fmt::to_string(*value) : "");
+      },
       [=](const std::string& option, const std::string& given, std::optional<Integer>& value) {
         value = static_cast<Integer>(parse_integer(option, given, least, most));
       });

@@ -6,59 +6,97 @@ namespace trtdyno::runtime {
 namespace {
 
 std::vector<RecipeOption> precision_rows() {
- using namespace members;
- return {
-{"precision", "P", "fp32, fp16, bf16, int8, fp8, several joined by +, or best (default: the model as it is)", text(&Recipe::precision)},
-{"precision-method", "NAME", "graph, or builder for TensorRT 8 and 10's own flags", text(&Recipe::precision_method)},
-{"layer-precision", "NAME:TYPE...", "Pin a node, a layer or an operator, such as Softmax:fp32", named(&NetworkEdits::layer_precisions, "conv1:fp32")},
-{"convert-io", "", "Give the inputs and outputs the 16-bit type too", flag(&Recipe::convert_io)},
-{"calib-cache", "FILE", "Ranges to read, or else to save: .json, or TensorRT's calibration cache", text(&CalibrationOptions::cache)},
-{"timing-only", "", "Allow INT8 or FP8 with invented ranges, whose outputs are meaningless", flag(&Recipe::timing_only)},
-};
+  using namespace members;
+  return {
+      {"precision", "P",
+       "fp32, fp16, bf16, int8, fp8, several joined by +, or best (default: the model as it is)",
+       text(&Recipe::precision)},
+      {"precision-method", "NAME", "graph, or builder for TensorRT 8 and 10's own flags",
+       text(&Recipe::precision_method)},
+      {"layer-precision", "NAME:TYPE...",
+       "Pin a node, a layer or an operator, such as Softmax:fp32",
+       named(&NetworkEdits::layer_precisions, "conv1:fp32")},
+      {"convert-io", "", "Give the inputs and outputs the 16-bit type too",
+       flag(&Recipe::convert_io)},
+      {"calib-cache", "FILE",
+       "Ranges to read, or else to save: .json, or TensorRT's calibration cache",
+       text(&CalibrationOptions::cache)},
+      {"timing-only", "", "Allow INT8 or FP8 with invented ranges, whose outputs are meaningless",
+       flag(&Recipe::timing_only)},
+  };
 }
 
 std::vector<RecipeOption> calibration_rows() {
- using namespace members;
- return {
-{"calib", "SOURCE", "Real inputs: a folder of images, dataset:imagenette, or a .npy, .npz or Polygraphy .json file", text(&CalibrationOptions::data)},
-{"calib-samples", "N", "How many of them to read (default: 256)", integer(&CalibrationOptions::samples, 1, 1'000'000'000)},
-{"calib-method", "NAME", "least-error (default for INT8), percentile, entropy or minmax (default for FP8)", text(&CalibrationOptions::method)},
-{"calib-percentile", "X", "For the percentile method (default: 99.99)", number(&CalibrationOptions::percentile)},
-};
+  using namespace members;
+  return {
+      {"calib", "SOURCE",
+       "Real inputs: a folder of images, dataset:imagenette, or a .npy, .npz or Polygraphy .json "
+       "file",
+       text(&CalibrationOptions::data)},
+      {"calib-samples", "N", "How many of them to read (default: 256)",
+       integer(&CalibrationOptions::samples, 1, 1'000'000'000)},
+      {"calib-method", "NAME",
+       "least-error (default for INT8), percentile, entropy or minmax (default for FP8)",
+       text(&CalibrationOptions::method)},
+      {"calib-percentile", "X", "For the percentile method (default: 99.99)",
+       number(&CalibrationOptions::percentile)},
+  };
 }
 
 std::vector<RecipeOption> network_rows() {
- using namespace members;
- return {
-{"strongly-typed", "", "Take every type from the model", flag(&ParseOptions::strongly_typed)},
-{"instance-norm", "KIND", "native or plugin", text(&ParseOptions::instance_norm)},
-{"mark-output", "NAME...", "Make a tensor an output; '*' marks all", names(&NetworkEdits::mark_outputs)},
-{"exclude-output", "NAME...", "Take a tensor out of the outputs", names(&NetworkEdits::exclude_outputs)},
-{"tensor-type", "NAME:TYPE...", "Set a tensor's type", named(&NetworkEdits::tensor_types, "conv1:fp32")},
-{"tensor-format", "NAME:FORMAT...", "An input's or output's memory formats, such as hwc8 or linear+chw4", named(&NetworkEdits::tensor_formats, "images:hwc8")},
-{"debug-tensor", "NAME...", "Mark a tensor for `run --dump-debug`", names(&NetworkEdits::debug_tensors)},
-{"debug-unfused", "", "Mark every tensor that survives fusion likewise", flag(&NetworkEdits::debug_unfused)},
-};
+  using namespace members;
+  return {
+      {"strongly-typed", "", "Take every type from the model", flag(&ParseOptions::strongly_typed)},
+      {"instance-norm", "KIND", "native or plugin", text(&ParseOptions::instance_norm)},
+      {"mark-output", "NAME...", "Make a tensor an output; '*' marks all",
+       names(&NetworkEdits::mark_outputs)},
+      {"exclude-output", "NAME...", "Take a tensor out of the outputs",
+       names(&NetworkEdits::exclude_outputs)},
+      {"tensor-type", "NAME:TYPE...", "Set a tensor's type",
+       named(&NetworkEdits::tensor_types, "conv1:fp32")},
+      {"tensor-format", "NAME:FORMAT...",
+       "An input's or output's memory formats, such as hwc8 or linear+chw4",
+       named(&NetworkEdits::tensor_formats, "images:hwc8")},
+      {"debug-tensor", "NAME...", "Mark a tensor for `run --dump-debug`",
+       names(&NetworkEdits::debug_tensors)},
+      {"debug-unfused", "", "Mark every tensor that survives fusion likewise",
+       flag(&NetworkEdits::debug_unfused)},
+  };
 }
 
 std::vector<RecipeOption> builder_rows() {
- using namespace members;
- return {
-{"profile", "NAME:RANGE...", "An optimisation profile, such as x:1x8..4x8..16x8 (min..opt..max); repeat for more", profiles(&BuilderOptions::profiles)},
-{"opt-level", "N", "The optimisation level, 0 to 5", integer(&BuilderOptions::optimization_level, 0, 5)},
-{"memory-pool", "POOL:SIZE...", "A pool's limit, such as workspace:2GiB", named(&BuilderOptions::memory_pools, "workspace:2GiB")},
-{"no-tf32", "", "Keep FP32 from being computed as TF32", flag(&BuilderOptions::tf32)},
-{"sparsity", "", "Use sparse kernels where the weights are 2:4 sparse", flag(&BuilderOptions::sparsity)},
-{"direct-io", "", "Forbid reformatting at the inputs and outputs", flag(&BuilderOptions::direct_io)},
-{"tactic-source", "NAME:on|off...", "Turn a tactic source on or off, such as cudnn:off", named(&BuilderOptions::tactic_sources, "cudnn:off")},
-{"preview", "NAME:on|off...", "Turn a preview feature on or off", named(&BuilderOptions::preview_features, "cudnn:off")},
-{"profiling-verbosity", "LEVEL", "What the engine keeps of its layers: detailed (default), names or none", text(&BuilderOptions::profiling_verbosity)},
-{"version-compatible", "", "Build an engine that later TensorRT releases load", flag(&BuilderOptions::version_compatible)},
-{"exclude-lean-runtime", "", "Leave the lean runtime out of such an engine", flag(&BuilderOptions::exclude_lean_runtime)},
-{"hardware-compatible", "LEVEL", "ampere-plus or same-compute-capability", text(&BuilderOptions::hardware_compatibility)},
-{"target-gpu", "NAME...", "TensorRT-RTX's targets, such as sm89 or current", names(&BuilderOptions::target_gpus)},
-{"gpu-fallback", "", "Run on the GPU what the DLA cannot", flag(&BuilderOptions::gpu_fallback)},
-};
+  using namespace members;
+  return {
+      {"profile", "NAME:RANGE...",
+       "An optimisation profile, such as x:1x8..4x8..16x8 (min..opt..max); repeat for more",
+       profiles(&BuilderOptions::profiles)},
+      {"opt-level", "N", "The optimisation level, 0 to 5",
+       integer(&BuilderOptions::optimization_level, 0, 5)},
+      {"memory-pool", "POOL:SIZE...", "A pool's limit, such as workspace:2GiB",
+       named(&BuilderOptions::memory_pools, "workspace:2GiB")},
+      {"no-tf32", "", "Keep FP32 from being computed as TF32", flag(&BuilderOptions::tf32)},
+      {"sparsity", "", "Use sparse kernels where the weights are 2:4 sparse",
+       flag(&BuilderOptions::sparsity)},
+      {"direct-io", "", "Forbid reformatting at the inputs and outputs",
+       flag(&BuilderOptions::direct_io)},
+      {"tactic-source", "NAME:on|off...", "Turn a tactic source on or off, such as cudnn:off",
+       named(&BuilderOptions::tactic_sources, "cudnn:off")},
+      {"preview", "NAME:on|off...", "Turn a preview feature on or off",
+       named(&BuilderOptions::preview_features, "cudnn:off")},
+      {"profiling-verbosity", "LEVEL",
+       "What the engine keeps of its layers: detailed (default), names or none",
+       text(&BuilderOptions::profiling_verbosity)},
+      {"version-compatible", "", "Build an engine that later TensorRT releases load",
+       flag(&BuilderOptions::version_compatible)},
+      {"exclude-lean-runtime", "", "Leave the lean runtime out of such an engine",
+       flag(&BuilderOptions::exclude_lean_runtime)},
+      {"hardware-compatible", "LEVEL", "ampere-plus or same-compute-capability",
+       text(&BuilderOptions::hardware_compatibility)},
+      {"target-gpu", "NAME...", "TensorRT-RTX's targets, such as sm89 or current",
+       names(&BuilderOptions::target_gpus)},
+      {"gpu-fallback", "", "Run on the GPU what the DLA cannot",
+       flag(&BuilderOptions::gpu_fallback)},
+  };
 }
 
 std::vector<RecipeOption> callback_rows() {

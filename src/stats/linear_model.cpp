@@ -1,11 +1,9 @@
 #include "stats/linear_model.hpp"
 
-#include <cmath>
+#include <Eigen/Cholesky>
 
 namespace trtdyno::stats {
 namespace {
-
-using Matrix = std::vector<std::vector<double>>;
 
 double normal(std::mt19937_64* random) {
   return random != nullptr ? std::normal_distribution()(*random) : 0;
@@ -20,18 +18,16 @@ double dot(const Linear& a, const Linear& b) {
   return sum;
 }
 
-/// Gaussian elimination, which needs no pivoting on a positive definite matrix.
-std::vector<double> solve_system(Matrix matrix, std::vector<double> right) {
-  const std::size_t size = right.size();
-  for (std::size_t pivot = 0; pivot < size; ++pivot) {
-    for (std::size_t row = 0; row < size; ++row) {
-      const double factor = row == pivot ? 0 : matrix[row][pivot] / matrix[pivot][pivot];
-      for (std::size_t column = pivot; column < size; ++column)
-        matrix[row][column] -= factor * matrix[pivot][column];
-      right[row] -= factor * right[pivot];
-    }
-  }
-  for (std::size_t row = 0; row < size; ++row) right[row] /= matrix[row][row];
+/// `lower` has the rows of a positive definite matrix, each up to the diagonal.
+std::vector<double> solve_system(const std::vector<std::vector<double>>& lower,
+                                 std::vector<double> right) {
+  const Eigen::Index size = std::ssize(right);
+  if (size == 0) return right;
+  Eigen::MatrixXd matrix = Eigen::MatrixXd::Zero(size, size);
+  for (const std::vector<double>& row : lower)
+    std::ranges::copy(row, matrix.row(std::ssize(row) - 1).begin());
+  Eigen::Map<Eigen::VectorXd> unknowns(right.data(), size);
+  matrix.ldlt().solveInPlace(unknowns);
   return right;
 }
 
@@ -47,7 +43,6 @@ void LinearModel::observe(const Linear& quantity, double value, double standard_
   std::vector<double>& row = covariance_.emplace_back();
   for (const Observation& other : observations_) row.push_back(dot(quantity, other.quantity));
   row.back() += standard_error * standard_error;
-  for (std::size_t at = 0; at + 1 < row.size(); ++at) covariance_[at].push_back(row[at]);
 }
 
 // A draw from the prior, corrected by the observations with fresh noise, is a draw from the

@@ -32,7 +32,7 @@ class LinearModel {
     double standard_error;
   };
   std::vector<Observation> observations_;
-  std::vector<std::vector<double>> covariance_;
+  std::vector<std::vector<double>> covariance_;  ///< Its lower triangle.
 };
 
 /// A weight that `weights` lacks is zero or, with `random`, is drawn and added.

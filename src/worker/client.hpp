@@ -2,9 +2,9 @@
 
 #include <deque>
 
+#include "core/process.hpp"
 #include "trtdyno/options/worker.hpp"
 #include "worker/file_transfer.hpp"
-#include "core/process.hpp"
 
 namespace trtdyno::worker {
 

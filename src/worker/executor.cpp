@@ -1,9 +1,9 @@
 #include "worker/executor.hpp"
 
 #include "backends/selection.hpp"
-#include "operations/trtexec/trtexec.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
+#include "operations/trtexec/trtexec.hpp"
 #include "power/source.hpp"
 #include "prepare/build_plan.hpp"
 #include "prepare/samples.hpp"
@@ -21,13 +21,13 @@ Reply build(const Model& model, const Options& options) {
   const auto manifest = runtime::data_of(built.plan).manifest.value_or(runtime::Manifest{});
   const std::string name = prepare::name_for(manifest.source.path);
   Result result{.id = name,
-                      .name = name,
-                      .model = manifest.source,
-                      .backend = manifest.backend,
-                      .precision = manifest.precision,
-                      .recipe = manifest.options,
-                      .engine_cache = built.cache,
-                      .wall_ms = {.build = built.ms}};
+                .name = name,
+                .model = manifest.source,
+                .backend = manifest.backend,
+                .precision = manifest.precision,
+                .recipe = manifest.options,
+                .engine_cache = built.cache,
+                .wall_ms = {.build = built.ms}};
   reporter.add_to(result);
   return {{{result}}, built.plan};
 }
@@ -47,8 +47,8 @@ Reply describe(const Parameters& parameters) {
                                               Reporter(parameters.options.observer));
   Payload found{.capabilities = backend->capabilities()};
   found.has_power_sensor = succeeds([&] {
-    std::ignore =
-        power::Source(parameters.measure.energy.value_or(EnergyOptions{}), found.capabilities.gpu_uuid);
+    std::ignore = power::Source(parameters.measure.energy.value_or(EnergyOptions{}),
+                                found.capabilities.gpu_uuid);
   });
   found.has_optimization_level =
       succeeds([&] { backend->check({.builder = {.optimization_level = 5}}, nullptr); });
@@ -96,7 +96,8 @@ void InProcess::add_own_caches(Request& request) {
       "{} {} {} {} {} {}", backends::chosen_name(wanted), wanted.library.string(), wanted.driver,
       wanted.device.value_or(-1), only_builds, model.plan && model.plan->rtx);
   LoadedBackend& loaded = loaded_[key];
-  if (loaded.backend.empty() || (loaded.backend == "tensorrt" && model.onnx && !loaded.idle_builder)) {
+  if (loaded.backend.empty() ||
+      (loaded.backend == "tensorrt" && model.onnx && !loaded.idle_builder)) {
     const auto backend = backends::open_backend(
         {wanted}, only_builds ? Purpose::build : Purpose::run, &model, Reporter());
     loaded.backend = backend->identity().name;
@@ -115,7 +116,8 @@ Reply InProcess::execute(Request request) {
   if (request.parameters.keeps_caches) add_own_caches(request);
   const auto& [parameters, models] = request;
   if (parameters.operation == Operation::describe) return describe(parameters);
-  if (parameters.operation == Operation::merge_timing_caches) return merge_timing_caches(parameters);
+  if (parameters.operation == Operation::merge_timing_caches)
+    return merge_timing_caches(parameters);
   if (models.empty()) reject("the request has no model");
   if (parameters.operation == Operation::build) return build(models.front(), parameters.options);
   if (parameters.operation == Operation::run) return run(models.front(), parameters);

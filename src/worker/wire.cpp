@@ -48,7 +48,7 @@ worker::Reply decode_reply(const Message& message) {
   const FieldReader reader{message.parts};
   const Json& json = message.json;
   Reply reply{.report = result::decode_report(json.at("document")),
-                        .payload = reader.read<Payload>(json.at("findings"))};
+              .payload = reader.read<Payload>(json.at("findings"))};
   if (!json.contains("plan")) return reply;
   std::optional<runtime::Manifest> manifest;
   if (json.contains("manifest")) manifest = runtime::decode_manifest(dump(json.at("manifest")));
@@ -59,14 +59,14 @@ worker::Reply decode_reply(const Message& message) {
 }
 
 Observer observer_for(const std::function<void(Message)>& send, std::function<bool()> cancelled) {
-  return {
-      [send](Severity severity, std::string_view text) {
-        if (severity == Severity::log) send(message_of({severity, "", {}, std::string(text)}));
-      },
-      [send](const Progress& progress) {
-        send({{{"kind", "progress"}, {"progress", FieldWriter().write(progress)}}});
-      },
-      std::move(cancelled), [send](const Diagnostic& diagnostic) { send(message_of(diagnostic)); }};
+  return {[send](Severity severity, std::string_view text) {
+            if (severity == Severity::log) send(message_of({severity, "", {}, std::string(text)}));
+          },
+          [send](const Progress& progress) {
+            send({{{"kind", "progress"}, {"progress", FieldWriter().write(progress)}}});
+          },
+          std::move(cancelled),
+          [send](const Diagnostic& diagnostic) { send(message_of(diagnostic)); }};
 }
 
 bool pass_on(const Json& message, const Reporter& reporter) {

@@ -21,10 +21,17 @@ GTEST_FLAGS = [
     for part in ("googletest", "googlemock")
     for folder in ("include", ".")
 ]
-PREBUILT_SYMBOLS = re.compile("onnx|protobuf|absl|^(jpeg|png|zip)_")
+PREBUILT_SYMBOLS = re.compile("onnx|protobuf|absl|^(archive|exif|jpeg|png|zip)_|^SHA256$")
 TESTED_TARGETS = ("trtdyno_core", "trtdyno_internal", "test_support", "unit_tests")
-# These call ONNX or libzip, whose libraries here are this machine's.
-NEED_LIBRARIES = ("Onnx.*", "InputUse.*", "ExternalWeights.*", "Parsers.*", "Files.AModel*")
+# These call prebuilt libraries, which here are this machine's.
+NEED_LIBRARIES = (
+    "Files.AnArchive*",
+    "Onnx.*",
+    "InputUse.*",
+    "ExternalWeights.*",
+    "Parsers.*",
+    "Files.AModel*",
+)
 
 
 def _compile() -> list[Path]:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from .shell import ORT_PREFIX, PREFIX, PRIVATE, ROOT, VENV, DevError, call, say, tool
+from .shell import BARE_PREFIX, PREFIX, PRIVATE, ROOT, VENV, DevError, call, say, tool
 
 LISTS = ROOT / "tools" / "requirements"
 
@@ -58,13 +58,13 @@ def _conda_packages(python: Path, name: str, prefix: Path, *flags: str) -> None:
     _once(prefix, listing, lambda: call([python, script, listing, prefix, *flags]))
 
 
-def libraries(prefix: Path, ort_prefix: Path, python: Path) -> list[Path]:
+def libraries(prefix: Path, bare_prefix: Path, python: Path) -> list[Path]:
     """Returns the folders for CMake to search. `python` has py-rattler."""
     _conda_packages(python, "libraries.conda", prefix)
-    _conda_packages(python, "onnxruntime-headers.conda", ort_prefix, "--no-deps")
-    return [prefix, *prefix.glob("targets/*"), ort_prefix]
+    _conda_packages(python, "bare.conda", bare_prefix, "--no-deps")
+    return [prefix, *prefix.glob("targets/*"), bare_prefix]
 
 
 def for_building() -> list[Path]:
     python_packages("build")
-    return libraries(PREFIX, ORT_PREFIX, tool("python"))
+    return libraries(PREFIX, BARE_PREFIX, tool("python"))

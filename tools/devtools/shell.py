@@ -13,7 +13,7 @@ BUILD = ROOT / "build"
 PRIVATE = ROOT / ".dev"
 VENV = PRIVATE / "venv"
 PREFIX = PRIVATE / "prefix"
-ORT_PREFIX = PRIVATE / "onnxruntime"
+BARE_PREFIX = PRIVATE / "bare"
 
 
 class DevError(Exception):

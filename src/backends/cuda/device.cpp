@@ -61,7 +61,8 @@ std::vector<Device> list_devices() {
   }
   if (count == 0) {
     const bool limited = std::getenv("CUDA_VISIBLE_DEVICES") != nullptr;
-    throw NoDevice(fmt::format("the NVIDIA driver sees no GPU{}", limited ? " among those in CUDA_VISIBLE_DEVICES" : ""));
+    throw NoDevice(fmt::format("the NVIDIA driver sees no GPU{}",
+                               limited ? " among those in CUDA_VISIBLE_DEVICES" : ""));
   }
   std::vector<Device> found;
   found.reserve(static_cast<std::size_t>(count));

@@ -217,7 +217,8 @@ class CudaSession final : public runtime::Session {
     graph_ = !obstacle;
     if (!obstacle) return;
     if (options_.cuda_graph) reject("--cuda-graph: {}; leave the option out", *obstacle);
-    options_.reporter.note("no-cuda-graph", "running without a CUDA graph: {reason}", fmt::arg("reason", *obstacle));
+    options_.reporter.note("no-cuda-graph", "running without a CUDA graph: {reason}",
+                           fmt::arg("reason", *obstacle));
   }
 
   void copy_in(const Stream& on) {

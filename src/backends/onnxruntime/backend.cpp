@@ -23,7 +23,8 @@ class OrtBackend final : public runtime::Backend {
  public:
   OrtBackend(bool cuda, const BackendOptions& options, Reporter reporter)
       : device_(cuda ? &cuda::find_device(options.device) : nullptr),
-        library_(device_ != nullptr ? open_for_gpu(options.library, *device_) : Library::open(false, options.library)),
+        library_(device_ != nullptr ? open_for_gpu(options.library, *device_)
+                                    : Library::open(false, options.library)),
         threads_(options.threads.value_or(usable_cores())),
         reporter_(std::move(reporter)) {}
 

@@ -148,11 +148,11 @@ std::shared_ptr<runtime::Backend> open_backend(Family family, bool to_run, const
                                                const Reporter& reporter) {
   Installation& trt = find_installation(family, options.backend.driver, options.backend.library);
   const BackendState state{&trt,
-                        choose_device(trt.release, to_run, options),
-                        options.backend,
-                        options.load,
-                        options.cache,
-                        reporter};
+                           choose_device(trt.release, to_run, options),
+                           options.backend,
+                           options.load,
+                           options.cache,
+                           reporter};
   const auto entered = state.enter();
   check_options(trt, options);
   load_plugins(trt, options.backend);

@@ -83,7 +83,8 @@ struct Edit {
 };
 
 inline Names names_in(Edit::Action /*type*/) {
-  return {"mark_output", "unmark_output", "mark_debug", "mark_unfused_debug", "layer_precision", "tensor_type", "tensor_formats", "range"};
+  return {"mark_output",     "unmark_output", "mark_debug",     "mark_unfused_debug",
+          "layer_precision", "tensor_type",   "tensor_formats", "range"};
 }
 
 struct ProfileEntry {

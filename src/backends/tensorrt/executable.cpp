@@ -160,7 +160,9 @@ class TrtExecutable final : public cuda::Executable {
       stream_.synchronize();
     }
     if (gave_up_graphs_) return kNotCapturable;
-    reporter_.note("own-cuda-graph", "TensorRT-RTX captures the CUDA graph itself, and goes without one for loops and branches");
+    reporter_.note(
+        "own-cuda-graph",
+        "TensorRT-RTX captures the CUDA graph itself, and goes without one for loops and branches");
     return std::nullopt;
   }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "backends/tensorrt/workbench.hpp"
+#include "backends/tensorrt/backend_state.hpp"
 #include "graph/onnx_model.hpp"
 #include "runtime/model_data.hpp"
 

@@ -91,15 +91,23 @@ void warn_of_idle_options(const Release& release, const Recipe& recipe, const Re
   if (!release.rtx()) return;
   const BuilderOptions& options = recipe.builder;
   if (!recipe.edits.debug_tensors.empty())
-    reporter.warn("idle-option", "{option} is passed on, but TensorRT-RTX 1.6 was seen not to return named tensors; use --mark-output or --debug-unfused", fmt::arg("option", "--debug-tensor"));
+    reporter.warn("idle-option",
+                  "{option} is passed on, but TensorRT-RTX 1.6 was seen not to return named "
+                  "tensors; use --mark-output or --debug-unfused",
+                  fmt::arg("option", "--debug-tensor"));
   for (const auto& [given, option] : {std::pair{options.sparsity, "--sparsity"},
                                       {options.direct_io, "--direct-io"},
                                       {!options.tactic_sources.empty(), "--tactic-source"}}) {
     if (given)
-      reporter.warn("idle-option", "{option} is passed on, but TensorRT-RTX 1.6 builds the same engine without it", fmt::arg("option", option));
+      reporter.warn("idle-option",
+                    "{option} is passed on, but TensorRT-RTX 1.6 builds the same engine without it",
+                    fmt::arg("option", option));
   }
   if (!options.tf32)
-    reporter.warn("idle-option", "{option} is passed on, but TensorRT-RTX 1.6 was seen to multiply matrices in TF32 regardless; check the outputs", fmt::arg("option", "--no-tf32"));
+    reporter.warn("idle-option",
+                  "{option} is passed on, but TensorRT-RTX 1.6 was seen to multiply matrices in "
+                  "TF32 regardless; check the outputs",
+                  fmt::arg("option", "--no-tf32"));
 }
 
 BuilderSettings builder_settings(const Installation& trt, const BuilderOptions& options,

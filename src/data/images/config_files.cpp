@@ -73,7 +73,9 @@ void read_geometry(const Json& config, Preprocessing& how, const Reporter& repor
   } else if (size.size() == 2) {
     how.size = size;
   } else {
-    reporter.warn("images-stretched", "the model's processor gives each image its own size; they are stretched to one instead");
+    reporter.warn(
+        "images-stretched",
+        "the model's processor gives each image its own size; they are stretched to one instead");
   }
   if (!how.resize.empty()) how.fit = "center-crop";
 }

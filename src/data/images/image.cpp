@@ -1,8 +1,11 @@
 #include "data/images/image.hpp"
 
+#include <libexif/exif-data.h>
+
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/owned.hpp"
 #include "data/images/decoders.hpp"
 
 namespace trtdyno::data {
@@ -10,27 +13,18 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t kOrientationTag = 0x0112;
-constexpr std::size_t kExifEntryBytes = 12;
-
 /// From 1, which is upright, to 8.
-int orientation_of(ByteView exif) {
-  const bool big_endian = as_text(exif).starts_with("MM");
-  const auto number = [&](std::size_t at, std::size_t bytes) {
-    std::size_t value = 0;
-    for (std::size_t i = 0; i < bytes && at + bytes <= exif.size(); ++i)
-      value =
-          value * 256 + std::to_integer<std::size_t>(exif[at + (big_endian ? i : bytes - 1 - i)]);
-    return value;
-  };
-  const std::size_t directory = number(4, 4);
-  for (std::size_t entry = 0; entry < number(directory, 2); ++entry) {
-    const std::size_t at = directory + 2 + entry * kExifEntryBytes;
-    const std::size_t value = number(at + 8, 2);
-    if (number(at, 2) == kOrientationTag && value >= 1 && value <= 8)
-      return static_cast<int>(value);
-  }
-  return 1;
+int orientation_of(ByteView tiff) {
+  const std::string segment = std::string(kExifMark).append(as_text(tiff));
+  const Owned<ExifData, exif_data_unref> exif(
+      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(segment.data()),
+                              static_cast<unsigned>(segment.size())));
+  if (!exif) throw std::bad_alloc();
+  const ExifEntry* const entry =
+      exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
+  if (entry == nullptr || entry->size < sizeof(ExifShort)) return 1;
+  const int value = exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
+  return value >= 1 && value <= 8 ? value : 1;
 }
 
 Image turned(const Image& stored, int orientation) {

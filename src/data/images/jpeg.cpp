@@ -15,8 +15,6 @@
 namespace trtdyno::data {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr int kExifMarker = JPEG_APP0 + 1;
 // Colour is interpolated from the neighbours, so the pixels at a cut differ from a whole decode's.
 constexpr int kCutMargin = 4;
@@ -36,10 +34,9 @@ void on_message(j_common_ptr jpeg, int level) {
 }
 
 ByteView exif_of(const jpeg_decompress_struct& jpeg) {
-  constexpr std::string_view kStart = "Exif\0\0"sv;
   for (const auto* marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
     const ByteView bytes = std::as_bytes(std::span(marker->data, marker->data_length));
-    if (as_text(bytes).starts_with(kStart)) return bytes.subspan(kStart.size());
+    if (as_text(bytes).starts_with(kExifMark)) return bytes.subspan(kExifMark.size());
   }
   return {};
 }

@@ -102,7 +102,8 @@ Preprocessing base_preprocessing(const std::string& name, const PreprocessingHin
         "or with its preprocessor_config.json",
         join(names_of(presets())));
   }
-  reporter.note("preprocessing-chosen", "preprocessing as {0} does (set it with --preprocess)", printable(how->name), fmt::arg("name", how->name));
+  reporter.note("preprocessing-chosen", "preprocessing as {0} does (set it with --preprocess)",
+                printable(how->name), fmt::arg("name", how->name));
   return *how;
 }
 

@@ -13,8 +13,8 @@ struct Archive {
   std::string folder;
 };
 
-/// The archive's folder under `parent`. If it is not there yet, downloads, verifies and unpacks it,
-/// with curl, sha256sum and tar. The folder appears whole or not at all, and callers take turns.
+/// The archive's folder under `parent`. If it is not there yet, downloads, verifies and unpacks it.
+/// The folder appears whole or not at all, and callers take turns.
 fs::path fetch_once(const Archive& archive, const fs::path& parent, const Reporter& reporter);
 
 }  // namespace trtdyno::data

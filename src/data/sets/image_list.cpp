@@ -73,7 +73,9 @@ Names labels_alone(const std::vector<Row>& rows, const Names& images, const fs::
         "of the {}; give lines such as \"{} 3\"",
         quote(path.string()), images.size(), printable(images.front()));
   }
-  reporter.note("labels-by-order", "{path:?} names no images: pairing its lines with them in the order of their names", fmt::arg("path", path.string()));
+  reporter.note("labels-by-order",
+                "{path:?} names no images: pairing its lines with them in the order of their names",
+                fmt::arg("path", path.string()));
   return labels;
 }
 
@@ -103,7 +105,8 @@ std::optional<Names> read_image_list(const std::vector<Row>& rows, const Names& 
            quote(images[static_cast<std::size_t>(std::ranges::find(labels, "") - labels.begin())]));
   }
   if (const std::size_t spare = rows.size() - images.size(); spare > 1)
-    reporter.note("spare-labels", "{lines} lines of {path:?} name no image in the folder", fmt::arg("lines", spare), fmt::arg("path", path.string()));
+    reporter.note("spare-labels", "{lines} lines of {path:?} name no image in the folder",
+                  fmt::arg("lines", spare), fmt::arg("path", path.string()));
   return labels;
 }
 

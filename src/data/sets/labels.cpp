@@ -46,7 +46,10 @@ ClassIndex infer_classes(const std::set<std::string>& names, const Request& requ
   const auto is_number = [](const std::string& name) { return to_index(name).has_value(); };
   if (std::ranges::all_of(names, is_number)) {
     if (complete && !std::ranges::is_sorted(names, {}, to_index)) {
-      request.reporter.warn("names-as-indices", "the classes' names are taken as their indices; a model trained with torchvision's ImageFolder has them in the order 0, 1, 10, and needs --labels");
+      request.reporter.warn(
+          "names-as-indices",
+          "the classes' names are taken as their indices; a model trained with torchvision's "
+          "ImageFolder has them in the order 0, 1, 10, and needs --labels");
     }
     return as_numbers(names);
   }
@@ -97,7 +100,9 @@ Labels by_list(const Names& listed, std::optional<ClassIndex> classes, const Req
   const auto numbers = std::ranges::count_if(listed, is_number);
   if (classes || numbers == 0) {
     if (!classes && std::ssize(std::set(listed.begin(), listed.end())) == request.classes)
-      request.reporter.note("classes-sorted", "the labels are names: numbering them in sorted order (set it with --class-map)");
+      request.reporter.note(
+          "classes-sorted",
+          "the labels are names: numbering them in sorted order (set it with --class-map)");
     Labels labels =
         by_name([&](std::size_t image) { return listed[image]; }, std::move(classes), request);
     labels.source = request.options.list.string() + ", through " + labels.source;
@@ -141,7 +146,9 @@ Labels label_images(const Names& images, const LabelOptions& options, std::int64
   Labels labels =
       by_name([&](std::size_t image) { return folder_of(images[image]); }, index, request);
   if (!index)
-    reporter.note("classes-found", "the folders' classes come from {source} (set them with --labels)", fmt::arg("source", labels.source));
+    reporter.note("classes-found",
+                  "the folders' classes come from {source} (set them with --labels)",
+                  fmt::arg("source", labels.source));
   return labels;
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/text_file.hpp"
 #include "core/units.hpp"
 
 namespace trtdyno::data {
@@ -64,7 +65,7 @@ char separator_of(const std::vector<Row>& rows) {
 std::vector<Row> read_rows(const std::string& text) {
   std::vector<Row> rows;
   std::size_t number = 0;
-  for (const std::string& line : split(text, "\n")) {
+  for (const std::string& line : split(without_markup(text), "\n")) {
     ++number;
     const std::string_view content = trim(line);
     const bool blank = content.find_first_not_of(" \t;,|\"\x1A") == std::string_view::npos;

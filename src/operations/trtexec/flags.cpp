@@ -33,7 +33,8 @@ class Flags {
   }
 
   template <class Value, class Spell>
-  void add_list(const std::string& option, const std::string& flag, const std::map<std::string, Value>& values, Spell spell) {
+  void add_list(const std::string& option, const std::string& flag,
+                const std::map<std::string, Value>& values, Spell spell) {
     Names entries;
     for (const auto& [name, value] : values) entries.push_back(spell(name, value));
     add(take(option), flag + "=" + join(entries, ","));
@@ -72,16 +73,18 @@ void add_builder(Flags& flags, const BuilderOptions& builder) {
   flags.add(flags.take("opt-level"),
             fmt::format("--builderOptimizationLevel={}", builder.optimization_level.value_or(0)), 8,
             6);
+  flags.add_list("memory-pool", "--memPoolSize", builder.memory_pools,
+                 [](const std::string& pool, std::uint64_t bytes) {
+                   return fmt::format("{}:{:f}", pool_name(pool),
+                                      static_cast<double>(bytes) / 0x1p20);
+                 });
+  flags.add_list("tactic-source", "--tacticSources", builder.tactic_sources,
+                 [](const std::string& word, bool on) {
+                   return (on ? "+" : "-") + join(split(uppercase(word), "-"), "_");
+                 });
   flags.add_list(
-      "memory-pool", "--memPoolSize", builder.memory_pools, [](const std::string& pool, std::uint64_t bytes) {
-        return fmt::format("{}:{:f}", pool_name(pool), static_cast<double>(bytes) / 0x1p20);
-      });
-  flags.add_list("tactic-source", "--tacticSources", builder.tactic_sources, [](const std::string& word, bool on) {
-    return (on ? "+" : "-") + join(split(uppercase(word), "-"), "_");
-  });
-  flags.add_list("preview", "--preview", builder.preview_features, [](const std::string& word, bool on) {
-    return (on ? "+" : "-") + camel_case(word);
-  });
+      "preview", "--preview", builder.preview_features,
+      [](const std::string& word, bool on) { return (on ? "+" : "-") + camel_case(word); });
   flags.add(flags.take("no-tf32"), "--noTF32");
   flags.add(flags.take("sparsity"), "--sparsity=enable");
   flags.add(flags.take("direct-io"), "--directIO");
@@ -144,7 +147,8 @@ Names system_flags(const Release& release, const Options& options) {
 Names build_flags(const Release& release, const Recipe& recipe) {
   Flags flags(release, recipe);
   // These need no flag but the precision's own: trtexec invents INT8 ranges by itself.
-  for (const char* option : {"precision", "precision-method", "convert-io", "timing-only"}) flags.take(option);
+  for (const char* option : {"precision", "precision-method", "convert-io", "timing-only"})
+    flags.take(option);
   for (const std::string& part : split(recipe.precision, "+"))
     flags.add(!part.empty() && part != "fp32", "--" + part, part == "bf16" ? 10 : 8);
   flags.add(flags.take("strongly-typed") && !is_from(release, 11), "--stronglyTyped", 10);

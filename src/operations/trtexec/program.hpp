@@ -1,8 +1,8 @@
 #pragma once
 
-#include "operations/trtexec/flags.hpp"
 #include "core/files.hpp"
 #include "core/reporter.hpp"
+#include "operations/trtexec/flags.hpp"
 #include "trtdyno/result/identity.hpp"
 
 namespace trtdyno::trtexec {

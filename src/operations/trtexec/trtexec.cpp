@@ -1,9 +1,6 @@
 #include "operations/trtexec/trtexec.hpp"
 
 #include "backends/selection.hpp"
-#include "operations/rig.hpp"
-#include "operations/trtexec/exports.hpp"
-#include "operations/trtexec/program.hpp"
 #include "core/atomic_file.hpp"
 #include "core/hash.hpp"
 #include "core/system.hpp"
@@ -11,6 +8,9 @@
 #include "data/shape_grammar.hpp"
 #include "data/tensor_files.hpp"
 #include "measure/latency.hpp"
+#include "operations/rig.hpp"
+#include "operations/trtexec/exports.hpp"
+#include "operations/trtexec/program.hpp"
 #include "prepare/workpiece.hpp"
 
 namespace trtdyno::trtexec {
@@ -37,7 +37,8 @@ class Run {
   Result time(const MeasureOptions& measure) {
     add(run_flags(program_.release(), measure));
     if (tunes_remotely(extras_)) {
-      reporter_.warn("only-built", "with --remoteAutoTuningConfig trtexec only builds, so there is no latency");
+      reporter_.warn("only-built",
+                     "with --remoteAutoTuningConfig trtexec only builds, so there is no latency");
       return only_build().report.results.front();
     }
     source_.onnx ? add_onnx(true) : add_engine();

@@ -4,7 +4,7 @@
 
 #include "report/accuracy_text.hpp"
 #include "report/html/charts.hpp"
-#include "report/html/style.hpp"
+#include "report/html/layout.hpp"
 #include "report/overview.hpp"
 #include "report/result_text.hpp"
 #include "report/tuning_text.hpp"
@@ -13,56 +13,43 @@
 namespace trtdyno::report {
 namespace {
 
-std::string element(std::string_view tag, std::string_view text) {
-  return fmt::format("<{0}>{1}</{0}>", tag, escape_html(text));
-}
-
-std::string each(std::string_view tag, const Names& texts) {
-  std::string html;
-  for (const std::string& text : texts) html += element(tag, text);
-  return html;
-}
-
-std::string section(std::string_view id, std::string_view title, const std::string& html) {
-  if (html.empty()) return "";
-  return fmt::format("<section id=\"{}\">{}{}</section>\n", id,
-                     title.empty() ? "" : element("h2", title), html);
-}
-
-std::string grid(const std::string& charts) {
-  return charts.empty() ? "" : "<div class=charts>" + charts + "</div>";
-}
-
-std::string folded(std::string_view title, const std::string& html, bool open = false) {
-  return fmt::format("<details{}>{}{}</details>", open ? " open" : "", element("summary", title),
-                     html);
-}
-
-/// What `show` gives for each result, under the result's name.
+/// What `show` gives for each result that has any, with the result's id.
 template <class Show>
-std::string by_result(const Report& report, const Show& show) {
-  std::string html;
+Json by_result(const Report& report, const Show& show) {
+  Json parts = Json::array();
   const auto add = [&](const Result& result) {
-    if (const std::string part = show(result); !part.empty())
-      html += element("h3", result.id) + part;
+    if (const std::string html = show(result); !html.empty())
+      parts.push_back({{"id", result.id}, {"html", html}});
   };
   std::ranges::for_each(report.results, add);
   if (report.round) add(*report.round);
-  return html;
+  return parts;
 }
 
 std::string timings_of(const Result& result) {
   const Energy energy = result.energy.value_or(Energy{});
-  return grid((result.latency_ms ? latency_charts(*result.latency_ms) : "") +
-              power_chart(energy.samples_w, energy.window_s, energy.idle_w));
+  return (result.latency_ms ? latency_charts(*result.latency_ms) : "") +
+         power_chart(energy.samples_w, energy.window_s, energy.idle_w);
 }
 
-std::string tuning_of(const Report& report) {
-  if (!report.tuning) return "";
+std::string layers_of(const Result& result) { return layer_chart(result.layers); }
+
+std::string outputs_of(const Result& result) {
+  return result.check ? differences_table(result.check->outputs).to_html() : "";
+}
+
+Json results_of(const Report& report) {
+  if (report.results.empty()) return nullptr;
+  return {{"heading", heading(report)}, {"table", results_table(report).to_html()}};
+}
+
+Json tuning_of(const Report& report) {
+  if (!report.tuning) return nullptr;
   const Tuning& tuning = *report.tuning;
-  return grid(front_charts(report.results, tuning)) + losses_table(tuning).to_html() +
-         element("h3", "The winner's regions") + regions_table(tuning).to_html() +
-         folded("Every trial", trials_table(tuning).to_html());
+  return {{"charts", front_charts(report.results, tuning)},
+          {"losses", losses_table(tuning).to_html()},
+          {"regions", regions_table(tuning).to_html()},
+          {"trials", trials_table(tuning).to_html()}};
 }
 
 std::string comparisons_of(const Collection& all) {
@@ -74,24 +61,28 @@ std::string comparisons_of(const Collection& all) {
          (all.gate.empty() ? "" : gate_table(all.gate).to_html());
 }
 
-std::string circumstances_of(const Collection& all) {
-  std::string html;
-  for (const Result& result : all.report.results) {
-    html += folded(
-        result.id + (result.backend.name.empty() ? "" : " on " + describe_backend(result.backend)),
-        summary_table(result).to_html(false) + "<ul class=small>" + each("li", result.notes) +
-            "</ul>",
-        all.report.results.size() == 1);
-  }
-  return html;
+std::string sweep_of(const Report& report) {
+  const bool only_tuned = report.tuning && report.results.size() == report.tuning->held_out.size();
+  return only_tuned ? "" : sweep_charts(report.results);
 }
 
-std::string runs_of(const Collection& all) {
-  std::string html;
+Json machines_of(const Report& report) {
+  Json machines = Json::array();
+  for (const Result& result : report.results) {
+    const std::string place =
+        result.backend.name.empty() ? "" : " on " + describe_backend(result.backend);
+    machines.push_back({{"title", result.id + place},
+                        {"table", summary_table(result).to_html(false)},
+                        {"notes", result.notes}});
+  }
+  return machines;
+}
+
+Json runs_of(const Collection& all) {
+  Json runs = Json::array();
   for (const auto& [command_line, system] : all.runs)
-    html += (command_line.empty() ? "" : element("pre", command_line)) + "<p class=small>" +
-            escape_html(system) + "</p>";
-  return html;
+    runs.push_back({{"command", command_line}, {"system", system}});
+  return runs;
 }
 
 }  // namespace
@@ -102,39 +93,19 @@ std::string to_html(const Collection& all) {
   if (!all.warnings.empty())
     verdict.push_back(fmt::format("Read the {} below before you rely on this.",
                                   plural(all.warnings.size(), "warning")));
-  const std::string body =
-      section("verdict", "", each("p", verdict)) +
-      section("results", "Results",
-              report.results.empty() ? ""
-                                     : "<p class=small>" + escape_html(heading(report)) + "</p>" +
-                                           results_table(report).to_html()) +
-      section("tuning", "Tuning", tuning_of(report)) +
-      section("latency", "Latency and power",
-              by_result(report, timings_of) + grid(power_chart(all.power_w, 0, std::nullopt))) +
-      section("comparisons", "Comparisons", comparisons_of(all)) +
-      section("sweep", "Side by side",
-              report.tuning && report.results.size() == report.tuning->held_out.size()
-                  ? ""
-                  : grid(sweep_charts(report.results))) +
-      section("layers", "Layers",
-              by_result(report, [](const Result& result) { return layer_chart(result.layers); })) +
-      section("outputs", "Outputs",
-              by_result(report,
-                        [](const Result& result) {
-                          return result.check ? differences_table(result.check->outputs).to_html()
-                                              : "";
-                        })) +
-      section("machine", "Machine and mode", circumstances_of(all)) +
-      section("warnings", "Warnings",
-              all.warnings.empty() ? "" : "<ul>" + each("li", all.warnings) + "</ul>") +
-      section("reproduce", "To reproduce", runs_of(all));
-  return fmt::format(
-      "<!doctype html>\n<html lang=en><head><meta charset=utf-8>"
-      "<meta name=viewport content=\"width=device-width, initial-scale=1\">"
-      "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
-      "'unsafe-inline'\">"
-      "{}<style>{}</style></head>\n<body><h1>trtdyno report</h1>\n{}</body></html>\n",
-      element("title", "trtdyno: " + shorten(verdict.front(), 100)), kStyle, body);
+  return lay_out_page({{"title", shorten(verdict.front(), 100)},
+                       {"verdict", verdict},
+                       {"results", results_of(report)},
+                       {"tuning", tuning_of(report)},
+                       {"timings", by_result(report, timings_of)},
+                       {"power", power_chart(all.power_w, 0, std::nullopt)},
+                       {"comparisons", comparisons_of(all)},
+                       {"sweep", sweep_of(report)},
+                       {"layers", by_result(report, layers_of)},
+                       {"outputs", by_result(report, outputs_of)},
+                       {"machines", machines_of(report)},
+                       {"warnings", all.warnings},
+                       {"runs", runs_of(all)}});
 }
 
 }  // namespace trtdyno::report
