@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "core/clock.hpp"
+#include "core/temporary_path.hpp"
 
 namespace trtdyno::cli {
 namespace {
@@ -28,6 +29,7 @@ void on_signal(int /*number*/) {
   if (can_wait && !again) return;
   constexpr std::string_view kMessage = "\ntrtdyno: cancelled\n";
   std::ignore = ::write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  remove_temporary_paths();
   ::_exit(128 + SIGINT);
 }
 
@@ -39,6 +41,9 @@ void handle_signals() {
   action.sa_flags = SA_RESTART;
   ::sigaction(SIGINT, &action, nullptr);
   ::sigaction(SIGTERM, &action, nullptr);
+  // Under nohup it stays ignored.
+  if (struct sigaction old{}; ::sigaction(SIGHUP, nullptr, &old) == 0 && old.sa_handler != SIG_IGN)
+    ::sigaction(SIGHUP, &action, nullptr);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
 }

@@ -4,30 +4,23 @@
 
 #include "core/descriptor.hpp"
 #include "core/fail.hpp"
-#include "core/files.hpp"
+#include "core/temporary_path.hpp"
 
 namespace trtdyno {
 
-/// A private folder, removed with all that it holds.
+/// A new private folder, which is a TemporaryPath.
 class ScratchFolder {
  public:
-  ScratchFolder() {
-    const std::string root = environment("TMPDIR");
-    std::string name = (root.empty() ? "/tmp" : root) + "/trtdyno-XXXXXX";
-    if (::mkdtemp(name.data()) == nullptr)
-      fail("cannot make a temporary folder ({}); set TMPDIR", last_system_error());
-    path_ = name;
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  const fs::path& path() const { return path_; }
+  /// Inside `parent`, or else TMPDIR.
+  explicit ScratchFolder(const fs::path& parent) : path_(make_in(parent)) {}
+  ScratchFolder() : ScratchFolder(fs::path()) {}
+
+  const fs::path& path() const { return path_.get(); }
 
  private:
-  fs::path path_;
+  static fs::path make_in(const fs::path& parent);
+
+  TemporaryPath path_;
 };
 
 }  // namespace trtdyno
