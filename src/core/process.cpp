@@ -2,9 +2,21 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
+
+// The first interface needs only headers. The second links ICU, and takes over SIGCHLD or needs
+// pidfd_open().
+#define BOOST_PROCESS_USE_STD_FS
+// fork() would copy the page tables of a process that holds models, and run its fork handlers.
+#define BOOST_POSIX_HAS_VFORK 1
+#include <boost/process/v1/args.hpp>
+#include <boost/process/v1/child.hpp>
+#include <boost/process/v1/env.hpp>
+#include <boost/process/v1/error.hpp>
+#include <boost/process/v1/exe.hpp>
+#include <boost/process/v1/group.hpp>
+#include <boost/process/v1/posix.hpp>
+#include <boost/process/v1/search_path.hpp>
 
 #include <array>
 #include <csignal>
@@ -16,13 +28,15 @@ namespace trtdyno {
 namespace {
 
 using namespace std::chrono_literals;
+namespace bp = boost::process::v1;
 
-constexpr std::size_t kChunk = 1U << 16U;
+constexpr std::size_t kPipeChunk = 1U << 16U;
 /// A longer line is passed on in parts.
 constexpr std::size_t kLongestLine = 1U << 20U;
 
 /// Returns the child's end. Its input is a socket, since writing to one need not raise SIGPIPE.
-Descriptor open_channel(Descriptor& ours, bool to_child) {
+Descriptor open_channel(Descriptor& ours, bool to_child, bool wanted = true) {
+  if (!wanted) return Descriptor(::open("/dev/null", O_RDWR | O_CLOEXEC));
   std::array<int, 2> ends{};
   if ((to_child ? ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data())
                 : ::pipe2(ends.data(), O_CLOEXEC)) != 0)
@@ -31,56 +45,17 @@ Descriptor open_channel(Descriptor& ours, bool to_child) {
   return Descriptor(ends[1]);
 }
 
-std::vector<char*> pointers_to(Names& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-Names environment_with(const Names& variables) {
-  Names all = variables;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    const std::string_view own = *entry;
-    const std::string_view name = own.substr(0, own.find('=') + 1);
-    if (std::ranges::none_of(variables, [&](const auto& given) { return given.starts_with(name); }))
-      all.emplace_back(own);
+/// Should we be killed, the child's next write ends it, even if we ignore SIGPIPE.
+struct DefaultSigpipe : bp::detail::handler {
+  template <class Executor>
+  void on_exec_setup(Executor& /*executor*/) const {
+    std::ignore = std::signal(SIGPIPE, SIG_DFL);
   }
-  return all;
-}
-
-/// A stream with no descriptor is /dev/null.
-pid_t spawn(Names words, Names variables, const std::array<Descriptor, 3>& streams) {
-  const std::vector<char*> arguments = pointers_to(words);
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  for (int number = 0; const Descriptor& stream : streams) {
-    stream ? ::posix_spawn_file_actions_adddup2(&actions, stream.get(), number)
-           : ::posix_spawn_file_actions_addopen(&actions, number, "/dev/null", O_RDWR, 0);
-    ++number;
-  }
-  // In a group of its own, it misses the terminal's Ctrl-C and can be stopped with its children.
-  // Should we be killed, its next write ends it.
-  posix_spawnattr_t attributes;
-  sigset_t defaults;
-  ::posix_spawnattr_init(&attributes);
-  ::sigemptyset(&defaults);
-  ::sigaddset(&defaults, SIGPIPE);
-  ::posix_spawnattr_setsigdefault(&attributes, &defaults);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
-  pid_t id = -1;
-  errno = ::posix_spawnp(&id, arguments[0], &actions, &attributes, arguments.data(),
-                         pointers_to(variables).data());
-  const std::string cause = errno == 0 ? "" : last_system_error();
-  ::posix_spawn_file_actions_destroy(&actions);
-  ::posix_spawnattr_destroy(&attributes);
-  if (!cause.empty()) fail("cannot start {}: {}", quote(words.front()), cause);
-  return id;
-}
+};
 
 /// Closes `source` at its end.
 void read_into(std::string& text, Descriptor& source) {
-  std::array<char, kChunk> chunk;
+  std::array<char, kPipeChunk> chunk;
   const ssize_t count = ::read(source.get(), chunk.data(), chunk.size());
   if (count > 0) text.append(chunk.data(), static_cast<std::size_t>(count));
   if (count == 0 || (count < 0 && errno != EINTR)) source = Descriptor();
@@ -98,40 +73,62 @@ std::optional<std::string> take_line(std::string& text, bool ended) {
 
 }  // namespace
 
+/// In a group of its own, it misses the terminal's Ctrl-C and can be stopped with its children.
+struct ChildProcess::Process {
+  bp::group group;
+  bp::child child;
+  std::error_code ignored;
+
+  void kill() {
+    if (group.valid()) group.terminate(ignored);
+  }
+  /// Its children end with it, before its number can be used again.
+  bool has_ended() {
+    if (child.running(ignored)) return false;
+    kill();
+    return true;
+  }
+};
+
 ChildProcess::ChildProcess(const Names& command, ChildOptions options)
-    : options_(std::move(options)) {
-  id_ = spawn(command, environment_with(options_.variables),
-              {options_.takes_input ? open_channel(input_, true) : Descriptor(),
-               open_channel(output_, false),
-               options_.on_error_line ? open_channel(errors_, false) : Descriptor()});
+    : options_(std::move(options)), process_(std::make_unique<Process>()) {
+  const std::string& name = command.front();
+  const std::string program = contains(name, "/") ? name : bp::search_path(name).string();
+  if (program.empty()) fail("cannot start {}: it is not on PATH", quote(name));
+  bp::environment variables = boost::this_process::environment();
+  for (const std::string& entry : options_.variables)
+    variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
+  const Descriptor in = open_channel(input_, true, options_.takes_input);
+  const Descriptor out = open_channel(output_, false);
+  const Descriptor err = open_channel(errors_, false, options_.on_error_line != nullptr);
+  std::error_code error;
+  process_->child = bp::child(
+      bp::exe = program, bp::args = Names(command.begin() + 1, command.end()), variables,
+      process_->group, bp::posix::use_vfork, DefaultSigpipe(), error,
+      bp::posix::fd.bind(STDIN_FILENO, in.get()), bp::posix::fd.bind(STDOUT_FILENO, out.get()),
+      bp::posix::fd.bind(STDERR_FILENO, err.get()));
+  if (error) fail("cannot start {}: {}", quote(name), error.message());
 }
 
 ChildProcess::~ChildProcess() {
-  ::kill(-id_, SIGKILL);
-  while (::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
-  }
+  process_->kill();
+  wait();
 }
 
-int ChildProcess::wait() const {
-  // The destructor reaps it, so that its number cannot be reused before then.
-  siginfo_t ending{};
-  while (::waitid(P_PID, static_cast<id_t>(id_), &ending, WEXITED | WNOWAIT) < 0 &&
-         errno == EINTR) {
-  }
-  return ending.si_code == CLD_EXITED ? ending.si_status : -ending.si_status;
-}
-
-bool ChildProcess::has_ended() const {
-  siginfo_t ending{};
-  return ::waitid(P_PID, static_cast<id_t>(id_), &ending, WEXITED | WNOWAIT | WNOHANG) < 0 ||
-         ending.si_pid != 0;
+int ChildProcess::wait() {
+  process_->child.wait(process_->ignored);
+  process_->kill();
+  const int status = process_->child.exit_code();
+  return WIFSIGNALED(process_->child.native_exit_code()) ? -status : status;
 }
 
 void ChildProcess::stop(Nanos patience) {
-  input_ = Descriptor();
+  // Closing would not do, since a forked child of ours may hold the socket too.
+  ::shutdown(input_.get(), SHUT_WR);
+  unsent_.clear();
   const Nanos deadline = now() + patience;
-  while (!has_ended() && now() < deadline) read_some(2ms);
-  ::kill(-id_, SIGKILL);
+  while (!process_->has_ended() && now() < deadline) read_some(2ms);
+  process_->kill();
   while (errors_ && now() < deadline + 100ms) read_some(2ms);
 }
 
@@ -140,7 +137,7 @@ std::optional<std::string> ChildProcess::read_line(Nanos patience) {
   while (true) {
     if (auto line = take_line(pending_, output_ended())) return line;
     if (output_ended() || now() >= deadline) return std::nullopt;
-    exchange(deadline - now());
+    exchange(std::min<Nanos>(deadline - now(), 100ms));
   }
 }
 
@@ -150,20 +147,21 @@ std::string ChildProcess::read_some(Nanos patience) {
 }
 
 void ChildProcess::exchange(Nanos patience) {
+  // Once it has ended, all that it wrote is in the pipes.
+  const bool ended = process_->has_ended();
   std::array<pollfd, 3> waiting{{{output_.get(), POLLIN, 0},
                                  {errors_.get(), POLLIN, 0},
                                  {unsent_.empty() ? -1 : input_.get(), POLLOUT, 0}}};
-  if (::poll(waiting.data(), waiting.size(), std::max(0, static_cast<int>(to_ms(patience))) + 1) <=
-      0)
-    return;
-  if (waiting[0].revents != 0) read_into(pending_, output_);
-  if (waiting[1].revents != 0) pass_on_errors();
-  if (waiting[2].revents != 0) write_some();
-}
-
-void ChildProcess::pass_on_errors() {
-  read_into(pending_errors_, errors_);
+  const int timeout_ms = ended ? 0 : std::max(0, static_cast<int>(to_ms(patience))) + 1;
+  if (::poll(waiting.data(), waiting.size(), timeout_ms) < 0) return;
+  const auto receive = [&](const pollfd& state, Descriptor& source, std::string& text) {
+    if (state.revents != 0) read_into(text, source);
+    if (state.revents == 0 && ended) source = Descriptor();
+  };
+  receive(waiting[0], output_, pending_);
+  receive(waiting[1], errors_, pending_errors_);
   while (const auto line = take_line(pending_errors_, !errors_)) options_.on_error_line(*line);
+  if (waiting[2].revents != 0) write_some();
 }
 
 void ChildProcess::write_some() {

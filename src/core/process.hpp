@@ -1,9 +1,8 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -36,6 +35,7 @@ class ChildProcess {
   std::optional<std::string> read_line(Nanos patience);
   /// The output that has come, waiting up to `patience` for some.
   std::string read_some(Nanos patience);
+  /// The program closed its output or ended, whether or not a child of its own holds the pipe.
   bool output_ended() const { return !output_; }
 
   /// The bytes are written during later reads, so that neither side waits for the other.
@@ -44,22 +44,21 @@ class ChildProcess {
   void stop(Nanos patience);
 
   /// Waits for the program to end. Its exit status, or minus the signal that ended it.
-  int wait() const;
+  int wait();
 
  private:
+  struct Process;
   void exchange(Nanos patience);
   void write_some();
-  void pass_on_errors();
-  bool has_ended() const;
 
   ChildOptions options_;
-  pid_t id_ = -1;
   Descriptor input_;
   Descriptor output_;
   Descriptor errors_;
   std::deque<Bytes> unsent_;
   std::string pending_;
   std::string pending_errors_;
+  std::unique_ptr<Process> process_;
 };
 
 /// "exited with status 2" or "was killed by signal 11 (Segmentation fault)", for what wait() gave.
