@@ -66,18 +66,24 @@ ExitStatus run_cache(const Call& call) {
     reject("--limit applies to `cache prune`; TRTDYNO_CACHE_LIMIT sets the cache's own limit");
 
   const prepare::EngineCache cache = prepare::EngineCache::standard();
+  const std::uint64_t unfinished_before = cache.unfinished_bytes();
   const Entries removed = pruning ? cache.prune(limit.value_or(cache.limit())) : Entries{};
   const Entries entries = cache.list();
+  const std::uint64_t unfinished = cache.unfinished_bytes();
   const std::string state = fmt::format(
-      "{}: {}, {} of {}\n", printable(cache.folder().string()), plural(entries.size(), "engine"),
-      format_bytes(total_bytes(entries)), format_bytes(cache.limit()));
+      "{}: {}, {} of {}{}\n", printable(cache.folder().string()), plural(entries.size(), "engine"),
+      format_bytes(total_bytes(entries) + unfinished), format_bytes(cache.limit()),
+      unfinished > 0 ? fmt::format(", with {} in unfinished files", format_bytes(unfinished)) : "");
+  const std::uint64_t freed =
+      total_bytes(removed) + unfinished_before - std::min(unfinished_before, unfinished);
   Json document = result::make_document("cache", {});
   document["cache"] = {{"folder", cache.folder().string()},
                        {"limit_bytes", cache.limit()},
+                       {"unfinished_bytes", unfinished},
                        {"entries", encode(entries)}};
   if (pruning) document["cache"]["removed"] = removed.size();
   call.publish(pruning ? fmt::format("removed {}, {}\n{}", plural(removed.size(), "engine"),
-                                     format_bytes(total_bytes(removed)), state)
+                                     format_bytes(freed), state)
                        : state + table_of(entries),
                std::move(document));
   return kDone;

@@ -75,7 +75,8 @@ BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Mod
                         is_filled(options.recipe.calibration.cache);
   const std::string key =
       cacheable ? cache_key(*backend, model, options.recipe, lowering, inputs.profiles()) : "";
-  if (const auto cached = looks_up ? cache.find(key) : std::nullopt) {
+  if (const auto cached =
+          looks_up ? cache.find(key, runtime::data_of(model).identity().hash) : std::nullopt) {
     reporter.note("the engine comes from the cache (--fresh builds it again)");
     return {relabel(*cached, model, options.recipe), "hit", ms_since(start)};
   }

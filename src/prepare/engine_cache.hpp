@@ -12,8 +12,8 @@ namespace trtdyno::prepare {
 
 /// Built engines, by a key that covers all they were built from.
 ///
-/// An entry is one file, which appears by a rename and holds its own hash. So there are no locks,
-/// and neither a kill nor another process can leave a wrong engine to be found.
+/// An entry is one file, which appears by a rename and holds its own key and hash. So neither a
+/// kill, another process nor a copy can leave a wrong engine to be found.
 class EngineCache {
  public:
   struct Entry {
@@ -30,13 +30,17 @@ class EngineCache {
   const fs::path& folder() const { return folder_; }
   std::uint64_t limit() const { return limit_; }
 
-  std::optional<Model> find(const std::string& key) const;
+  /// `source_hash` is that of the model which the engine must have been built from.
+  std::optional<Model> find(const std::string& key, const std::string& source_hash) const;
   /// `plan` has a manifest. Trouble is only a warning, since the engine itself is not lost.
   void store(const std::string& key, const Model& plan, const Reporter& reporter) const;
 
   /// The most recently used first.
   std::vector<Entry> list() const;
-  /// Removes the least recently used entries until the rest fit in `limit`, and returns them.
+  /// The size of the files that are being written, or whose writers were killed.
+  std::uint64_t unfinished_bytes() const;
+  /// Removes what killed writers left, and then the least recently used entries until the rest fit
+  /// in `limit`. Returns those entries.
   std::vector<Entry> prune(std::uint64_t limit) const;
 
  private:

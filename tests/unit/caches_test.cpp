@@ -120,11 +120,11 @@ TEST_F(Engines, TheLeastRecentlyUsedGoFirst) {
     cache.store(key(letter), plan(letter), Reporter());
     std::this_thread::sleep_for(20ms);
   }
-  EXPECT_EQ(as_text(present(cache.find(key('a'))).bytes()), std::string(10000, 'a'));
+  EXPECT_EQ(as_text(present(cache.find(key('a'), "")).bytes()), std::string(10000, 'a'));
   std::this_thread::sleep_for(20ms);
   cache.store(key('c'), plan('c'), Reporter());
-  EXPECT_TRUE(cache.find(key('a')));
-  EXPECT_FALSE(cache.find(key('b')));
+  EXPECT_TRUE(cache.find(key('a'), ""));
+  EXPECT_FALSE(cache.find(key('b'), ""));
   write("engines/mine.engine", "not the cache's");
   EXPECT_EQ(cache.prune(0).size(), 2U);
   EXPECT_THAT(list_folder(path("engines")), ElementsAre(path("engines/mine.engine")));
@@ -139,7 +139,7 @@ TEST_F(Engines, ADamagedEntryIsAMiss) {
   for (const std::size_t size :
        {content.size(), content.size() - 1, std::size_t{100}, std::size_t{0}}) {
     write(name, content.substr(0, size));
-    EXPECT_FALSE(cache.find(key('a'))) << size;
+    EXPECT_FALSE(cache.find(key('a'), "")) << size;
   }
 }
 
@@ -165,7 +165,7 @@ TEST_F(Engines, WritersThatRaceAndAreKilledLeaveOnlyWholeEntries) {
     kill_after(rival, 100us);
     ASSERT_FALSE(cache.list().empty());
     for (const auto& entry : cache.list())
-      ASSERT_EQ(as_text(present(cache.find(entry.key)).bytes()).back(), entry.key.front());
+      ASSERT_EQ(as_text(present(cache.find(entry.key, "")).bytes()).back(), entry.key.front());
   }
 }
 

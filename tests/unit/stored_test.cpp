@@ -35,7 +35,8 @@ TEST(Stored, ACachedEngineOfFormat1IsFound) {
   const ScratchFolder copy;
   fs::copy(fs::path(TRTDYNO_STORED) / "cache-format-1", copy.path());
   const auto found =
-      prepare::EngineCache(copy.path(), 1 << 20).find("0123456789abcdef0123456789abcdef");
+      prepare::EngineCache(copy.path(), 1 << 20)
+          .find("0123456789abcdef0123456789abcdef", "927658892d04dc53f5b8fa1bddae0970");
   EXPECT_THAT(as_text(present(found).bytes()), testing::StartsWith("ftrt stands for a plan"));
   EXPECT_EQ(present(runtime::data_of(present(found)).manifest).precision.requested, "fp16");
 }
