@@ -8,6 +8,7 @@
 #include "core/json.hpp"
 #include "core/text.hpp"
 #include "option.hpp"
+#include "runtime/file_uses.hpp"
 
 namespace trtdyno::cli {
 
@@ -20,6 +21,8 @@ enum ExitStatus : int {
 };
 
 struct Command;
+class CommandFiles;
+struct JobSpec;
 
 /// A command line, parsed but for the options' values.
 struct Invocation {
@@ -42,9 +45,15 @@ struct Call {
   /// Its observer is the console's. With several models, it holds only what is not theirs.
   const Settings& settings;
   Console& console;
+  const CommandFiles& files;
 
+  /// Rejects a file that is no model.
+  Model model(const fs::path& path) const;
+  /// For a command that takes several models.
+  const std::vector<JobSpec>& jobs() const;
   const std::string& operand() const { return invocation.operands.front(); }
   /// Prints `text`, unless another format takes standard output, and writes `document` if asked.
+  /// A document whose every result failed replaces no earlier file.
   void publish(const std::string& text, Json document, std::vector<Rendering> others = {}) const;
 };
 
@@ -57,7 +66,10 @@ struct Command {
   std::string operand_help;
   std::vector<const OptionGroup*> groups;
   std::function<ExitStatus(const Call&)> run;
+  /// For files that it writes, and no option names.
+  std::function<void(const Settings&, runtime::FileUses&)> add_files;
 
+  bool takes_one_model() const { return operand == "MODEL" || operand == "FILE"; }
   bool takes_several() const { return operand.ends_with("..."); }
 };
 

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "interrupt.hpp"
@@ -33,11 +34,6 @@ Console::Console(const Settings& settings)
     : verbose_(settings.verbose),
       terminal_(::isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"),
       output_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) {
-  if (!settings.log.empty()) {
-    // Written as it comes, so that it survives a crash in the backend.
-    log_.open(settings.log);
-    if (!log_) reject("cannot write {}: {}", quote(settings.log.string()), last_system_error());
-  }
   // Whatever a plugin prints must not end up in the JSON.
   if (settings.takes_standard_output()) ::dup2(STDERR_FILENO, STDOUT_FILENO);
   ticker_ = std::jthread([this](const std::stop_token& stop) { tick(stop); });
@@ -46,6 +42,11 @@ Console::Console(const Settings& settings)
 Console::~Console() {
   ticker_ = {};
   erase_progress();
+}
+
+void Console::open_log(const fs::path& path) {
+  log_ = open_to_write(path == "-" ? "/dev/stdout" : path);
+  logging_ = true;
 }
 
 Observer Console::observer() {
@@ -57,7 +58,7 @@ Observer Console::observer() {
 
 void Console::message(Severity severity, std::string_view text) {
   if (severity == Severity::log) {
-    if (verbose_ || log_.is_open()) write_line(printable_lines(text), verbose_);
+    if (verbose_ || logging_) write_line(printable_lines(text), verbose_);
   } else {
     const std::string line =
         (severity == Severity::note ? "note: " : "warning: ") + printable_lines(text);
@@ -75,8 +76,8 @@ void Console::error(std::string_view text) { write_line("error: " + printable_li
 
 void Console::write_line(const std::string& line, bool shown) {
   const std::scoped_lock lock(mutex_);
-  if (log_.is_open() && !(log_ << line << '\n' << std::flush)) {
-    log_.close();
+  if (logging_ && !write_all(log_, as_bytes(line + "\n"))) {
+    logging_ = false;
     to_stderr("warning: the log cannot be written any further; is the disk full?\n");
   }
   if (!shown) return;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
-#include <fstream>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -25,6 +25,10 @@ class Console {
   Console& operator=(const Console&) = delete;
   ~Console();
 
+  /// It is written as it comes, so that it survives a crash in the backend. Call this before any
+  /// other thread has the observer.
+  void open_log(const fs::path& path);
+
   Observer observer();
   void message(Severity severity, std::string_view text);
   void error(std::string_view text);
@@ -41,8 +45,9 @@ class Console {
 
   bool verbose_;
   bool terminal_;
+  std::atomic<bool> logging_ = false;
   Descriptor output_;
-  std::ofstream log_;
+  Descriptor log_;
   std::set<std::string> said_;
   std::mutex mutex_;
   std::condition_variable_any wake_;

@@ -1,9 +1,8 @@
 #include "jobs.hpp"
 
-#include "operations/rig.hpp"
 #include "core/fail.hpp"
 #include "measure/options.hpp"
-#include "outputs.hpp"
+#include "operations/rig.hpp"
 #include "suite.hpp"
 #include "sweep.hpp"
 
@@ -76,11 +75,11 @@ void leave_calibration_to_8_bits(std::vector<JobSpec>& specs) {
   }
 }
 
-std::vector<ModelLine> model_lines(const Call& call) {
-  const Command& command = *call.invocation.command;
+std::vector<ModelLine> model_lines(const Invocation& invocation, const fs::path& suite) {
+  const Command& command = *invocation.command;
   std::vector<ModelLine> lines;
-  if (!call.settings.suite.empty()) lines = read_suite(call.settings.suite, command);
-  for (const std::string& operand : call.invocation.operands)
+  if (!suite.empty()) lines = read_suite(suite, command);
+  for (const std::string& operand : invocation.operands)
     lines.push_back(split_operand(operand, command));
   if (lines.empty()) reject("{0}: give MODEL; see `trtdyno {0} --help`", command.name);
   return lines;
@@ -89,31 +88,28 @@ std::vector<ModelLine> model_lines(const Call& call) {
 }  // namespace
 
 void check_measuring(const Settings& settings) {
-  measure::check_options(settings.measure);
+  measure::check_options(settings.measure, settings.has_target_error);
   if (!settings.measure.energy && settings.sensor != EnergyOptions{})
     reject(
         "--power-source, --power-interval and --rails apply with --energy; add that, or leave "
         "them out");
 }
 
-std::vector<JobSpec> expand_jobs(const Call& call) {
-  const std::vector<ModelLine> lines = model_lines(call);
+std::vector<JobSpec> expand_jobs(const Invocation& invocation, const Settings& settings) {
+  const std::vector<ModelLine> lines = model_lines(invocation, settings.suite);
   std::vector<JobSpec> specs;
   for (const ModelLine& line : lines) {
-    for (const SweepPoint& point :
-         expand_lists(override_with(call.invocation.arguments, line.own))) {
-      const Settings settings = apply_all(point.arguments);
-      check_measuring(settings);
-      protect_inputs(settings, {line.path});
-      specs.push_back({line.path, settings,
-                       settings.name.empty()
-                           ? name_of(file_label(line.path, lines), line.own, point)
-                           : name_of(settings.name, {}, point)});
+    for (const SweepPoint& point : expand_lists(override_with(invocation.arguments, line.own))) {
+      const Settings own = apply_all(point.arguments);
+      check_measuring(own);
+      specs.push_back({line.path, own,
+                       own.name.empty() ? name_of(file_label(line.path, lines), line.own, point)
+                                        : name_of(own.name, {}, point)});
     }
   }
   leave_calibration_to_8_bits(specs);
   const Names ids = operations::distinct_ids(names_of(specs));
-  const Observer& shared = call.settings.options.observer;
+  const Observer& shared = settings.options.observer;
   for (std::size_t index = 0; index < specs.size(); ++index) {
     specs[index].id = ids[index];
     specs[index].settings.options.observer =
@@ -122,18 +118,17 @@ std::vector<JobSpec> expand_jobs(const Call& call) {
   return specs;
 }
 
-Job open_job(const JobSpec& spec) {
-  Job job{open_model(spec.path, spec.settings), spec.settings.options, spec.settings.measure,
-          spec.name};
+Job open_job(const Call& call, const JobSpec& spec) {
+  Job job{call.model(spec.path), spec.settings.options, spec.settings.measure, spec.name};
   operations::check_job(job);
   return job;
 }
 
-std::vector<Job> open_jobs(const std::vector<JobSpec>& specs) {
+std::vector<Job> open_jobs(const Call& call, const std::vector<JobSpec>& specs) {
   std::vector<Job> jobs;
   for (const JobSpec& spec : specs) {
     try {
-      jobs.push_back(open_job(spec));
+      jobs.push_back(open_job(call, spec));
     } catch (const InputError& error) {
       // A mended command would add the options for every model.
       if (std::ranges::all_of(specs, [&](const JobSpec& other) { return other.path == spec.path; }))

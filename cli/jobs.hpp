@@ -20,10 +20,10 @@ struct JobSpec {
 void check_measuring(const Settings& settings);
 
 /// From the operands and the suite, with every list swept. Rejects any option that cannot be read.
-std::vector<JobSpec> expand_jobs(const Call& call);
+std::vector<JobSpec> expand_jobs(const Invocation& invocation, const Settings& settings);
 
-/// Reads the model. Rejects what is known to fail without starting a backend.
-Job open_job(const JobSpec& spec);
-std::vector<Job> open_jobs(const std::vector<JobSpec>& specs);
+/// Rejects what is known to fail without starting a backend.
+Job open_job(const Call& call, const JobSpec& spec);
+std::vector<Job> open_jobs(const Call& call, const std::vector<JobSpec>& specs);
 
 }  // namespace trtdyno::cli

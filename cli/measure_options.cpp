@@ -86,6 +86,7 @@ const OptionGroup& length_options() {
           {"target-error", "PERCENT", "How closely the median must be known (default: 0.5%)",
            [](Settings& s, const Argument& a) {
              s.measure.target_error = parse_percentage(a.flag(), a.value);
+             s.has_target_error = true;
            }},
           {"max-time", "TIME", "Stop trying for that after this long (default: 10s)",
            [](Settings& s, const Argument& a) {

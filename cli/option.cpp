@@ -6,8 +6,20 @@
 
 namespace trtdyno::cli {
 
-fs::path target_of(const Argument& argument) {
-  return argument.value == "/dev/stdout" ? "-" : argument.value;
+using runtime::FileKind;
+
+bool goes_to_standard_output(const Argument& argument) {
+  const std::optional<FileKind>& kind = argument.option->writes;
+  return (kind == FileKind::text || kind == FileKind::result) &&
+         (argument.value == "-" || argument.value == "/dev/stdout");
+}
+
+Option output_option(std::string name, std::string help, FileKind kind, fs::path Settings::* member,
+                     char letter) {
+  const auto apply = [member](Settings& settings, const Argument& argument) {
+    settings.*member = goes_to_standard_output(argument) ? "-" : argument.value;
+  };
+  return {std::move(name), "FILE", std::move(help), apply, letter, kind};
 }
 
 double to_double(const Argument& argument) {
@@ -41,11 +53,11 @@ const OptionGroup& output_options() {
   static const OptionGroup group{
       "Output",
       {
-          {"json", "FILE",
-           "Write the result as JSON; - is standard output, which then holds nothing else",
-           [](Settings& s, const Argument& a) { s.json = target_of(a); }},
-          {"log", "FILE", "Keep the backend's full log",
-           [](Settings& s, const Argument& a) { s.log = a.value; }},
+          output_option(
+              "json",
+              "Write the result as JSON; - is standard output, which then holds nothing else",
+              FileKind::result, &Settings::json),
+          output_option("log", "Keep the backend's full log", FileKind::text, &Settings::log),
           {"verbose", "", "Show the backend's full log",
            [](Settings& s, const Argument&) { s.verbose = true; }, 'v'},
       },
@@ -57,14 +69,14 @@ const OptionGroup& table_options() {
   static const OptionGroup group{
       "Output",
       {
-          {"csv", "FILE", "Write a row for each result; - is standard output",
-           [](Settings& s, const Argument& a) { s.csv = target_of(a); }},
-          {"markdown", "FILE", "Write the tables in Markdown; - is standard output",
-           [](Settings& s, const Argument& a) { s.markdown = target_of(a); }},
-          {"html", "FILE", "Write a page with charts, which works offline",
-           [](Settings& s, const Argument& a) { s.html = target_of(a); }},
-          {"trace", "FILE", "Write the timings and layers as a Chrome trace, for Perfetto",
-           [](Settings& s, const Argument& a) { s.trace = target_of(a); }},
+          output_option("csv", "Write a row for each result; - is standard output", FileKind::text,
+                        &Settings::csv),
+          output_option("markdown", "Write the tables in Markdown; - is standard output",
+                        FileKind::text, &Settings::markdown),
+          output_option("html", "Write a page with charts, which works offline", FileKind::text,
+                        &Settings::html),
+          output_option("trace", "Write the timings and layers as a Chrome trace, for Perfetto",
+                        FileKind::text, &Settings::trace),
       },
       false};
   return group;

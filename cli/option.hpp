@@ -1,11 +1,12 @@
 #pragma once
 
 #include <functional>
-#include <limits>
 #include <initializer_list>
+#include <limits>
 #include <string>
 #include <vector>
 
+#include "runtime/file_kind.hpp"
 #include "settings.hpp"
 
 // Each option is declared once, with its help and its meaning, and so means the same everywhere.
@@ -31,11 +32,18 @@ struct Option {
   /// Rejects a value that it cannot read.
   std::function<void(Settings&, const Argument&)> apply;
   char letter = 0;
+  /// For an option that names a file to write.
+  std::optional<runtime::FileKind> writes;
 
   bool repeats() const { return value_name.ends_with("..."); }
 };
 
 inline std::string Argument::flag() const { return "--" + option->name; }
+
+/// An option that names a file to write, whose path goes to `member`. CommandFiles keeps it from
+/// every other file of the command.
+Option output_option(std::string name, std::string help, runtime::FileKind kind,
+                     fs::path Settings::* member, char letter = 0);
 
 struct OptionGroup {
   std::string title;
@@ -80,7 +88,7 @@ void add_named(std::map<std::string, Value>& values, std::map<std::string, Value
 
 int to_int(const Argument& argument, int least, int most);
 double to_double(const Argument& argument);
-/// A file to write; "-" is standard output.
-fs::path target_of(const Argument& argument);
+/// Whether it sends a report or the log to standard output. Elsewhere, "-" is a file's name.
+bool goes_to_standard_output(const Argument& argument);
 
 }  // namespace trtdyno::cli

@@ -3,11 +3,11 @@
 #include <cstdio>
 
 #include "command.hpp"
+#include "command_files.hpp"
 #include "core/fail.hpp"
 #include "failure.hpp"
 #include "interrupt.hpp"
 #include "model_line.hpp"
-#include "outputs.hpp"
 #include "prepare/prepare.hpp"
 #include "result/document.hpp"
 #include "trtexec/stand_in.hpp"
@@ -15,13 +15,9 @@
 namespace trtdyno::cli {
 namespace {
 
-/// A program that asked for JSON gets some. A failure never replaces an earlier result, though.
+/// A program that asked for JSON gets some.
 void publish_failure(const Call& call, const Failure& failure) {
-  const fs::path& json = call.settings.json;
-  std::error_code ignored;
-  if (json.empty() ||
-      (json != "-" && fs::is_regular_file(json, ignored) && !fs::is_empty(json, ignored)))
-    return;
+  if (call.settings.json.empty()) return;
   const std::string path = call.invocation.operands.empty() ? "" : call.operand();
   const std::string name = prepare::name_for(path);
   const Result result{
@@ -35,8 +31,7 @@ void publish_failure(const Call& call, const Failure& failure) {
 
 /// Moves a lone model's own options to the command.
 Invocation absorb_own_options(Invocation invocation) {
-  const std::string& operand = invocation.command->operand;
-  if (operand != "MODEL" && operand != "FILE") return invocation;
+  if (!invocation.command->takes_one_model()) return invocation;
   const ModelLine line = split_operand(invocation.operands.front(), *invocation.command);
   invocation.operands = {line.path};
   invocation.arguments = override_with(invocation.arguments, line.own);
@@ -57,12 +52,14 @@ std::vector<Argument> arguments_for_all(const Invocation& invocation) {
 
 int execute(const Invocation& invocation) {
   Settings settings = apply_all(arguments_for_all(invocation));
-  check_outputs(invocation, settings);
-  handle_signals();
   Console console(settings);
   settings.options.observer = console.observer();
-  const Call call{invocation, settings, console};
+  const CommandFiles files(invocation, settings);
+  const Call call{invocation, settings, console, files};
+  handle_signals();
   try {
+    files.require_complete();
+    if (!settings.log.empty()) console.open_log(settings.log);
     return invocation.command->run(call);
   } catch (...) {
     const Failure failure = current_failure(invocation.words);

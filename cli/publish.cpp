@@ -12,6 +12,26 @@
 namespace trtdyno::cli {
 namespace {
 
+constexpr Nanos kFreeSavingTime = std::chrono::milliseconds(100);
+constexpr int kSweepTimePerSavingTime = 20;
+
+/// An interrupted result may hold what was measured until then.
+bool wholly_failed(const Json& document) {
+  const auto failed = [](const Json& result) {
+    return result.at("status") != "ok" && !result.contains("latency_ms") &&
+           !result.contains("accuracy");
+  };
+  const auto results = document.find("results");
+  return results != document.end() && !results->empty() &&
+         std::all_of(results->begin(), results->end(), failed);
+}
+
+bool holds_earlier_output(const fs::path& target) {
+  std::error_code ignored;
+  return target != "-" && !is_stream(target) && fs::is_regular_file(target, ignored) &&
+         !fs::is_empty(target, ignored);
+}
+
 Json document_of(const Call& call, const Report& report, const Names& warnings) {
   Json document = result::make_report_document(call.invocation.command->name, report, warnings);
   document["arguments"] = call.invocation.words;
@@ -24,6 +44,8 @@ void Call::publish(const std::string& text, Json document, std::vector<Rendering
   document["arguments"] = invocation.words;
   if (!settings.json.empty()) others.push_back({settings.json, dump(document)});
   if (!settings.takes_standard_output()) others.push_back({"-", text});
+  if (wholly_failed(document))
+    std::erase_if(others, [](const Rendering& file) { return holds_earlier_output(file.target); });
   // Each is tried even if another fails, so that a full disk or a closed pipe loses nothing.
   std::exception_ptr failure;
   for (const auto& [target, content] : others) {
@@ -77,17 +99,19 @@ void save_with_command(const Call& call, const Report& report, const fs::path& j
   write_atomically(html, report::to_html(all));
 }
 
-void save_progress(const Call& call, const Report& report) {
-  const fs::path& json = call.settings.json;
-  std::error_code ignored;
-  if (json.empty() || json == "-" || fs::is_other(json, ignored)) return;
+void ProgressFile::save(const std::function<Report()>& so_far) {
+  const fs::path& json = call_.settings.json;
+  const Nanos start = now();
+  if (json.empty() || json == "-" || is_stream(json)) return;
+  if (spent_ > kFreeSavingTime + (start - start_) / kSweepTimePerSavingTime) return;
   const Json document =
-      document_of(call, report, {"the command had not finished when this was written"});
+      document_of(call_, so_far(), {"the command had not finished when this was written"});
   try {
     write_atomically(json, dump(document));
   } catch (const InputError& error) {
-    call.console.message(Severity::warning, error.what());
+    call_.console.message(Severity::warning, error.what());
   }
+  spent_ += now() - start;
 }
 
 }  // namespace trtdyno::cli

@@ -18,7 +18,19 @@ void publish_report(const Call& call, const Report& report,
 void save_with_command(const Call& call, const Report& report, const fs::path& json,
                        const fs::path& html);
 
-/// Keeps the results so far in the --json file, in case the process is killed.
-void save_progress(const Call& call, const Report& report);
+/// Keeps a sweep's results so far in the --json file, in case the process is killed.
+class ProgressFile {
+ public:
+  explicit ProgressFile(const Call& call) : call_(call) {}
+
+  /// Each write holds all of the results, so it is skipped while writing has taken more than a
+  /// small share of the time. A kill then loses little, and the cost grows in step with the sweep.
+  void save(const std::function<Report()>& so_far);
+
+ private:
+  const Call& call_;
+  Nanos start_ = now();
+  Nanos spent_{};
+};
 
 }  // namespace trtdyno::cli

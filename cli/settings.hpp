@@ -16,6 +16,7 @@ struct Settings {
   Options options;
   MeasureOptions measure;
 
+  bool has_target_error = false;
   EnergyOptions sensor;
   CompareOptions compare;
   std::string name;

@@ -5,6 +5,7 @@
 #include "core/names.hpp"
 #include "core/stored_format.hpp"
 #include "core/text_file.hpp"
+#include "data/images/presets.hpp"
 
 namespace trtdyno::cli {
 namespace {
@@ -19,7 +20,8 @@ std::string text_of(const Json& value, const Option& option) {
 
 std::string rebase(const std::string& text, const Option& option, const fs::path& folder) {
   // These take a name too.
-  const bool is_source = option.name == "calib" || option.name == "preprocess";
+  const bool is_source = option.name == "calib" ||
+                         (option.name == "preprocess" && !data::preprocess_file(text).empty());
   if (text.empty() || (!contains(option.value_name, "FILE") && option.value_name != "PATH" &&
                        !(is_source && path_exists(folder / text))))
     return text;

@@ -17,12 +17,18 @@ namespace {
 
 class BenchRun {
  public:
-  explicit BenchRun(const Call& call)
-      : call_(call), settings_(call.settings), specs_(expand_jobs(call)) {
-    for (int place = 0; const JobSpec& spec : specs_) {
-      if (place++ % settings_.shards != settings_.shard) of_other_shards_.push_back(spec.id);
+  explicit BenchRun(const Call& call) : call_(call), settings_(call.settings) {
+    for (int place = 0; const JobSpec& spec : call.jobs()) {
+      if (place++ % settings_.shards == settings_.shard) {
+        specs_.push_back(spec);
+      } else {
+        of_other_shards_.insert(spec.id);
+      }
     }
-    std::erase_if(specs_, [&](const JobSpec& spec) { return holds(of_other_shards_, spec.id); });
+    if (specs_.empty())
+      reject("--shard {}/{} holds none of the sweep's {}; use at most {}", settings_.shard,
+             settings_.shards, plural(call.jobs().size(), "point"),
+             plural(call.jobs().size(), "shard"));
     if (const auto workers = workers_of(settings_); !workers.empty()) pool_.emplace(workers);
     if (settings_.parallel && (pool_ || settings_.shards > 1))
       reject(
@@ -37,7 +43,7 @@ class BenchRun {
                                        ? std::vector<Result>()
                                        : result::read_baseline(settings_.baseline);
     std::erase_if(baseline,
-                  [&](const Result& result) { return holds(of_other_shards_, result.id); });
+                  [&](const Result& result) { return of_other_shards_.contains(result.id); });
     const Report report = measure();
     const Reporter reporter(settings_.options.observer);
     std::vector<result::GateCheck> gate;
@@ -51,28 +57,29 @@ class BenchRun {
  private:
   Report measure() {
     const Observer& observer = settings_.options.observer;
-    if (settings_.parallel) return bench_parallel(open_jobs(specs_), observer);
+    if (settings_.parallel) return bench_parallel(open_jobs(call_, specs_), observer);
     // A suite goes on past a model that cannot be read. Elsewhere that is a slip, best seen at
     // once.
-    if (settings_.suite.empty()) open_jobs(specs_);
+    if (settings_.suite.empty()) open_jobs(call_, specs_);
     if (settings_.suite.empty() && specs_.size() == 1) return {{measure_one(specs_.front())}};
     std::map<std::size_t, Result> done;
     const auto so_far = [&] {
       const auto results = std::views::values(done);
       return Report{{results.begin(), results.end()}};
     };
+    ProgressFile progress(call_);
     in_parallel(specs_.size(), pool_ ? pool_->size() : 1, [&](std::size_t place) {
       if (interrupted() && place > 0) return;
       Result result = try_one(specs_[place]);
       const std::scoped_lock lock(mutex_);
       done[place] = std::move(result);
-      if (done[place].latency_ms && done.size() < specs_.size()) save_progress(call_, so_far());
+      if (done[place].latency_ms && done.size() < specs_.size()) progress.save(so_far);
     });
     return so_far();
   }
 
   Result measure_one(const JobSpec& spec) {
-    const Job job = open_job(spec);
+    const Job job = open_job(call_, spec);
     const worker::Request request{{worker::Operation::bench, job.options, job.measure},
                                   {job.model}};
     Result result = (pool_ ? pool_->execute(request) : worker::InProcess().execute(request))
@@ -113,16 +120,16 @@ class BenchRun {
       for (JobSpec& spec : specs_) spec.settings.options.cache.fresh = is_onnx(spec);
       if (!settings_.parallel) return try_one(*std::ranges::find(specs_, id, &JobSpec::id));
       if (lockstep.empty())
-        lockstep = with_round(bench_parallel(open_jobs(specs_), settings_.options.observer));
+        lockstep = with_round(bench_parallel(open_jobs(call_, specs_), settings_.options.observer));
       return *std::ranges::find(lockstep, id, &Result::id);
     };
     return operations::run_gate(baseline, with_round(report), settings_.gate_margin(), remeasure,
                                 reporter);
   }
 
-  static bool is_onnx(const JobSpec& spec) {
+  bool is_onnx(const JobSpec& spec) const {
     try {
-      return !Model::from_file(spec.path).is_engine();
+      return !call_.model(spec.path).is_engine();
     } catch (const InputError&) {
       return false;
     }
@@ -145,7 +152,7 @@ class BenchRun {
   const Call& call_;
   const Settings& settings_;
   std::vector<JobSpec> specs_;
-  Names of_other_shards_;
+  std::set<std::string> of_other_shards_;
   std::optional<worker::Pool> pool_;
   std::mutex mutex_;
   ExitStatus status_ = kDone;

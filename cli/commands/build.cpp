@@ -1,10 +1,9 @@
-#include "worker/client.hpp"
 #include "command.hpp"
 #include "core/fail.hpp"
 #include "core/units.hpp"
-#include "outputs.hpp"
 #include "report/result_text.hpp"
 #include "result/document.hpp"
+#include "worker/client.hpp"
 #include "worker_options.hpp"
 
 namespace trtdyno::cli {
@@ -30,12 +29,10 @@ worker::Reply execute(const Settings& settings, worker::Request request) {
 ExitStatus run_build(const Call& call) {
   const Settings& settings = call.settings;
   if (settings.output.empty()) reject("build: name the engine file with -o");
-  runtime::require_saveable(settings.output);
-  protect(settings, {runtime::manifest_path(settings.output)});
   const SaveOptions saving = save_options(settings);
 
-  const worker::Reply built = execute(settings, {{worker::Operation::build, settings.options},
-                                                   {open_model(call.operand(), settings)}});
+  const worker::Reply built = execute(
+      settings, {{worker::Operation::build, settings.options}, {call.model(call.operand())}});
   if (!built.plan) fail("the worker sent no engine");
   built.plan->save(settings.output, saving);
 
@@ -58,8 +55,8 @@ Command build_command() {
   static const OptionGroup own{
       "Engine file",
       {
-          {"output", "FILE", "The engine to write; its manifest goes to FILE.json",
-           [](Settings& s, const Argument& a) { s.output = a.value; }, 'o'},
+          output_option("output", "The engine to write; its manifest goes to FILE.json",
+                        runtime::FileKind::engine, &Settings::output, 'o'),
           {"ultralytics", "FILE", "Put this file's JSON before the plan, as Ultralytics does",
            [](Settings& s, const Argument& a) { s.ultralytics_metadata = a.value; }},
       },

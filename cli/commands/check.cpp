@@ -4,7 +4,6 @@
 #include "core/units.hpp"
 #include "data/tensor_files.hpp"
 #include "model_line.hpp"
-#include "outputs.hpp"
 #include "publish.hpp"
 #include "trtdyno/accuracy.hpp"
 
@@ -30,7 +29,7 @@ void set_reference(const Call& call, CheckOptions& options) {
     options.saved_outputs = line.path;
     return;
   }
-  options.against = open_model(line.path, call.settings);
+  options.against = call.model(line.path);
   options.against_options = own.options;
   if (own.options.backend.name.empty())
     options.against_options.backend.name = options.against->is_engine() ? "auto" : "ort-cpu";
@@ -42,7 +41,7 @@ ExitStatus run_check(const Call& call) {
   options.data = settings.data;
   options.save_inputs = settings.saved_inputs;
   if (!settings.against.empty()) set_reference(call, options);
-  const Result result = check(open_model(call.operand(), settings), settings.options, options);
+  const Result result = check(call.model(call.operand()), settings.options, options);
   publish_report(call, {{result}});
   return result.check && result.check->passed ? kDone : kCheckFailed;
 }
@@ -65,8 +64,8 @@ Command check_command() {
            [](Settings& s, const Argument& a) { s.check.min_cosine = to_double(a); }},
           {"find-layer", "", "On a mismatch, name the first tensor that goes wrong",
            [](Settings& s, const Argument&) { s.check.find_layer = true; }},
-          {"save-inputs", "FILE", "Write the inputs to a .npy, .npz or Polygraphy .json file",
-           [](Settings& s, const Argument& a) { s.saved_inputs = a.value; }},
+          output_option("save-inputs", "Write the inputs to a .npy, .npz or Polygraphy .json file",
+                        runtime::FileKind::tensors, &Settings::saved_inputs),
       },
       false};
   return {

@@ -12,7 +12,7 @@ namespace {
 ExitStatus run_compare(const Call& call) {
   const Settings& settings = call.settings;
   publish_report(
-      call, compare(open_jobs(expand_jobs(call)), settings.compare, settings.options.observer));
+      call, compare(open_jobs(call, call.jobs()), settings.compare, settings.options.observer));
   return interrupted() ? kInterrupted : kDone;
 }
 

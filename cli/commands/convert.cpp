@@ -2,7 +2,6 @@
 
 #include "command.hpp"
 #include "core/fail.hpp"
-#include "outputs.hpp"
 #include "result/document.hpp"
 
 namespace trtdyno::cli {
@@ -11,13 +10,7 @@ namespace {
 ExitStatus run_convert(const Call& call) {
   const Settings& settings = call.settings;
   if (settings.output.empty()) reject("convert: name the ONNX file to write with -o");
-  const Model source = open_model(call.operand(), settings);
-  // The model's own weights may have the name that the new ones would get.
-  Settings weights;
-  weights.output = settings.output.string() + ".data";
-  open_model(call.operand(), weights);
-
-  const auto [model, result] = convert(source, settings.options);
+  const auto [model, result] = convert(call.model(call.operand()), settings.options);
   model.save(settings.output);
   Json document = result::make_document("convert", {result});
   document["results"][0]["converted"] = {{"path", settings.output.string()}};
@@ -31,8 +24,8 @@ ExitStatus run_convert(const Call& call) {
 Command convert_command() {
   static const OptionGroup own{
       "Output",
-      {{"output", "FILE", "The ONNX file to write; external weights go to FILE.data",
-        [](Settings& s, const Argument& a) { s.output = a.value; }, 'o'}},
+      {output_option("output", "The ONNX file to write; external weights go to FILE.data",
+                     runtime::FileKind::onnx, &Settings::output, 'o')},
       false};
   return {.name = "convert",
           .summary = "Rewrite an ONNX model in a lower precision",

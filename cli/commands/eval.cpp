@@ -1,7 +1,6 @@
 #include "command.hpp"
 #include "interrupt.hpp"
 #include "jobs.hpp"
-#include "outputs.hpp"
 #include "publish.hpp"
 #include "trtdyno/accuracy.hpp"
 
@@ -11,10 +10,9 @@ namespace {
 ExitStatus run_eval(const Call& call) {
   const Settings& settings = call.settings;
   std::vector<Job> jobs;
-  for (const JobSpec& spec : expand_jobs(call))
-    jobs.push_back({.model = open_model(spec.path, spec.settings),
-                    .options = spec.settings.options,
-                    .name = spec.name});
+  for (const JobSpec& spec : call.jobs())
+    jobs.push_back(
+        {.model = call.model(spec.path), .options = spec.settings.options, .name = spec.name});
   publish_report(call,
                  evaluate(jobs, {settings.data, settings.per_class, !settings.predictions.empty()},
                           settings.options.observer));
@@ -29,9 +27,9 @@ Command eval_command() {
       {
           {"per-class", "", "Show each class's accuracy",
            [](Settings& s, const Argument&) { s.per_class = true; }},
-          {"predictions", "FILE",
-           "Write each sample's five best classes as CSV; - is standard output",
-           [](Settings& s, const Argument& a) { s.predictions = target_of(a); }},
+          output_option("predictions",
+                        "Write each sample's five best classes as CSV; - is standard output",
+                        runtime::FileKind::text, &Settings::predictions),
       },
       false};
   return {.name = "eval",

@@ -1,7 +1,6 @@
 #include "backends/cuda/device.hpp"
 #include "command.hpp"
 #include "core/fail.hpp"
-#include "outputs.hpp"
 #include "prepare/prepare.hpp"
 #include "report/inspection.hpp"
 #include "result/document.hpp"
@@ -51,7 +50,7 @@ report::Inspection inspect_engine(const Model& model, const Options& options,
 
 report::Inspection inspect(const Call& call, const Reporter& reporter) {
   const Settings& settings = call.settings;
-  const Model model = open_model(call.operand(), settings);
+  const Model model = call.model(call.operand());
   const runtime::ModelData& data = runtime::data_of(model);
   if (settings.show_network || !settings.exported_network.empty())
     return inspect_network(model, settings);
@@ -79,8 +78,8 @@ Command inspect_command() {
       {
           {"network", "", "Show the parsed network's layers",
            [](Settings& s, const Argument&) { s.show_network = true; }},
-          {"export-network", "FILE", "Write them as an ONNX-like file for Netron",
-           [](Settings& s, const Argument& a) { s.exported_network = a.value; }},
+          output_option("export-network", "Write them as an ONNX-like file for Netron",
+                        runtime::FileKind::network, &Settings::exported_network),
       }};
   return {.name = "inspect",
           .summary = "Show what a model or an engine holds",

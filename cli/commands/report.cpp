@@ -27,11 +27,10 @@ ExitStatus run_report(const Call& call) {
 }  // namespace
 
 Command report_command() {
-  static const OptionGroup own{
-      "Output",
-      {{"output", "FILE", "The same as --html",
-        [](Settings& s, const Argument& a) { s.html = target_of(a); }, 'o'}},
-      false};
+  static const OptionGroup own{"Output",
+                               {output_option("output", "The same as --html",
+                                              runtime::FileKind::text, &Settings::html, 'o')},
+                               false};
   return {.name = "report",
           .summary = "Make a page or a table of saved results",
           .examples =

@@ -4,7 +4,6 @@
 #include "core/fail.hpp"
 #include "core/units.hpp"
 #include "data/tensor_files.hpp"
-#include "outputs.hpp"
 #include "prepare/prepare.hpp"
 #include "report/result_text.hpp"
 #include "report/table.hpp"
@@ -94,7 +93,7 @@ void publish(const Call& call, const Engine& engine, const Iterations& all,
 
 ExitStatus run_run(const Call& call) {
   const Settings& settings = call.settings;
-  const Model model = open_model(call.operand(), settings);
+  const Model model = call.model(call.operand());
   const NetworkEdits& edits = settings.options.recipe.edits;
   const bool debug = !settings.debug_output.empty();
   if (const bool marked = !edits.debug_tensors.empty() || edits.debug_unfused;
@@ -127,12 +126,12 @@ Command run_command() {
   static const OptionGroup own{
       "Tensor files (.npy, .npz or Polygraphy .json)",
       {
-          {"output", "FILE", "Write the outputs",
-           [](Settings& s, const Argument& a) { s.output = a.value; }, 'o'},
-          {"save-inputs", "FILE", "Write the inputs, generated ones too",
-           [](Settings& s, const Argument& a) { s.saved_inputs = a.value; }},
-          {"dump-debug", "FILE", "Write the engine's debug tensors",
-           [](Settings& s, const Argument& a) { s.debug_output = a.value; }},
+          output_option("output", "Write the outputs", runtime::FileKind::tensors,
+                        &Settings::output, 'o'),
+          output_option("save-inputs", "Write the inputs, generated ones too",
+                        runtime::FileKind::tensors, &Settings::saved_inputs),
+          output_option("dump-debug", "Write the engine's debug tensors",
+                        runtime::FileKind::tensors, &Settings::debug_output),
       },
       false};
   return {.name = "run",

@@ -3,8 +3,8 @@
 #include "command.hpp"
 #include "core/fail.hpp"
 #include "core/units.hpp"
-#include "outputs.hpp"
 #include "publish.hpp"
+#include "tune/output_files.hpp"
 #include "worker_options.hpp"
 
 namespace trtdyno::cli {
@@ -18,7 +18,7 @@ ExitStatus run_tune(const Call& call) {
   options.workers = workers_of(settings);
   try {
     const Report report =
-        tune(open_model(call.operand(), settings), settings.folder, settings.options, options);
+        tune(call.model(call.operand()), settings.folder, settings.options, options);
     save_with_command(call, report, settings.folder / "tune.json", settings.folder / "report.html");
     publish_report(call, report);
   } catch (const Cancelled&) {
@@ -66,7 +66,10 @@ Command tune_command() {
       .groups = {&own, &data_options(), &label_options(), &calibration_options(), &image_options(),
                  &shape_options(), &content_options(), &worker_options(), &cluster_options(),
                  &output_options(), &table_options(), &backend_options(), &builder_options()},
-      .run = run_tune};
+      .run = run_tune,
+      .add_files = [](const Settings& settings, runtime::FileUses& files) {
+        tuning::reserve_output_files(settings.folder, files);
+      }};
 }
 
 }  // namespace trtdyno::cli

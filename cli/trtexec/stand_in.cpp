@@ -3,9 +3,11 @@
 #include "backends/selection.hpp"
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
+#include "data/shape_grammar.hpp"
 #include "failure.hpp"
 #include "interrupt.hpp"
 #include "prepare/build_plan.hpp"
+#include "runtime/file_uses.hpp"
 #include "trtexec/echo.hpp"
 #include "trtexec/summary.hpp"
 #include "trtexec/translate.hpp"
@@ -39,7 +41,7 @@ class StandIn {
         reporter_(log.observer()),
         model_(Model::from_file(model_path(flags))) {
     percentiles_in(flags);
-    check_files();
+    check_flags();
   }
 
   void run() {
@@ -52,6 +54,7 @@ class StandIn {
               (host_.is_onnxruntime() ? "none, on " + host_.backend : host_.release().version()));
     if (model_.is_engine()) warn_of_build_flags();
     options_ = options_for(flags_, host_, model_, log_);
+    check_files();
     if (!model_.is_engine()) build();
     const std::optional<Engine> engine =
         only_builds && !flags_.has("loadEngine") && !host_.is_onnxruntime() ? std::nullopt
@@ -69,19 +72,37 @@ class StandIn {
     return flags_.has("dumpLayerInfo") || flags_.has("exportLayerInfo");
   }
 
-  void check_files() const {
+  void check_flags() const {
     if (wants_layer_info() && host_.is_onnxruntime())
       reject("{} has no layer information; leave out --dumpLayerInfo and --exportLayerInfo",
              host_.backend);
-    for (const std::string name :
-         {"saveEngine", "exportTimes", "exportProfile", "exportOutput", "exportLayerInfo"}) {
-      if (!flags_.has(name)) continue;
-      if (same_file(flags_.text(name), model_path(flags_)))
-        reject("--{} would replace the model; choose another name", name);
-      if (flags_.has("skipInference") && name != "saveEngine" && name != "exportLayerInfo")
+    for (const std::string name : {"exportTimes", "exportProfile", "exportOutput"}) {
+      if (flags_.has(name) && flags_.has("skipInference"))
         reject("--{} needs the inference that --skipInference leaves out", name);
-      require_writable(flags_.text(name));
     }
+  }
+
+  void check_files() const {
+    runtime::FileUses files;
+    files.reads(model_);
+    files.uses(options_);
+    // The options lack those that this run passes over, and an engine's inputs.
+    for (const std::string name : {"onnx", "calib", "timingCacheFile"}) {
+      const fs::path path = flags_.text(name);
+      if (path != options_.recipe.calibration.cache && path != options_.cache.timing_cache)
+        files.reads(path, "--" + name);
+    }
+    for (const auto& [input, path] :
+         data::parse_named("--loadInputs", flags_.all("loadInputs"), "images:images.bin"))
+      files.reads(path, "--loadInputs");
+    if (host_.is_onnxruntime() && flags_.has("saveEngine"))
+      files.reserves(flags_.text("saveEngine") + ".data", "the saved model's weights");
+    files.writes(flags_.text("saveEngine"), "--saveEngine",
+                 host_.is_onnxruntime() ? runtime::FileKind::onnx : runtime::FileKind::engine);
+    for (const std::string name :
+         {"exportTimes", "exportProfile", "exportOutput", "exportLayerInfo"})
+      files.writes(flags_.text(name), "--" + name, runtime::FileKind::text);
+    files.check();
   }
 
   void warn_of_build_flags() const {

@@ -57,7 +57,7 @@ void check_limit(const LatencyLimit& limit, const MeasureOptions& options) {
 
 }  // namespace
 
-void check_options(const MeasureOptions& options) {
+void check_options(const MeasureOptions& options, bool target_error_given) {
   check_count("--warmup", options.warmup.iterations, 0);
   check_time("--warmup", options.warmup.time, true);
   check_count("--iterations", options.length.iterations, 1);
@@ -72,6 +72,12 @@ void check_options(const MeasureOptions& options) {
   if (!(options.target_error > 0 && options.target_error < 1)) {
     reject("--target-error: expected a share between 0% and 100%, got {}%",
            options.target_error * 100);
+  }
+  if ((target_error_given || options.target_error != MeasureOptions{}.target_error) &&
+      is_fixed(options.length)) {
+    reject(
+        "--target-error says when a run may stop, and --iterations or --duration fixes its length; "
+        "keep one");
   }
   if (options.max_time && is_fixed(options.length)) {
     reject(

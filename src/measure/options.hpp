@@ -10,7 +10,7 @@ inline constexpr int kMostStreams = 64;
 inline constexpr int kMostRepeats = 1000;
 
 /// Rejects counts, times, targets and combinations that make no sense.
-void check_options(const MeasureOptions& options);
+void check_options(const MeasureOptions& options, bool target_error_given = false);
 
 Seconds time_cap(const MeasureOptions& options);
 inline bool is_fixed(const RunLength& length) { return length.iterations || length.time; }

@@ -1,4 +1,3 @@
-#include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "data/sets/batch.hpp"
 #include "data/tensor_files.hpp"
@@ -8,6 +7,7 @@
 #include "operations/rig.hpp"
 #include "prepare/feeding.hpp"
 #include "trtdyno/accuracy.hpp"
+#include "runtime/file_uses.hpp"
 
 namespace trtdyno {
 namespace {
@@ -34,7 +34,15 @@ void validate(const Model& model, const Options& options, const CheckOptions& ch
         "--find-layer rebuilds both sides with more outputs, so both must be ONNX models; give "
         "those, with the engine's build options");
   if (check.save_inputs.empty()) return;
-  require_writable(check.save_inputs);
+  runtime::FileUses files;
+  files.reads(model);
+  files.uses(options);
+  if (check.against) files.reads(*check.against);
+  files.uses(check.against_options);
+  files.reads(check.saved_outputs, "--against");
+  files.reads(check.data.source, "--data");
+  files.writes(check.save_inputs, "--save-inputs", runtime::FileKind::tensors);
+  files.check();
   data::check_tensor_file(check.save_inputs, 1, 1);
 }
 

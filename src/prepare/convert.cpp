@@ -14,6 +14,8 @@ Converted convert(const Model& model, const Options& options) {
     reject(
         "--precision best times the choices on a backend; run `trtdyno bench --precision best`, "
         "and convert to its choice");
+  if (!recipe.calibration.data.empty() && !options.inputs.files.empty())
+    reject("convert takes its samples from --calib, so --input would not be read; keep one");
   prepare::check_recipe(options, &*data.onnx);
   const Reporter reporter(options.observer);
   const Nanos start = now();

@@ -2,6 +2,7 @@
 #include "core/fail.hpp"
 #include "prepare/build_plan.hpp"
 #include "prepare/workpiece.hpp"
+#include "runtime/file_uses.hpp"
 #include "trtdyno/build.hpp"
 
 namespace trtdyno {
@@ -50,6 +51,9 @@ Model Network::build() { return data_->build(); }
 std::string Network::to_text() const { return graph::to_text(data_->layers()); }
 
 void Network::export_graph(const std::filesystem::path& path) const {
+  runtime::FileUses files;
+  files.writes(path, "--export-network", runtime::FileKind::network);
+  files.check();
   write_atomically(path, graph::to_onnx(data_->layers()));
 }
 

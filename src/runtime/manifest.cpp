@@ -1,6 +1,5 @@
 #include "runtime/manifest.hpp"
 
-#include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "core/json_reading.hpp"
 #include "core/stored_format.hpp"
@@ -83,19 +82,5 @@ Manifest decode_manifest(std::string_view text) {
 }
 
 fs::path manifest_path(const fs::path& engine) { return engine.string() + ".json"; }
-
-void require_saveable(const fs::path& engine) {
-  require_writable(engine);
-  std::error_code ignored;
-  if (fs::is_other(engine, ignored)) return;
-  const fs::path manifest = manifest_path(engine);
-  require_writable(manifest);
-  if (path_exists(manifest) && !contains(read_file(manifest).text(), kKind)) {
-    reject(
-        "the engine's manifest would replace {}, which is another file; move it, or name the "
-        "engine otherwise",
-        quote(manifest.string()));
-  }
-}
 
 }  // namespace trtdyno::runtime

@@ -32,7 +32,5 @@ Manifest decode_manifest(std::string_view text);
 
 /// `model.engine` has `model.engine.json`.
 fs::path manifest_path(const fs::path& engine);
-/// Rejects a path where saving an engine would fail, or would replace a file that is no manifest.
-void require_saveable(const fs::path& engine);
 
 }  // namespace trtdyno::runtime

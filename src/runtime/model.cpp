@@ -7,6 +7,7 @@
 #include "core/hash.hpp"
 #include "core/json.hpp"
 #include "core/text_file.hpp"
+#include "runtime/file_uses.hpp"
 #include "runtime/model_data.hpp"
 
 namespace trtdyno {
@@ -74,6 +75,14 @@ Model recognise(Bytes bytes, const fs::path& path, const fs::path& weights_folde
   return detail::Access::wrap<Model>(model);
 }
 
+/// A model may be saved over its own file, so that is no input here.
+void require_saveable(const ModelData& model, const fs::path& path) {
+  runtime::FileUses files;
+  files.saves_model(path, "saving the model",
+                    model.plan ? runtime::FileKind::engine : runtime::FileKind::onnx);
+  files.check();
+}
+
 /// What goes before the plan.
 std::string prefix_for(const ModelData& model, const SaveOptions& options) {
   if (!model.plan) reject("{} is an ONNX model; this is only for an engine", model.label());
@@ -133,21 +142,16 @@ bool Model::is_engine() const { return data_->plan.has_value(); }
 std::span<const std::byte> Model::bytes() const { return data_->bytes.view(); }
 
 void Model::save(const fs::path& path, const SaveOptions& options) const {
+  require_saveable(*data_, path);
   if (const graph::OnnxModel* const onnx = data_->onnx_or_null();
       onnx != nullptr && options.ultralytics_metadata.empty()) {
     graph::save_onnx(*onnx, path);
     return;
   }
   const std::string prefix = prefix_for(*data_, options);
-  runtime::require_saveable(path);
-  write_atomically(path, {as_bytes(prefix), bytes()});
-  std::error_code ignored;
-  if (fs::is_other(path, ignored)) return;
-  if (const auto& manifest = data_->manifest) {
-    write_atomically(runtime::manifest_path(path), runtime::encode_manifest(*manifest));
-  } else {
-    fs::remove(runtime::manifest_path(path), ignored);
-  }
+  std::optional<std::string> manifest;
+  if (data_->manifest) manifest = runtime::encode_manifest(*data_->manifest);
+  write_with_sidecar(path, {as_bytes(prefix), bytes()}, runtime::manifest_path(path), manifest);
 }
 
 void Model::write(std::ostream& stream, const SaveOptions& options) const {

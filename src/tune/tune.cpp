@@ -1,16 +1,17 @@
 #include "trtdyno/tune.hpp"
 
 #include "accuracy/difference.hpp"
-#include "operations/rig.hpp"
 #include "core/atomic_file.hpp"
 #include "core/file_lock.hpp"
 #include "core/names.hpp"
+#include "operations/rig.hpp"
 #include "prepare/calibration.hpp"
 #include "report/html/page.hpp"
 #include "report/overview.hpp"
 #include "tune/campaign.hpp"
 #include "tune/confirm.hpp"
 #include "tune/journal.hpp"
+#include "tune/output_files.hpp"
 #include "tune/trials.hpp"
 
 namespace trtdyno {
@@ -49,14 +50,23 @@ void check_model(const Model& model, const Options& options) {
   prepare::check_calibration(options.recipe.calibration);
 }
 
-void prepare_folder(const fs::path& folder, const Model& model) {
+void check_files(const fs::path& folder, const Model& model, const Options& options,
+                 const TuneOptions& tune) {
+  runtime::FileUses files;
+  files.reads(model);
+  files.uses(options);
+  files.reads(tune.data.source, "--data");
+  reserve_output_files(folder, files);
+  files.check();
+}
+
+void prepare_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) reject("cannot make the folder {}: {}", quote(folder.string()), error.message());
   require_writable(folder / kJournal);
   for (const char* name : kOutputs) {
-    if (path_exists(folder / name) &&
-        (!path_exists(folder / kJournal) || same_file(folder / name, runtime::data_of(model).path)))
+    if (path_exists(folder / name) && !path_exists(folder / kJournal))
       reject("tuning would replace {}; name another folder with -o",
              quote((folder / name).string()));
   }
@@ -192,8 +202,8 @@ class Tuner {
                       plural(tuning.held_out_samples, "held-out sample"), tuning.budget));
     if (Seconds(tuning.wall_s) > 1.1 * tune_.time_budget)
       reporter_.warn("the time budget was too short for the plain variants and their confirmation");
-    operations::add_messages(*std::ranges::find(confirmed.report.results, tuning.winner, &Result::id),
-                           reporter_);
+    operations::add_messages(
+        *std::ranges::find(confirmed.report.results, tuning.winner, &Result::id), reporter_);
   }
 
   void save(const Confirmed& confirmed) const {
@@ -232,7 +242,8 @@ Report tune(const Model& model, const fs::path& folder, const Options& options,
             const TuneOptions& tune_options) {
   check_budget(tune_options);
   check_model(model, options);
-  prepare_folder(folder, model);
+  check_files(folder, model, options, tune_options);
+  prepare_folder(folder);
   return Tuner(model, folder, options, tune_options).run();
 }
 

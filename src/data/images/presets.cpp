@@ -65,6 +65,10 @@ std::optional<Preprocessing> from_neighbour(const fs::path& model, const Reporte
 
 }  // namespace
 
+fs::path preprocess_file(const std::string& name) {
+  return find_named(presets(), name) != nullptr ? "" : name;
+}
+
 std::vector<fs::path> configs_beside(const fs::path& model) {
   if (model.empty()) return {};
   std::vector<fs::path> folders{model.parent_path()};

@@ -23,6 +23,9 @@ struct PreprocessingHints {
 Preprocessing base_preprocessing(const std::string& name, const PreprocessingHints& hints,
                                  const Reporter& reporter);
 
+/// The file that --preprocess names. Empty for a preset, whatever files there are.
+fs::path preprocess_file(const std::string& name);
+
 /// The files that may hold a model's preprocessing, best first.
 std::vector<fs::path> configs_beside(const fs::path& model);
 

@@ -1,0 +1,104 @@
+#include "runtime/file_uses.hpp"
+
+#include "core/atomic_file.hpp"
+#include "core/fail.hpp"
+#include "data/images/presets.hpp"
+#include "runtime/model_data.hpp"
+
+namespace trtdyno::runtime {
+namespace {
+
+/// A link may lead to a file that the command has yet to write.
+bool lead_to_one_file(const fs::path& a, const fs::path& b) {
+  return same_file(follow_links(a), follow_links(b));
+}
+
+}  // namespace
+
+void FileUses::reads(const fs::path& path, const std::string& role) {
+  if (!path.empty()) inputs_.try_emplace(path, role);
+}
+
+void FileUses::reads(const Model& model) {
+  const ModelData& data = data_of(model);
+  reads(data.path, "the model");
+  if (const graph::OnnxModel* const onnx = data.onnx_or_null()) {
+    for (const fs::path& file : onnx->weight_files) reads(file, "the model's weights");
+  } else if (!data.path.empty()) {
+    reads(manifest_path(data.path), "the engine's manifest");
+  }
+  for (const fs::path& file : data::configs_beside(data.path))
+    reads(file, "the model's configuration");
+}
+
+void FileUses::uses(const Options& options) {
+  const BackendOptions& backend = options.backend;
+  reads(backend.library, "--library");
+  reads(backend.trtexec.program, "--trtexec");
+  for (const fs::path& file : backend.plugins) reads(file, "--plugin");
+  for (const fs::path& file : backend.dynamic_plugins) reads(file, "--dynamic-plugin");
+  for (const InputFile& file : options.inputs.files) reads(file.path, "--input");
+  reads(options.recipe.calibration.data, "--calib");
+  reads(options.load.lean_runtime, "--lean-runtime");
+  reads(data::preprocess_file(options.images.preprocess), "--preprocess");
+  reads(options.labels.list, "--labels");
+  reads(options.labels.class_map, "--class-map");
+  reserves(options.recipe.calibration.cache, "--calib-cache");
+  for (const auto& [cache, role] : {std::pair{options.cache.timing_cache, "--timing-cache"},
+                                    std::pair{options.cache.runtime_cache, "--runtime-cache"}}) {
+    reserves(cache, role);
+    if (!cache.empty()) reads(cache.string() + ".lock", fmt::format("the lock of {}", role));
+  }
+}
+
+void FileUses::writes(const fs::path& path, const std::string& role, FileKind kind) {
+  if (!path.empty()) outputs_.push_back({path, role, kind});
+}
+
+void FileUses::saves_model(const fs::path& path, const std::string& role, FileKind kind) {
+  writes(path, role, kind);
+  if (path.empty() || is_stream(path)) return;
+  if (kind == FileKind::engine) {
+    writes(manifest_path(path), "the engine's manifest", FileKind::manifest);
+  } else {
+    reserves(path.string() + ".data", "the new model's weights");
+  }
+}
+
+void FileUses::reserves(const fs::path& path, const std::string& role) {
+  // The points of a sweep share their caches.
+  const auto is_it = [&](const Output& known) { return known.path == path && known.role == role; };
+  if (!path.empty() && std::ranges::none_of(outputs_, is_it)) outputs_.push_back({path, role});
+}
+
+void FileUses::check_is_unshared(const Output& output) const {
+  const std::string name = quote(output.path.string());
+  for (const auto& [path, role] : inputs_) {
+    if (lead_to_one_file(output.path, path))
+      reject("{} would replace {}, which is read as {}; choose another name", output.role, name,
+             role);
+  }
+  for (const Output& other : outputs_) {
+    if (other.role != output.role && lead_to_one_file(output.path, other.path))
+      reject(
+          "{} is named for two outputs, {} and {}, so one would replace the other; give each "
+          "its own file",
+          name, output.role, other.role);
+  }
+}
+
+void FileUses::check() const {
+  for (const Output& output : outputs_) {
+    if (!is_stream(output.path)) check_is_unshared(output);
+  }
+  for (const auto& [path, role, kind] : outputs_) {
+    if (!kind) continue;
+    require_writable(path);
+    if (is_stream(path)) continue;
+    if (const FileKind found = kind_of_file(path); !may_replace(*kind, path, found))
+      reject("{} would replace {}, which is {}; choose another name, or remove that file first",
+             role, quote(path.string()), describe(found));
+  }
+}
+
+}  // namespace trtdyno::runtime
