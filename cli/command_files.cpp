@@ -46,7 +46,7 @@ void CommandFiles::add_operands(const Invocation& invocation, const Settings& se
   if (command.operand == "ACTION") return;
   for (const std::string& operand : invocation.operands) {
     if (command.takes_one_model()) add_model(operand, true);
-    uses_.reads(operand, "an input");
+    uses_.reads(operand, "the file");
   }
   if (command.operand != "MODEL...") return;
   jobs_ = expand_jobs(invocation, settings);

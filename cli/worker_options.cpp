@@ -1,7 +1,7 @@
 #include "worker_options.hpp"
 
-#include "worker/pool.hpp"
 #include "core/units.hpp"
+#include "worker/pool.hpp"
 
 namespace trtdyno::cli {
 namespace {
@@ -22,7 +22,8 @@ const OptionGroup& worker_options() {
            [](Settings& s, const Argument&) { s.isolate = true; }},
           {"worker", "COMMAND...", "Work through a command, such as 'ssh board trtdyno worker'",
            add_worker},
-          {"timeout", "TIME", "Stop a worker's build or measurement after this long (default: 1h)",
+          {"timeout", "TIME",
+           "Stop a worker's start, build or measurement after this long (default: 1h)",
            [](Settings& s, const Argument& a) { s.timeout = parse_time(a.flag(), a.value); }},
       },
       false};
@@ -46,7 +47,7 @@ std::vector<WorkerOptions> workers_of(const Settings& settings) {
   std::vector<WorkerOptions> workers = settings.workers;
   if (settings.all_gpus) std::ranges::copy(worker::one_for_each_gpu(), std::back_inserter(workers));
   if (!settings.ray.empty())
-    std::ranges::copy(worker::on_ray(settings.ray), std::back_inserter(workers));
+    std::ranges::copy(worker::on_ray(settings.ray, settings.timeout), std::back_inserter(workers));
   if (workers.empty() && (settings.isolate || settings.timeout)) workers.emplace_back();
   for (WorkerOptions& worker : workers) worker.timeout = settings.timeout;
   return workers;

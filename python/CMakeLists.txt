@@ -22,7 +22,8 @@ target_include_directories(trtdyno_python_driver PUBLIC native)
 target_link_libraries(trtdyno_python_driver PUBLIC trtdyno_internal nanobind-static Python::Module)
 
 nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS native/module.cpp native/inferencer.cpp
-                    native/model.cpp native/observer.cpp native/operations.cpp native/settings.cpp)
+                    native/long_call.cpp native/model.cpp native/observer.cpp native/operations.cpp
+                    native/settings.cpp)
 trtdyno_unity_groups(_native)
 target_link_libraries(_native PRIVATE trtdyno_python_driver trtdyno_cli)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})

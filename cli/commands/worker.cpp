@@ -1,8 +1,7 @@
-#include <csignal>
-
-#include "worker/server.hpp"
 #include "command.hpp"
 #include "core/fail.hpp"
+#include "interrupt.hpp"
+#include "worker/server.hpp"
 
 namespace trtdyno::cli {
 namespace {
@@ -12,7 +11,8 @@ ExitStatus run_worker(const Call& call) {
     reject(
         "a worker talks to another trtdyno, not to a terminal; start it with --worker, and without "
         "ssh -t");
-  for (const int signal : {SIGINT, SIGTERM}) std::ignore = std::signal(signal, SIG_DFL);
+  // An idle worker never asks whether to stop.
+  set_cancellable(false);
   worker::serve(call.settings.folder);
 }
 
@@ -21,7 +21,8 @@ ExitStatus run_worker(const Call& call) {
 Command worker_command() {
   static const OptionGroup own{
       "Files",
-      {{"folder", "DIR", "Keep its timing cache and files here (default: a temporary folder)",
+      {{"folder", "DIR",
+        "Keep its timing cache here, and its files until it ends (default: TMPDIR)",
         [](Settings& s, const Argument& a) { s.folder = a.value; }}},
       false};
   return {.name = "worker",

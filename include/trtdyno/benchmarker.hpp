@@ -12,7 +12,8 @@ struct BenchmarkerData;
 }
 
 /// Measures one model after another, for a search loop. It keeps TensorRT's builder loaded, and
-/// one timing cache, which it saves after every build. Use it from one thread at a time.
+/// one timing cache, which it saves after every build. Use it from one thread at a time. In a
+/// forked child it starts afresh, with a worker of its own.
 class TRTDYNO_API Benchmarker {
  public:
   /// In this process.

@@ -8,6 +8,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "long_call.hpp"
 #include "settings.hpp"
 
 // What the package's Python API is made of. python/trtdyno/_native.pyi describes it.
@@ -31,21 +32,7 @@ fs::path to_path(nb::handle path);
 /// Bytes that are not UTF-8 become U+FFFD.
 nb::str to_text(std::string_view text);
 
-/// Logs to Python's logger "trtdyno", and is cancelled by Ctrl-C.
+/// Logs to Python's logger "trtdyno", and is cancelled by Ctrl-C and by Python's exit.
 Observer python_observer();
-
-/// Releases the GIL and, in the main thread, lets Ctrl-C cancel the work. Python then raises
-/// KeyboardInterrupt as usual.
-class LongCall {
- public:
-  LongCall();
-  LongCall(const LongCall&) = delete;
-  LongCall& operator=(const LongCall&) = delete;
-  ~LongCall();
-
- private:
-  bool watches_;
-  nb::gil_scoped_release unlocked_;
-};
 
 }  // namespace trtdyno::python

@@ -5,11 +5,13 @@
 #include "api.hpp"
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
+#include "core/process_bound.hpp"
 
 namespace trtdyno::python {
 namespace {
 
 using detail::InferencerData;
+using BoundInferencer = ProcessBound<InferencerData>;
 using Code = nb::dlpack::dtype_code;
 
 nb::dlpack::dtype dlpack_type(DType dtype) {
@@ -49,18 +51,18 @@ nb::object to_dlpack(const runtime::DeviceTensor& tensor) {
       nb::rv_policy::reference);
 }
 
-nb::dict run(const InferencerData& self, const nb::dict& arrays, const nb::dict& capsules) {
+nb::dict run(const BoundInferencer& self, const nb::dict& arrays, const nb::dict& capsules) {
   const TensorMap on_host = to_tensors(arrays);
   runtime::DeviceTensors on_device;
   for (const auto [name, capsule] : capsules)
     on_device[nb::cast<std::string>(name)] = from_dlpack(nb::cast<std::string>(name), capsule);
   const auto unlocked = [](const auto& work) {
-    const nb::gil_scoped_release released;
+    const WithoutGil released;
     return work();
   };
-  if (on_device.empty()) return from_tensors(unlocked([&] { return self.run(on_host); }));
+  if (on_device.empty()) return from_tensors(unlocked([&] { return self->run(on_host); }));
   nb::dict outputs;
-  for (const auto& [name, tensor] : unlocked([&] { return self.run(on_host, on_device); }))
+  for (const auto& [name, tensor] : unlocked([&] { return self->run(on_host, on_device); }))
     outputs[to_text(name)] = to_dlpack(tensor);
   return outputs;
 }
@@ -75,17 +77,18 @@ nb::list describe(const std::vector<TensorInfo>& infos) {
 }  // namespace
 
 void define_inferencer(nb::module_& module) {
-  nb::class_<InferencerData>(module, "Inferencer")
+  nb::class_<BoundInferencer>(module, "Inferencer")
       .def("__init__",
-           [](InferencerData* self, const Model& model, const cli::Settings& settings) {
+           [](BoundInferencer* self, const Model& model, const cli::Settings& settings) {
              const NetworkEdits& edits = settings.options.recipe.edits;
              const LongCall call;
-             new (self) InferencerData(Engine::load(model, settings.options),
-                                       {edits.debug_unfused || !edits.debug_tensors.empty()});
+             const InferencerOptions options{edits.debug_unfused || !edits.debug_tensors.empty()};
+             new (self) BoundInferencer(
+                 std::make_unique<InferencerData>(Engine::load(model, settings.options), options));
            })
-      .def("inputs", [](const InferencerData& self) { return describe(self.engine.inputs()); })
-      .def("outputs", [](const InferencerData& self) { return describe(self.engine.outputs()); })
-      .def("stream", [](const InferencerData& self) { return self.session->cuda_stream(); })
+      .def("inputs", [](const BoundInferencer& self) { return describe(self->engine.inputs()); })
+      .def("outputs", [](const BoundInferencer& self) { return describe(self->engine.outputs()); })
+      .def("stream", [](const BoundInferencer& self) { return self->session->cuda_stream(); })
       .def("run", run);
 }
 

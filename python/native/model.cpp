@@ -20,7 +20,7 @@ nb::tuple from_tensor(const Tensor& tensor) {
 Model open_model(nb::handle source, nb::handle weights_folder) {
   if (PyObject_CheckBuffer(source.ptr()) == 0) {
     const fs::path path = to_path(source);
-    const nb::gil_scoped_release unlocked;
+    const WithoutGil unlocked;
     return Model::from_file(path);
   }
   const Bytes bytes = bytes_of(source);
@@ -39,6 +39,7 @@ nb::dict shapes_of(const Model& model) {
 }  // namespace
 
 fs::path to_path(nb::handle path) {
+  const NativeCall call;
   return bytes_of(nb::module_::import_("os").attr("fsencode")(path)).text();
 }
 
@@ -76,7 +77,7 @@ void define_model(nb::module_& module) {
           "save",
           [](const Model& model, nb::handle path) {
             const fs::path target = to_path(path);
-            const nb::gil_scoped_release unlocked;
+            const WithoutGil unlocked;
             model.save(target);
           },
           nb::arg("path"));

@@ -1,4 +1,5 @@
 #include "api.hpp"
+#include "core/scratch_folder.hpp"
 #include "core/system.hpp"
 #include "program.hpp"
 #include "python_driver.hpp"
@@ -15,7 +16,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Cancelled&) {
-    if (PyErr_CheckSignals() == 0) PyErr_SetNone(PyExc_KeyboardInterrupt);
+    raise_cancelled();
   } catch (const InputError& error) {
     raise("InputError", error);
   } catch (const Error& error) {
@@ -27,6 +28,10 @@ void define_all(nb::module_& module) {
   nb::register_exception_translator(translate);
   module.attr("version") = to_text(trtdyno_version());
   define_main(module, cli::run_program);
+  nb::class_<ScratchFolder>(module, "ScratchFolder")
+      .def(nb::init<>())
+      .def("path", [](const ScratchFolder& folder) { return nb::bytes(folder.path().c_str()); });
+  define_exit(module);
   define_model(module);
   define_settings(module);
   define_operations(module);

@@ -1,9 +1,3 @@
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include <atomic>
-#include <csignal>
-
 #include "api.hpp"
 
 namespace trtdyno::python {
@@ -12,26 +6,6 @@ namespace {
 constexpr int kDebug = 10;
 constexpr int kInfo = 20;
 constexpr int kWarning = 30;
-
-std::atomic<bool> interrupted = false;
-struct sigaction pythons_handler{};
-bool watching = false;
-
-void on_interrupt(int /*number*/) {
-  interrupted = true;
-  PyErr_SetInterrupt();
-}
-
-/// Asking Python for its signals would need the GIL, in the middle of a measurement.
-bool start_watching() {
-  if (::syscall(SYS_gettid) != ::getpid() || watching) return false;
-  ::sigaction(SIGINT, nullptr, &pythons_handler);
-  if (pythons_handler.sa_handler == SIG_IGN || pythons_handler.sa_handler == SIG_DFL) return false;
-  struct sigaction ours = pythons_handler;
-  ours.sa_handler = on_interrupt;
-  ::sigaction(SIGINT, &ours, nullptr);
-  return watching = true;
-}
 
 nb::object logger() { return nb::module_::import_("logging").attr("getLogger")("trtdyno"); }
 
@@ -55,6 +29,7 @@ nb::str to_text(std::string_view text) {
 }
 
 Observer python_observer() {
+  const NativeCall call;
   const bool verbose = nb::cast<bool>(logger().attr("isEnabledFor")(kDebug));
   const auto hear = [verbose](Severity severity, std::string_view text) {
     if (severity == Severity::log && verbose) log(kDebug, text);
@@ -64,15 +39,7 @@ Observer python_observer() {
     if (progress.stage == "searching" || progress.stage == "confirming")
       log(kInfo, progress.stage + ": " + progress.detail);
   };
-  return {hear, follow, [] { return interrupted.load(); }};
-}
-
-LongCall::LongCall() : watches_(start_watching()) {}
-
-LongCall::~LongCall() {
-  if (!watches_) return;
-  ::sigaction(SIGINT, &pythons_handler, nullptr);
-  watching = interrupted = false;
+  return {hear, follow, is_cancelled};
 }
 
 }  // namespace trtdyno::python

@@ -2,10 +2,10 @@
 #include "operations/batch_evaluation.hpp"
 #include "remote.hpp"
 #include "report/html/page.hpp"
-#include "trtdyno/benchmarker.hpp"
 #include "trtdyno/build.hpp"
 #include "trtdyno/convert.hpp"
 #include "trtdyno/tune.hpp"
+#include "worker/benchmarker.hpp"
 #include "worker_options.hpp"
 
 namespace trtdyno::python {
@@ -82,13 +82,23 @@ nb::tuple tune_model(const Model& model, const Settings& settings, nb::handle me
 }
 
 void define_benchmarker(nb::module_& module) {
-  nb::class_<Benchmarker>(module, "Benchmarker")
+  using detail::BenchmarkerData;
+  nb::class_<runtime::Capabilities>(module, "Capabilities")
+      .def_ro("builds_plans", &runtime::Capabilities::builds_plans)
+      .def_ro("has_strong_typing", &runtime::Capabilities::has_strong_typing);
+  nb::class_<BenchmarkerData>(module, "Benchmarker")
       .def("__init__",
-           [](Benchmarker* self, const Settings& settings) {
+           [](BenchmarkerData* self, const Settings& settings) {
              const std::vector<WorkerOptions> workers = cli::workers_of(settings);
-             workers.empty() ? new (self) Benchmarker() : new (self) Benchmarker(workers.front());
+             new (self)
+                 BenchmarkerData(workers.empty() ? std::nullopt : std::optional(workers.front()));
            })
-      .def("bench", [](Benchmarker& self, const Model& model, const Settings& settings) {
+      .def("capabilities",
+           [](BenchmarkerData& self, const Settings& settings) {
+             const LongCall call;
+             return self.capabilities(settings.options);
+           })
+      .def("bench", [](BenchmarkerData& self, const Model& model, const Settings& settings) {
         return outcome_of([&] {
           return named(self.bench(model, settings.options, settings.measure, settings.log),
                        settings);

@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import os
 import shlex
-import threading
 from collections.abc import Sequence
 from typing import Any
 
 from . import _native
 from ._errors import InputError
+from ._locks import ProcessLock
 from ._options import Call, ModelLike, as_model
 from ._results import Result, result_of
 
@@ -27,7 +27,7 @@ class Benchmarker:
 
     With `isolate`, `timeout` or a `worker` command, trials run in a second process, and a crash or
     a hang costs one of them. `backend="trtexec"` uses NVIDIA's program. `options` hold for every
-    trial.
+    trial. In a forked child it starts afresh, with a worker of its own.
     """
 
     def __init__(
@@ -44,7 +44,7 @@ class Benchmarker:
             Call("bench", *where).settings(where)
         )
         self._options = options
-        self._lock = threading.Lock()
+        self._lock = ProcessLock()
 
     def bench(
         self, model: ModelLike, log: str | os.PathLike[str] | None = None, **options: Any
@@ -58,10 +58,17 @@ class Benchmarker:
         except InputError as error:
             return _unreadable(error)
         with self._lock, Call("bench", "log") as call:
-            if self._native is None:
-                raise InputError("this Benchmarker is closed")
             task = call.task(opened, {**self._options, **options, "log": log})
-            return result_of(self._native.bench(*task))
+            return result_of(self._opened().bench(*task))
+
+    def _capabilities(self, model: _native.Model) -> _native.Capabilities:
+        with self._lock, Call("bench") as call:
+            return self._opened().capabilities(call.settings(self._options, model))
+
+    def _opened(self) -> _native.Benchmarker:
+        if self._native is None:
+            raise InputError("this Benchmarker is closed")
+        return self._native
 
     def close(self) -> None:
         """Stops the worker, and frees the builder."""

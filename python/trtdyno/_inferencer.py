@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Mapping
 from typing import Any
 
 from . import _arrays, _native
+from ._locks import ProcessLock
 from ._options import Call, ModelLike, only_name
 from ._results import Record
 
@@ -33,7 +33,7 @@ class Inferencer:
             self._native = _native.Inferencer(*call.task_with_callbacks(model, options))
         self.inputs = _describe(self._native.inputs())
         self.outputs = _describe(self._native.outputs())
-        self._lock = threading.Lock()
+        self._lock = ProcessLock()
 
     def run(self, inputs: Any) -> dict[str, Any]:
         """Takes arrays by name, or a model's only one. Gives NumPy arrays by name.

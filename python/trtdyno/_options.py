@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
@@ -78,8 +77,9 @@ class Call(ExitStack):
         if data is None or is_path(data):
             return data
         if id(data) not in self._spooled:
-            folder = self.enter_context(tempfile.TemporaryDirectory(prefix="trtdyno-"))
-            self._spooled[id(data)] = Path(folder) / "batches.npz"
+            folders = [_native.ScratchFolder()]
+            self.callback(folders.clear)
+            self._spooled[id(data)] = Path(os.fsdecode(folders[0].path())) / "batches.npz"
             batches = [data] if hasattr(data, "shape") or isinstance(data, Mapping) else data
             _arrays.spool(batches, self._spooled[id(data)], most, labelled=labelled)
         return self._spooled[id(data)]

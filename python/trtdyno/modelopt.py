@@ -11,7 +11,7 @@ from typing import Any
 
 from . import _native
 from ._benchmarker import Benchmarker
-from ._errors import InputError
+from ._errors import Error, InputError
 from ._options import ModelLike, as_model
 
 __all__ = ["Benchmark"]
@@ -41,7 +41,7 @@ class Benchmark:
         }
         self._benchmarker = Benchmarker(**(own | options))
         self._ranges: dict[str, tuple[list[int], ...]] = {}
-        self._strongly_typed = True
+        self._backend: _native.Capabilities | None = None
 
     def set_shapes(
         self, input_name: str, min_shape: list[int], opt_shape: list[int], max_shape: list[int]
@@ -65,7 +65,7 @@ class Benchmark:
             Path(log_file).parent.mkdir(parents=True, exist_ok=True)
         try:
             return self._measure(as_model(path_or_bytes), log_file)
-        except InputError as error:
+        except Error as error:
             logging.getLogger("trtdyno").warning("the trial failed: %s", error)
             return math.inf
 
@@ -84,15 +84,11 @@ class Benchmark:
             for name, shape in _native.input_shapes(model).items()
             if -1 in shape
         } | {name: ends[1] for name, ends in self._ranges.items()}
-        for_tensorrt = {"profile": self._ranges, "strongly_typed": self._strongly_typed}
-        options = {name: value for name, value in for_tensorrt.items() if value}
-        result = self._benchmarker.bench(model, log_file, shape=shapes, **options)
+        self._backend = self._backend or self._benchmarker._capabilities(model)
         # TensorRT 8 has no strong typing, and ONNX Runtime has no profiles either.
-        if "--strongly-typed" in (result.error or "") and self._strongly_typed:
-            self._strongly_typed = False
-            return self._measure(model, log_file)
-        if "cannot honour --profile" in (result.error or ""):
-            result = self._benchmarker.bench(model, log_file, shape=shapes)
+        for_tensorrt = {"profile": self._ranges, "strongly_typed": self._backend.has_strong_typing}
+        options = {k: v for k, v in for_tensorrt.items() if v and self._backend.builds_plans}
+        result = self._benchmarker.bench(model, log_file, shape=shapes, **options)
         if result.latency_ms is None:
             raise InputError(result.error or "it has no timings")
         return float(result.latency_ms.median)

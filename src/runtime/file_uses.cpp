@@ -75,8 +75,8 @@ void FileUses::check_is_unshared(const Output& output) const {
   const std::string name = quote(output.path.string());
   for (const auto& [path, role] : inputs_) {
     if (lead_to_one_file(output.path, path))
-      reject("{} would replace {}, which is read as {}; choose another name", output.role, name,
-             role);
+      reject("{} would replace {} {}, which is an input; choose another name", output.role, role,
+             name);
   }
   for (const Output& other : outputs_) {
     if (other.role != output.role && lead_to_one_file(output.path, other.path))

@@ -1,16 +1,27 @@
-#include "trtdyno/benchmarker.hpp"
+#include "worker/benchmarker.hpp"
 
-#include "worker/client.hpp"
 #include "core/atomic_file.hpp"
 #include "prepare/prepare.hpp"
+#include "runtime/file_uses.hpp"
+#include "worker/client.hpp"
 
 namespace trtdyno {
 
-struct detail::BenchmarkerData {
-  std::unique_ptr<worker::Executor> executor;
-};
-
 namespace {
+
+std::unique_ptr<worker::Executor> executor_for(const std::optional<WorkerOptions>& worker) {
+  if (worker) return std::make_unique<worker::Client>(*worker);
+  return std::make_unique<worker::InProcess>();
+}
+
+void check_log(const fs::path& log, const Model& model, const Options& options) {
+  runtime::FileUses files;
+  files.reads(model);
+  files.uses(options);
+  // With no line from the backend, it is just the result.
+  files.writes(log, "the log", runtime::FileKind::result);
+  files.check();
+}
 
 Observer keeping_in(std::string& log, Observer observer) {
   observer.on_message = [&log, next = observer.on_message](Severity severity,
@@ -42,11 +53,35 @@ Result attempt(worker::Executor& executor, worker::Request request) {
 
 }  // namespace
 
-Benchmarker::Benchmarker()
-    : data_(std::make_unique<detail::BenchmarkerData>(std::make_unique<worker::InProcess>())) {}
+detail::BenchmarkerData::BenchmarkerData(std::optional<WorkerOptions> worker)
+    : worker_(std::move(worker)), executor_(executor_for(worker_)) {}
+
+worker::Executor& detail::BenchmarkerData::executor() {
+  if (executor_.inherited()) executor_.reset(executor_for(worker_));
+  return *executor_;
+}
+
+runtime::Capabilities detail::BenchmarkerData::capabilities(const Options& options) {
+  const Options backend{.backend = options.backend, .observer = options.observer};
+  return executor().execute({{worker::Operation::capabilities, backend}}).payload.capabilities;
+}
+
+Result detail::BenchmarkerData::bench(const Model& model, const Options& options,
+                                      const MeasureOptions& measure, const fs::path& log) {
+  worker::Request request{{.options = options, .measure = measure, .keeps_caches = true}, {model}};
+  if (log.empty()) return attempt(executor(), std::move(request));
+  check_log(log, model, options);
+  std::string lines;
+  request.parameters.options.observer = keeping_in(lines, options.observer);
+  Result result = attempt(executor(), std::move(request));
+  write_atomically(log, lines + to_json(result));
+  return result;
+}
+
+Benchmarker::Benchmarker() : data_(std::make_unique<detail::BenchmarkerData>(std::nullopt)) {}
 
 Benchmarker::Benchmarker(const WorkerOptions& worker)
-    : data_(std::make_unique<detail::BenchmarkerData>(std::make_unique<worker::Client>(worker))) {}
+    : data_(std::make_unique<detail::BenchmarkerData>(worker)) {}
 
 Benchmarker::Benchmarker(Benchmarker&&) noexcept = default;
 Benchmarker& Benchmarker::operator=(Benchmarker&&) noexcept = default;
@@ -54,15 +89,7 @@ Benchmarker::~Benchmarker() = default;
 
 Result Benchmarker::bench(const Model& model, const Options& options, const MeasureOptions& measure,
                           const fs::path& log) {
-  worker::Request request{{.options = options, .measure = measure, .keeps_caches = true},
-                            {model}};
-  if (log.empty()) return attempt(*data_->executor, std::move(request));
-  require_writable(log);
-  std::string lines;
-  request.parameters.options.observer = keeping_in(lines, options.observer);
-  Result result = attempt(*data_->executor, std::move(request));
-  write_atomically(log, lines + to_json(result));
-  return result;
+  return data_->bench(model, options, measure, log);
 }
 
 }  // namespace trtdyno

@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Seconds kUsualTimeout = 1h;
-constexpr Nanos kLongestStart = 2min;
+constexpr Seconds kLongestStart = 2min;
 constexpr Nanos kTimeToStop = 2s;
 constexpr std::size_t kLinesKept = 8;
 /// A start can take seconds, so it is spread over at least this many requests.
@@ -27,7 +27,18 @@ constexpr int kConnectionLost = 255;
   throw BackendError(text);
 }
 
+/// What a killed worker left. Its timing caches, which are files, serve the next one.
+void remove_folders_in(const fs::path& folder) {
+  for (const fs::path& entry : list_folder(folder)) {
+    if (std::error_code ignored; is_folder(entry)) fs::remove_all(entry, ignored);
+  }
+}
+
 }  // namespace
+
+Seconds time_to_start(std::optional<Seconds> timeout) {
+  return std::min(timeout.value_or(kLongestStart), kLongestStart);
+}
 
 Client::Client(WorkerOptions options, Names variables)
     : options_(std::move(options)), variables_(std::move(variables)) {
@@ -56,7 +67,10 @@ void Client::log_line(std::string_view line) {
 
 void Client::stop() noexcept {
   try {
-    if (process_) process_->stop(kTimeToStop);
+    // Before its greeting, it has nothing to finish.
+    if (process_) process_->stop(store_.empty() ? Nanos{} : kTimeToStop);
+    process_.reset();
+    if (folder_) remove_folders_in(folder_->path());
   } catch (...) {  // NOLINT(bugprone-empty-catch): it is killed next
   }
   process_.reset();
@@ -76,15 +90,20 @@ void Client::stop_if_grown(std::size_t resident_bytes) {
 
 void Client::start() {
   Names command = options_.command;
+  Names variables = variables_;
   if (command.empty()) {
     if (!folder_) folder_.emplace();
     command = own_command();
     command.insert(command.end(), {"worker", "--folder", folder_->path()});
+    variables.push_back("TMPDIR=" + folder_->path().string());
   }
   try {
     process_ = std::make_unique<ChildProcess>(
-        command, ChildOptions{true, [this](std::string_view line) { log_line(line); }, variables_});
-    store_ = await_answer(FileTransfer({}, {}, true)).json.at("store").get<std::string>();
+        command, ChildOptions{true, [this](std::string_view line) { log_line(line); }, variables});
+    store_ =
+        await_answer(FileTransfer({}, {}, true, reporter_)).json.at("store").get<std::string>();
+  } catch (const Lost&) {
+    throw;
   } catch (const BackendError& error) {
     throw Lost(error.what());
   }
@@ -100,8 +119,20 @@ void Client::fail_ended() {
   throw WorkerFailure(text);
 }
 
+void Client::fail_timed_out(Seconds timeout) const {
+  const bool starting = store_.empty();
+  const std::string text =
+      fmt::format("{} timed out after {:g} s, and was stopped; {}{}", label(), timeout.count(),
+                  starting ? "it must run `trtdyno worker`, and start within --timeout"
+                           : "--timeout gives it longer",
+                  recent_output());
+  if (starting) throw Lost(text, true);
+  throw WorkerFailure(text);
+}
+
 Message Client::await_answer(const FileTransfer& transfer) {
-  const Seconds timeout = store_.empty() ? kLongestStart : options_.timeout.value_or(kUsualTimeout);
+  const Seconds timeout =
+      store_.empty() ? time_to_start(options_.timeout) : options_.timeout.value_or(kUsualTimeout);
   Nanos deadline = now() + to_nanos(timeout);
   for (bool cancelling = false;; reader_.feed(process_->read_some(50ms))) {
     while (auto message = reader_.next()) {
@@ -117,10 +148,7 @@ Message Client::await_answer(const FileTransfer& transfer) {
     }
     if (now() < deadline) continue;
     if (cancelling) throw Cancelled();
-    throw WorkerFailure(
-        fmt::format("{} timed out after {:g} s, and was stopped; {}{}", label(), timeout.count(),
-                    store_.empty() ? "it must run `trtdyno worker`" : "--timeout gives it longer",
-                    recent_output()));
+    fail_timed_out(timeout);
   }
 }
 
@@ -132,7 +160,7 @@ Reply Client::exchange(Request request) {
   Message answer;
   try {
     if (!process_) start();
-    FileTransfer transfer(store_, held_, options_.command.empty());
+    FileTransfer transfer(store_, held_, options_.command.empty(), reporter_);
     const RemoteRequest remote = transfer.pack(std::move(request));
     for (Bytes& part : frame(encode(remote))) process_->send(std::move(part));
     answer = await_answer(transfer);
@@ -146,7 +174,8 @@ Reply Client::exchange(Request request) {
     held_.clear();
   } catch (const Json::exception& error) {
     stop();
-    fail("{} sent a message that cannot be read: {}", label(), describe(error));
+    throw WorkerFailure(
+        fmt::format("{} sent a message that cannot be read: {}", label(), describe(error)));
   } catch (...) {
     stop();
     throw;
@@ -163,9 +192,8 @@ Reply Client::exchange_with_timing_cache(Request request) {
     request.parameters.timing_caches = {cache};
     return true;
   });
-  Parameters merging{
-      Operation::merge_timing_caches,
-      {.backend = options.backend, .recipe = {.builder = options.recipe.builder}}};
+  Parameters merging{Operation::merge_timing_caches,
+                     {.backend = options.backend, .recipe = {.builder = options.recipe.builder}}};
   Reply reply = exchange(std::move(request));
   const Bytes& grown = reply.payload.timing_cache;
   if (grown.empty()) return reply;
@@ -187,7 +215,8 @@ Reply Client::execute(Request request) {
   std::optional<fs::path> source;
   if (!request.models.empty()) source = runtime::data_of(request.models.front()).path;
   const bool lends = remote && !options.cache.timing_cache.empty();
-  Reply reply = lends ? exchange_with_timing_cache(std::move(request)) : exchange(std::move(request));
+  Reply reply =
+      lends ? exchange_with_timing_cache(std::move(request)) : exchange(std::move(request));
   for (Result& result : reply.report.results) {
     if (source && source->empty()) result.model.path.clear();
     if (remote) result.notes.push_back("this ran in " + label());

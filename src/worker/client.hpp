@@ -4,22 +4,13 @@
 
 #include "core/process.hpp"
 #include "trtdyno/options/worker.hpp"
+#include "worker/failure.hpp"
 #include "worker/file_transfer.hpp"
 
 namespace trtdyno::worker {
 
-/// The worker was killed, crashed, timed out or sent a damaged message. Unlike after a plain
-/// BackendError, the backend gave no answer, so the same request may work another time.
-class WorkerFailure : public BackendError {
- public:
-  using BackendError::BackendError;
-};
-
-/// The worker could not be reached, which says nothing of the request.
-class Lost : public WorkerFailure {
- public:
-  using WorkerFailure::WorkerFailure;
-};
+/// How long a worker with this `timeout` has to send its greeting.
+Seconds time_to_start(std::optional<Seconds> timeout);
 
 /// Sends requests to one worker, which it starts when needed, and again after any failure.
 class Client final : public Executor {
@@ -31,6 +22,8 @@ class Client final : public Executor {
   ~Client() override { stop(); }
 
   Reply execute(Request request) override;
+  /// For messages.
+  std::string label() const;
 
  private:
   Reply exchange(Request request);
@@ -41,11 +34,12 @@ class Client final : public Executor {
   Message await_answer(const FileTransfer& transfer);
   void log_line(std::string_view line);
   [[noreturn]] void fail_ended();
-  std::string label() const;
+  [[noreturn]] void fail_timed_out(Seconds timeout) const;
   std::string recent_output() const;
 
   WorkerOptions options_;
   Names variables_;
+  /// A worker on this machine keeps its files here, so that they can be removed after its crash.
   std::optional<ScratchFolder> folder_;
   Reporter reporter_;
   std::unique_ptr<ChildProcess> process_;

@@ -55,6 +55,11 @@ Reply describe(const Parameters& parameters) {
   return {.report = {{{.backend = backend->identity()}}}, .payload = found};
 }
 
+runtime::Capabilities capabilities_of(const Options& options) {
+  if (trtexec::is_chosen(options)) return trtexec::capabilities(options);
+  return backends::open_backend(options, Purpose::run, nullptr, Reporter())->capabilities();
+}
+
 Reply run(const Model& model, const Parameters& parameters) {
   const Reporter reporter(parameters.options.observer);
   const Engine engine = Engine::load(model, parameters.options);
@@ -96,18 +101,18 @@ void InProcess::add_own_caches(Request& request) {
       "{} {} {} {} {} {}", backends::chosen_name(wanted), wanted.library.string(), wanted.driver,
       wanted.device.value_or(-1), only_builds, model.plan && model.plan->rtx);
   LoadedBackend& loaded = loaded_[key];
-  if (loaded.backend.empty() ||
-      (loaded.backend == "tensorrt" && model.onnx && !loaded.idle_builder)) {
+  if (!loaded.opened || (loaded.uses_timing_cache && model.onnx && !loaded.idle_builder)) {
     const auto backend = backends::open_backend(
         {wanted}, only_builds ? Purpose::build : Purpose::run, &model, Reporter());
-    loaded.backend = backend->identity().name;
+    loaded.opened = true;
+    loaded.uses_timing_cache = backend->capabilities().uses_timing_cache;
     loaded.kernels = backend->keep_kernels();
     // TensorRT unloads its kernel library with its last builder, and loading it takes seconds.
-    if (loaded.backend == "tensorrt" && model.onnx)
+    if (loaded.uses_timing_cache && model.onnx)
       loaded.idle_builder = backend->create_network(nullptr, {});
   }
   fs::path& cache = options.cache.timing_cache;
-  if (!cache.empty() || loaded.backend != "tensorrt" || !model.onnx) return;
+  if (!cache.empty() || !loaded.uses_timing_cache || !model.onnx) return;
   if (folder_.empty()) folder_ = scratch_.emplace().path();
   cache = folder_ / (content_hash({as_bytes(key)}) + ".cache");
 }
@@ -118,6 +123,8 @@ Reply InProcess::execute(Request request) {
   if (parameters.operation == Operation::describe) return describe(parameters);
   if (parameters.operation == Operation::merge_timing_caches)
     return merge_timing_caches(parameters);
+  if (parameters.operation == Operation::capabilities)
+    return {.payload = {.capabilities = capabilities_of(parameters.options)}};
   if (models.empty()) reject("the request has no model");
   if (parameters.operation == Operation::build) return build(models.front(), parameters.options);
   if (parameters.operation == Operation::run) return run(models.front(), parameters);

@@ -11,7 +11,7 @@
 // Whole operations as data, so that they can run here or in a worker. See docs/formats.md.
 namespace trtdyno::worker {
 
-enum class Operation { describe, bench, build, compare, run, merge_timing_caches };
+enum class Operation { describe, bench, build, compare, run, merge_timing_caches, capabilities };
 
 /// A request but for its models.
 struct Parameters {
@@ -42,7 +42,7 @@ struct Payload {
 };
 
 struct Reply {
-  /// With at least one result, unless the operation only merges.
+  /// With at least one result, unless the operation only merges or asks for capabilities.
   Report report;
   std::optional<Model> plan;
   Payload payload;
@@ -63,7 +63,8 @@ class InProcess final : public Executor {
 
  private:
   struct LoadedBackend {
-    std::string backend;
+    bool opened = false;
+    bool uses_timing_cache = false;
     std::unique_ptr<runtime::Network> idle_builder;
     std::shared_ptr<void> kernels;
   };

@@ -5,18 +5,33 @@
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "data/images/presets.hpp"
+#include "data/sets/dataset.hpp"
+#include "prepare/calibration.hpp"
 #include "prepare/prepare.hpp"
 
 namespace trtdyno::worker {
 namespace {
 
-/// `path` itself, or all the files under it.
-std::vector<fs::path> files_at(const fs::path& path) {
-  if (!is_folder(path)) return {path};
-  std::vector<fs::path> files;
-  for (const fs::path& entry : list_folder(path))
-    std::ranges::copy(files_at(entry), std::back_inserter(files));
-  return files;
+/// A model whose batch is fixed reads at least that many samples.
+std::size_t samples_read(const CalibrationOptions& calibration, const std::vector<Model>& models) {
+  auto count = static_cast<std::int64_t>(prepare::calibration_samples(calibration));
+  for (const Model& model : models) {
+    const graph::OnnxModel* const onnx = runtime::data_of(model).onnx_or_null();
+    if (onnx == nullptr) continue;
+    for (const Port& input : onnx->signature.inputs) {
+      if (input.shape.size() == 4) count = std::max(count, input.shape.front());
+    }
+  }
+  return static_cast<std::size_t>(count);
+}
+
+/// The worker then finds the image broken, and deals with it as this process would.
+Bytes image_or_nothing(const fs::path& path) {
+  try {
+    return read_file(path);
+  } catch (const InputError&) {
+    return {};
+  }
 }
 
 /// Changes when any of the files does, without reading them.
@@ -46,15 +61,25 @@ fs::path FileTransfer::rename(const fs::path& here, const fs::path& there) {
 fs::path FileTransfer::place(const fs::path& path) {
   if (path.empty() || !path_exists(path)) return path;
   if (shares_files_) return rename(path, fs::absolute(path));
-  const std::vector<fs::path> files = files_at(path);
+  const std::string key = stamp_of({path});
+  const fs::path target = key / path.filename();
+  if (open_folder(key)) packed_.files[target] = read_file(path);
+  return rename(path, store_ / target);
+}
+
+/// The worker gets just the `count` images that would be picked from the folder, and reads all.
+fs::path FileTransfer::place_images(const fs::path& folder, std::size_t count) {
+  const auto images = data::open_images(folder, reporter_);
+  std::vector<fs::path> files;
+  for (const std::size_t index : images->spread(std::min(count, images->size())))
+    files.push_back(folder / images->name_of(index));
   const std::string key = stamp_of(files);
-  const fs::path target = fs::path(key) / (is_folder(path) ? "data" : path.filename());
+  const fs::path target = fs::path(key) / "data";
   if (open_folder(key)) {
     for (const fs::path& file : files)
-      packed_.files[file == path ? target : target / file.lexically_relative(path)] =
-          read_file(file);
+      packed_.files[target / file.lexically_relative(folder)] = image_or_nothing(file);
   }
-  return rename(path, store_ / target);
+  return rename(folder, store_ / target);
 }
 
 std::string FileTransfer::place(const Model& model) {
@@ -78,25 +103,32 @@ std::string FileTransfer::place(const Model& model) {
   return rename(data.path.empty() ? fs::path(name) : data.path, store_ / key / name);
 }
 
-void FileTransfer::place_files_of(Options& options) {
-  for (InputFile& file : options.inputs.files) file.path = place(file.path);
-  CalibrationOptions& calibration = options.recipe.calibration;
-  if (!shares_files_ && !calibration.cache.empty() && !path_exists(calibration.cache))
+void FileTransfer::place_calibration(CalibrationOptions& calibration,
+                                     const std::vector<Model>& models) {
+  calibration.data = !shares_files_ && is_folder(calibration.data)
+                         ? place_images(calibration.data, samples_read(calibration, models))
+                         : place(calibration.data);
+  if (shares_files_ || calibration.cache.empty()) return;
+  if (!path_exists(calibration.cache))
     reject("--calib-cache: a worker cannot save {}; make it first, with `trtdyno convert`",
            quote(calibration.cache.string()));
-  calibration.data = place(calibration.data);
-  options.images.preprocess = place(options.images.preprocess);
-  if (!shares_files_) {
-    calibration.cache = place(calibration.cache);
-    return;
-  }
+  calibration.cache = place(calibration.cache);
+}
+
+void FileTransfer::place_files_of(Options& options) {
+  for (InputFile& file : options.inputs.files) file.path = place(file.path);
+  if (const fs::path config = data::preprocess_file(options.images.preprocess); !config.empty())
+    options.images.preprocess = place(config);
+  if (!shares_files_) return;
   // This process may have changed its folder since the worker started.
-  for (fs::path* file :
-       {&calibration.cache, &options.cache.timing_cache, &options.cache.runtime_cache})
+  for (fs::path* file : {&options.recipe.calibration.cache, &options.cache.timing_cache,
+                         &options.cache.runtime_cache})
     *file = file->empty() ? *file : rename(*file, fs::absolute(*file));
   BackendOptions& backend = options.backend;
-  for (fs::path* file : {&backend.library, &backend.trtexec.program, &options.load.lean_runtime})
-    *file = place(*file);
+  for (fs::path* file : {&backend.library, &options.load.lean_runtime}) *file = place(*file);
+  // A bare name is looked up on PATH.
+  if (fs::path& program = backend.trtexec.program; program.has_parent_path())
+    program = place(program);
   for (auto* libraries : {&backend.plugins, &backend.dynamic_plugins}) {
     for (fs::path& library : *libraries) library = place(library);
   }
@@ -106,6 +138,7 @@ RemoteRequest FileTransfer::pack(Request request) {
   if (runtime::has_callbacks(request.parameters.options.recipe))
     reject("a callback cannot run in a worker; leave out one of the two");
   for (const Model& model : request.models) packed_.models.push_back(place(model));
+  place_calibration(request.parameters.options.recipe.calibration, request.models);
   place_files_of(request.parameters.options);
   packed_.parameters = std::move(request.parameters);
   return std::move(packed_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/reporter.hpp"
 #include "worker/wire.hpp"
 
 namespace trtdyno::worker {
@@ -9,8 +10,11 @@ class FileTransfer {
  public:
   /// `held` are the folders that the worker's `store` has. If it `shares_files` with this process,
   /// only what is in memory is sent.
-  FileTransfer(fs::path store, Names held, bool shares_files)
-      : store_(std::move(store)), held_(std::move(held)), shares_files_(shares_files) {}
+  FileTransfer(fs::path store, Names held, bool shares_files, const Reporter& reporter)
+      : store_(std::move(store)),
+        held_(std::move(held)),
+        shares_files_(shares_files),
+        reporter_(reporter.quiet()) {}
 
   RemoteRequest pack(Request request);
   /// Puts the caller's own paths back into a reply's text.
@@ -20,6 +24,8 @@ class FileTransfer {
  private:
   std::string place(const Model& model);
   fs::path place(const fs::path& path);
+  fs::path place_images(const fs::path& folder, std::size_t count);
+  void place_calibration(CalibrationOptions& calibration, const std::vector<Model>& models);
   void place_files_of(Options& options);
   /// Returns whether the folder's files have to be sent.
   bool open_folder(const std::string& key);
@@ -28,6 +34,7 @@ class FileTransfer {
   fs::path store_;
   Names held_;
   bool shares_files_;
+  Reporter reporter_;
   RemoteRequest packed_;
   std::vector<std::pair<std::string, std::string>> renamed_;
 };

@@ -1,26 +1,38 @@
 #include "worker/frames.hpp"
 
 #include "core/fail.hpp"
+#include "core/hash.hpp"
 #include "core/memory.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "worker/failure.hpp"
 
 namespace trtdyno::worker {
 namespace {
 
 constexpr std::string_view kMark = "trtdyno-worker/";
 constexpr std::string_view kVersion = "1";
-constexpr std::size_t kLongestHeader = 100;
 constexpr std::int64_t kLargest = 1ULL << 40U;
 
 [[noreturn]] void fail_damaged() {
-  fail("the worker's stream is damaged; check that nothing else writes to it, and use no terminal");
+  throw WorkerFailure(
+      "the worker's stream is damaged; check that nothing else writes to it, and use no terminal");
 }
 
 std::size_t size_in(const std::string& word) {
   const std::int64_t size = to_integer(word).value_or(-1);
   if (size < 0 || size > kLargest) fail_damaged();
   return static_cast<std::size_t>(size);
+}
+
+std::string hash_of(const std::vector<Bytes>& parts) {
+  std::vector<ByteView> views(parts.size());
+  std::ranges::transform(parts, views.begin(), &Bytes::view);
+  return content_hash(views);
+}
+
+bool starts_with_digit(const std::string& word) {
+  return !word.empty() && word.front() >= '0' && word.front() <= '9';
 }
 
 }  // namespace
@@ -32,6 +44,7 @@ std::vector<Bytes> frame(Message message) {
     message.json["parts"].push_back(part.size());
     total += part.size();
   }
+  message.json["hash"] = hash_of(message.parts);
   const std::string text = dump(message.json, -1);
   message.parts.insert(
       message.parts.begin(),
@@ -39,27 +52,38 @@ std::vector<Bytes> frame(Message message) {
   return std::move(message.parts);
 }
 
-bool FrameReader::read_header() {
-  const std::size_t start = buffer_.find(kMark);
-  const std::size_t skipped = start == std::string::npos ? buffer_.rfind('\n') + 1 : start;
-  stray_ += buffer_.substr(0, skipped);
-  buffer_.erase(0, skipped);
-  const std::size_t end = buffer_.find('\n');
-
-  if (start == std::string::npos || (end == std::string::npos && buffer_.size() < kLongestHeader))
-    return false;
+/// A header is the mark and three numbers. A banner may hold the mark, or run into the header.
+bool FrameReader::take_header(std::string_view line) {
+  const std::size_t start = line.rfind(kMark);
   const Names words =
-      split(buffer_.substr(kMark.size(), std::min(end, kLongestHeader) - kMark.size()), " ");
+      start == std::string::npos ? Names() : split(line.substr(start + kMark.size()), " ");
+  if (words.size() < 3 || !to_integer(words[0]) || !to_integer(words[1]) ||
+      !starts_with_digit(words[2])) {
+    // A message whose header was broken would otherwise be waited for.
+    if (contains(line, R"({"kind":")") && contains(line, R"("parts":[)")) fail_damaged();
+    stray_.append(line).push_back('\n');
+    return false;
+  }
+  stray_ += line.substr(0, start);
   if (words.front() != kVersion)
     fail(
         "the other side speaks version {} of the worker protocol; install the same trtdyno on both",
         quote(words.front()));
-  if (words.size() != 3 || end > kLongestHeader) fail_damaged();
+  if (words.size() != 3) fail_damaged();
   json_size_ = size_in(words[1]);
   size_ = json_size_ + size_in(words[2]);
   require_memory(size_, [] { return "a worker's message"; });
-  buffer_.erase(0, end + 1);
   return true;
+}
+
+bool FrameReader::read_header() {
+  std::size_t start = 0;
+  bool found = false;
+  for (std::size_t end = 0; !found && (end = buffer_.find('\n', start)) != std::string::npos;
+       start = end + 1)
+    found = take_header(std::string_view(buffer_).substr(start, end - start));
+  buffer_.erase(0, start);
+  return found;
 }
 
 std::optional<Message> FrameReader::next() {
@@ -76,6 +100,11 @@ std::optional<Message> FrameReader::next() {
     message.parts.emplace_back(rest.first(size), whole);
     rest = rest.subspan(size);
   }
+  // Whatever came in between has shifted the parts, or the line break that ends the JSON.
+  has_hashes_ = has_hashes_ || message.json.contains("hash");
+  if (has_hashes_ &&
+      (message.json["hash"] != hash_of(message.parts) || (*whole)[json_size_ - 1] != '\n'))
+    fail_damaged();
   return message;
 }
 

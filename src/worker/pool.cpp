@@ -9,10 +9,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr int kFaultsToRetire = 2;
+
 /// "t.cache" becomes "t.cache.nvidia-h100".
 void suit_timing_cache(Executor& worker, Options& options) {
-  const Reply found =
-      worker.execute({{Operation::describe, {options.backend}}});
+  const Reply found = worker.execute({{Operation::describe, {options.backend}}});
   std::string gpu = lowercase(found.report.results.at(0).backend.device);
   std::ranges::replace_if(gpu, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
   options.cache.timing_cache += "." + gpu;
@@ -25,44 +26,82 @@ Pool::Pool(const std::vector<WorkerOptions>& workers, const Names& variables) {
     slots_.push_back({std::make_unique<Client>(options, variables)});
 }
 
-Pool::Slot& Pool::acquire() {
+Pool::Slot* Pool::acquire(const std::vector<Failure>& failed) {
+  const auto eligible = [&](const Slot& slot) {
+    return !slot.retired && std::ranges::count(failed, &slot, &Failure::slot) == 0;
+  };
   std::unique_lock lock(mutex_);
-  freed_.wait(lock, [&] { return std::ranges::count(slots_, State::free, &Slot::state) > 0; });
-  // In turn, so that as many calls in a row reach every worker.
-  while (slots_[next_ % size()].state != State::free) ++next_;
-  Slot& slot = slots_[next_++ % size()];
-  slot.state = State::busy;
-  return slot;
-}
-
-bool Pool::release(Slot& slot, bool lost) {
-  const std::scoped_lock lock(mutex_);
-  const bool last = std::ranges::count(slots_, State::lost, &Slot::state) + 1 == std::ssize(slots_);
-  slot.state = lost && !last ? State::lost : State::free;
-  freed_.notify_all();
-  return slot.state == State::lost;
-}
-
-void Pool::with_worker(const Reporter& reporter,
-                       const std::function<void(Executor&)>& work) {
-  for (bool retried = false;;) {
-    Slot& slot = acquire();
-    try {
-      reporter.throw_if_cancelled();
-      work(*slot.client);
-      release(slot, false);
-      return;
-    } catch (const Lost& error) {
-      if (release(slot, true)) {
-        reporter.warn(fmt::format("going on with one worker fewer: {}", error.what()));
-      } else if (std::exchange(retried, true)) {
-        throw;
-      }
-    } catch (...) {
-      release(slot, false);
-      throw;
+  for (; std::ranges::any_of(slots_, eligible); freed_.wait(lock)) {
+    // In turn, so that as many calls in a row reach every worker.
+    for (std::size_t looked = 0; looked < size(); ++looked) {
+      Slot& slot = slots_[next_++ % size()];
+      if (eligible(slot) && !std::exchange(slot.busy, true)) return &slot;
     }
   }
+  return nullptr;
+}
+
+bool Pool::release(Slot& slot, bool succeeded) {
+  const std::scoped_lock lock(mutex_);
+  slot.busy = false;
+  if (succeeded) slot.faults = 0;
+  freed_.notify_all();
+  return std::exchange(slot.last_succeeded, succeeded);
+}
+
+bool Pool::retire(Slot& slot, const std::string& cause, const Reporter& reporter) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (slot.retired) return true;
+    if (std::ranges::count(slots_, false, &Slot::retired) == 1) return false;
+    slot.retired = true;
+    freed_.notify_all();
+  }
+  reporter.warn(fmt::format("going on without {worker}: {cause}",
+                            fmt::arg("worker", slot.client->label()), fmt::arg("cause", cause)));
+  return true;
+}
+
+void Pool::blame(const Failure& failure, const Reporter& reporter) {
+  std::unique_lock lock(mutex_);
+  const int faults = ++failure.slot->faults;
+  lock.unlock();
+  if (faults >= kFaultsToRetire && retire(*failure.slot, failure.cause, reporter)) return;
+  reporter.warn(fmt::format("another worker took over from {worker}: {cause}",
+                            fmt::arg("worker", failure.slot->client->label()),
+                            fmt::arg("cause", failure.cause)));
+}
+
+void Pool::with_worker(const Reporter& reporter, const std::function<void(Executor&)>& work) {
+  std::vector<Failure> failed;
+  std::exception_ptr last_failure;
+  bool reconnected = false;
+  while (Slot* const slot = acquire(failed)) {
+    try {
+      reporter.throw_if_cancelled();
+      work(*slot->client);
+    } catch (const Lost& error) {
+      const bool retired = retire(*slot, error.what(), reporter);
+      release(*slot, false);
+      if (!retired && (error.timed_out() || std::exchange(reconnected, true))) throw;
+      continue;
+    } catch (const Cancelled&) {
+      release(*slot, false);
+      throw;
+    } catch (const Error& error) {
+      last_failure = std::current_exception();
+      failed.push_back({slot, error.what()});
+      if (release(*slot, false) && failed.size() > 1) throw;
+      continue;
+    } catch (...) {
+      release(*slot, false);
+      throw;
+    }
+    release(*slot, true);
+    for (const Failure& failure : failed) blame(failure, reporter);
+    return;
+  }
+  std::rethrow_exception(last_failure);
 }
 
 Reply Pool::execute(const Request& request) {
@@ -82,7 +121,7 @@ std::vector<WorkerOptions> one_for_each_gpu() {
   return workers;
 }
 
-std::vector<WorkerOptions> on_ray(const std::string& address) {
+std::vector<WorkerOptions> on_ray(const std::string& address, std::optional<Seconds> timeout) {
   Names command = python_command("trtdyno._ray");
   command.push_back(address);
   Names counting = command;
@@ -90,7 +129,8 @@ std::vector<WorkerOptions> on_ray(const std::string& address) {
   std::string complaint;
   ChildProcess counter(counting,
                        {.on_error_line = [&](std::string_view line) { complaint = line; }});
-  const std::int64_t count = to_integer(counter.read_line(2min).value_or("")).value_or(0);
+  const std::int64_t count =
+      to_integer(counter.read_line(to_nanos(time_to_start(timeout))).value_or("")).value_or(0);
   counter.stop(2s);
   if (count < 1)
     fail(

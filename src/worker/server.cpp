@@ -8,18 +8,25 @@
 #include <deque>
 #include <thread>
 
-#include "worker/file_transfer.hpp"
 #include "core/atomic_file.hpp"
 #include "core/memory.hpp"
 #include "core/system.hpp"
+#include "worker/file_transfer.hpp"
 
 namespace trtdyno::worker {
 namespace {
 
+const fs::path& created(const fs::path& folder) {
+  std::error_code error;
+  if (!folder.empty()) fs::create_directories(folder, error);
+  if (error) reject("--folder: cannot make {}: {}", quote(folder.string()), error.message());
+  return folder;
+}
+
 class Server {
  public:
   explicit Server(const fs::path& folder)
-      : folder_(folder.empty() ? scratch_.emplace().path() : folder), executor_(folder_) {
+      : scratch_(created(folder)), executor_(folder.empty() ? scratch_.path() : folder) {
     // Whatever a plugin reads or prints must not touch the messages.
     const Descriptor nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
     ::dup2(nothing.get(), STDIN_FILENO);
@@ -33,7 +40,7 @@ class Server {
   }
 
  private:
-  fs::path store() const { return folder_ / "store"; }
+  fs::path store() const { return scratch_.path() / "store"; }
 
   /// On a thread of its own, so that even a hung build ends when the client goes.
   [[noreturn]] void listen() {
@@ -52,9 +59,8 @@ class Server {
     end(0);
   }
 
-  [[noreturn]] void end(int status) {
-    std::error_code ignored;
-    if (scratch_) fs::remove_all(folder_, ignored);
+  [[noreturn]] static void end(int status) {
+    remove_temporary_paths();
     ::_exit(status);
   }
 
@@ -107,26 +113,24 @@ class Server {
   Reply execute(RemoteRequest remote) {
     store_files(remote, store());
     Request request{std::move(remote.parameters)};
-    for (const std::string& path : remote.models)
-      request.models.push_back(Model::from_file(path));
+    for (const std::string& path : remote.models) request.models.push_back(Model::from_file(path));
     remote = {};
     Options& options = request.parameters.options;
     options.observer = observer_for([this](Message message) { send(std::move(message)); },
                                     [this] { return cancelled_.load(); });
     if (request.parameters.timing_caches.size() != 1) return executor_.execute(std::move(request));
-    const fs::path lent = options.cache.timing_cache = folder_ / "lent.cache";
-    fs::remove(lent);
+    const fs::path copy = options.cache.timing_cache = scratch_.path() / "client.cache";
+    fs::remove(copy);
     if (const Bytes& cache = request.parameters.timing_caches.front(); !cache.empty())
-      write_atomically(lent, cache.text());
+      write_atomically(copy, cache.text());
     Reply reply = executor_.execute(std::move(request));
-    if (path_exists(lent)) reply.payload.timing_cache = read_file(lent);
+    if (path_exists(copy)) reply.payload.timing_cache = read_file(copy);
     return reply;
   }
 
   Descriptor input_{::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)};
   Descriptor output_{::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)};
-  std::optional<ScratchFolder> scratch_;
-  fs::path folder_;
+  ScratchFolder scratch_;
   InProcess executor_;
   std::mutex output_mutex_;
   std::mutex queue_mutex_;

@@ -4,8 +4,9 @@
 
 namespace trtdyno::worker {
 
-/// Answers requests on standard input, and ends the process when that closes. Its files go to
-/// `folder`, or else to a temporary one.
+/// Answers requests on standard input, and ends the process when that closes. It keeps its timing
+/// caches in `folder`, and its other files in a temporary folder inside that. With no `folder`, all
+/// are temporary.
 [[noreturn]] void serve(const fs::path& folder);
 
 }  // namespace trtdyno::worker

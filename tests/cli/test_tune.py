@@ -102,7 +102,7 @@ def test_a_crash_costs_one_trial(cpu):
 def time_in_second_trial(process):
     """Whether the worker has the INT8 model, which it gets from memory."""
     words = Path(f"/proc/{children_of(process.pid)[0]}/cmdline").read_text().split("\0")
-    return list(Path(words[-2]).glob("store/*/model"))
+    return list(Path(words[-2]).glob("*/store/*/model"))
 
 
 @pytest.mark.parametrize(

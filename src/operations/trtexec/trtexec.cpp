@@ -210,6 +210,15 @@ bool is_chosen(const Options& options) {
   return backends::chosen_name(options.backend) == "trtexec";
 }
 
+runtime::Capabilities capabilities(const Options& options) {
+  const Program program(options.backend.trtexec.program, Reporter());
+  return {.gpu = true,
+          .builds_plans = true,
+          .profiles_layers = true,
+          .has_precision_flags = !is_from(program.release(), 11),
+          .has_strong_typing = is_from(program.release(), 10)};
+}
+
 Result bench(const Model& model, const Options& options, const MeasureOptions& measure) {
   return Run(model, options).time(measure);
 }

@@ -6,6 +6,7 @@
 namespace trtdyno::trtexec {
 
 bool is_chosen(const Options& options);
+runtime::Capabilities capabilities(const Options& options);
 
 /// With --remoteAutoTuningConfig it only builds, and the result has no latency.
 Result bench(const Model& model, const Options& options, const MeasureOptions& measure);
