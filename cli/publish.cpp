@@ -8,6 +8,7 @@
 #include "report/precision_text.hpp"
 #include "report/trace.hpp"
 #include "result/document.hpp"
+#include "result/reading.hpp"
 
 namespace trtdyno::cli {
 namespace {
@@ -71,12 +72,18 @@ std::vector<Rendering> render(const Settings& settings, const report::Collection
   return files;
 }
 
+void add_own_diagnostics(Json& document, const Reporter& reporter) {
+  document["diagnostics"] = result::encode(reporter.diagnostics());
+}
+
 void publish_report(const Call& call, const Report& report,
-                    const std::vector<result::GateCheck>& gate, Names warnings) {
+                    const std::vector<result::GateCheck>& gate, const Reporter& own) {
+  Names warnings = own.warnings();
   const Settings& settings = call.settings;
   for (const std::string& warning : report::slow_int8_warnings(report.results))
     call.console.message(Severity::warning, warnings.emplace_back(warning));
   Json document = document_of(call, report, warnings);
+  add_own_diagnostics(document, own);
   if (!gate.empty()) {
     document["gate"] = {{"baseline", settings.baseline.string()},
                         {"margin", settings.gate_margin()},

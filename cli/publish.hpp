@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "command.hpp"
+#include "core/reporter.hpp"
 #include "report/collection.hpp"
 
 namespace trtdyno::cli {
@@ -10,9 +11,13 @@ namespace trtdyno::cli {
 /// The tables, the page and the trace that the settings ask for.
 std::vector<Rendering> render(const Settings& settings, const report::Collection& all);
 
-/// Writes the report in every format that was asked for. `warnings` are beside its results' own.
+/// Adds the notes and warnings that belong to no result.
+void add_own_diagnostics(Json& document, const Reporter& reporter);
+
+/// Writes the report in every format that was asked for. `own` has what the command itself had to
+/// say.
 void publish_report(const Call& call, const Report& report,
-                    const std::vector<result::GateCheck>& gate = {}, Names warnings = {});
+                    const std::vector<result::GateCheck>& gate = {}, const Reporter& own = {});
 
 /// Writes the document and the page, with the command line that the library does not know.
 void save_with_command(const Call& call, const Report& report, const fs::path& json,

@@ -50,7 +50,7 @@ class BenchRun {
     if (!settings_.baseline.empty() && !interrupted()) gate = run_gate(baseline, report, reporter);
     if (!std::ranges::all_of(gate, &result::GateCheck::passed) || misses_limit(report, reporter))
       worsen(kCheckFailed);
-    publish_report(call_, report, gate, reporter.warnings());
+    publish_report(call_, report, gate, reporter);
     return interrupted() ? kInterrupted : status_;
   }
 
@@ -115,8 +115,9 @@ class BenchRun {
     std::vector<Result> lockstep;
     const auto remeasure = [&](const std::string& id) {
       reporter.note(
-          fmt::format("{} is slower than its baseline; measuring it again, built and loaded afresh",
-                      quote(id)));
+          "measuring-again",
+          "{id:?} is slower than its baseline; measuring it again, built and loaded afresh",
+          fmt::arg("id", id));
       for (JobSpec& spec : specs_) spec.settings.options.cache.fresh = is_onnx(spec);
       if (!settings_.parallel) return try_one(*std::ranges::find(specs_, id, &JobSpec::id));
       if (lockstep.empty())
@@ -140,7 +141,7 @@ class BenchRun {
     if (std::ranges::none_of(report.results, limited) ||
         result::best_within_limit(report.results) != nullptr)
       return false;
-    reporter.warn("nothing that was measured meets --latency-limit");
+    reporter.warn("limit-not-met", "nothing that was measured meets --latency-limit");
     return true;
   }
 

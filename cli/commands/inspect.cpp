@@ -2,6 +2,7 @@
 #include "command.hpp"
 #include "core/fail.hpp"
 #include "prepare/prepare.hpp"
+#include "publish.hpp"
 #include "report/inspection.hpp"
 #include "result/document.hpp"
 #include "trtdyno/build.hpp"
@@ -29,8 +30,9 @@ bool has_gpu(const Reporter& reporter) {
   try {
     return !cuda::devices().empty();
   } catch (const BackendError& error) {
-    reporter.warn(fmt::format("an engine's tensors and layers can only be read on a GPU, and {}",
-                              error.what()));
+    reporter.warn("engine-not-loaded",
+                  "an engine's tensors and layers can only be read on a GPU, and {cause}",
+                  fmt::arg("cause", error.what()));
     return false;
   }
 }
@@ -39,7 +41,8 @@ report::Inspection inspect_engine(const Model& model, const Options& options,
                                   const Reporter& reporter) {
   const runtime::ModelData& data = runtime::data_of(model);
   prepare::require_no_recipe(options, data.label());
-  if (!data.manifest_problem.empty()) reporter.warn(data.manifest_problem);
+  if (!data.manifest_problem.empty())
+    reporter.warn("manifest-ignored", "{cause}", fmt::arg("cause", data.manifest_problem));
   report::Inspection inspection = report::inspect_plan(data);
   if (!has_gpu(reporter)) return inspection;
   const Engine engine = prepare::prepare(model, options, {}, reporter).engine;
@@ -65,6 +68,7 @@ ExitStatus run_inspect(const Call& call) {
   const Reporter reporter(call.settings.options.observer);
   report::Inspection inspection = inspect(call, reporter);
   Json document = result::make_document("inspect", {}, reporter.warnings());
+  add_own_diagnostics(document, reporter);
   document["inspection"] = std::move(inspection.json);
   call.publish(inspection.text, std::move(document));
   return kDone;

@@ -4,6 +4,7 @@
 #include "core/signature.hpp"
 #include "core/units.hpp"
 #include "interrupt.hpp"
+#include "publish.hpp"
 #include "report/power_survey.hpp"
 #include "result/document.hpp"
 
@@ -43,6 +44,7 @@ ExitStatus run_power(const Call& call) {
   const Reporter reporter(call.settings.options.observer);
   const power::Survey found = survey(call, reporter);
   Json document = result::make_document("power", {}, reporter.warnings());
+  add_own_diagnostics(document, reporter);
   document["power"] = report::survey_json(found);
   call.publish(report::survey_text(found), std::move(document));
   return interrupted() ? kInterrupted : kDone;

@@ -73,8 +73,7 @@ void publish(const Call& call, const Engine& engine, const Iterations& all,
   Result result = prepare::data_of(engine).origin;
   result.id = result.name;
   result.inputs = infos_of(engine.inputs(), all.inputs.front());
-  result.notes = reporter.notes();
-  result.warnings = reporter.warnings();
+  reporter.add_to(result);
   const std::vector<TensorInfo> outputs = infos_of(engine.outputs(), all.outputs.front());
   report::Table table;
   for (const TensorInfo& output : outputs) {

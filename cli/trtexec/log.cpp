@@ -34,17 +34,16 @@ void Log::write(char level, std::string_view lines) {
 
 Observer Log::observer() {
   const auto hear = [this](Severity severity, std::string_view text) {
-    if (severity == Severity::log && text.size() > 4 && text.starts_with('[')) {
+    if (severity == Severity::log && text.size() > 4 && text.starts_with('['))
       write(text[1], "[TRT] " + join(split(text.substr(4), "\n"), "\n[TRT] "));
-    } else if (severity == Severity::warning && !text.starts_with("TensorRT: ") &&
-               !text.starts_with("TensorRT-RTX: ")) {
-      warn(text);
-    } else if (severity == Severity::note) {
-      write('V', text);
-    }
+  };
+  const auto tell = [this](const Diagnostic& diagnostic) {
+    // The backend's own warnings are among its log's lines.
+    if (diagnostic.code != "backend-warning")
+      write(diagnostic.severity == Severity::warning ? 'W' : 'V', diagnostic.text);
   };
   return {hear, [](const Progress& progress) { set_cancellable(progress.cancellable); },
-          interrupted};
+          interrupted, tell};
 }
 
 }  // namespace trtdyno::cli::trtexec

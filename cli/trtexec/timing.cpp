@@ -85,6 +85,7 @@ Trace run_queries(const runtime::Engine& engine, const TensorMap& inputs, const 
   }
   if (!options.cuda_graph && !sessions.front()->uses_cuda_graph())
     reporter.warn(
+        "graph-not-captured",
         "The engine has operations that are not permitted under CUDA graph capture, so it runs "
         "without a graph.");
   Trace trace;

@@ -24,7 +24,8 @@ FileLock::FileLock(const fs::path& path, const Reporter& reporter)
     }
     reporter.throw_if_cancelled();
     if (now() - start > 1s) {
-      reporter.note(fmt::format("waiting for another program to unlock {}", quote(path.string())));
+      reporter.note("waiting-for-lock", "waiting for another program to unlock {path:?}",
+                    fmt::arg("path", path.string()));
     }
     std::this_thread::sleep_for(2ms);
   }

@@ -6,8 +6,8 @@
 #include "operations/find_layer.hpp"
 #include "operations/rig.hpp"
 #include "prepare/feeding.hpp"
-#include "trtdyno/accuracy.hpp"
 #include "runtime/file_uses.hpp"
+#include "trtdyno/accuracy.hpp"
 
 namespace trtdyno {
 namespace {

@@ -92,7 +92,8 @@ void EngineCache::store(const std::string& key, const Model& plan, const Reporte
     mark_as_used(path_of(key));
     prune(limit_);
   } catch (const InputError& error) {
-    reporter.warn(fmt::format("the engine was not cached: {}", error.what()));
+    reporter.warn("engine-not-cached", "the engine was not cached: {cause}",
+                  fmt::arg("cause", error.what()));
   }
 }
 

@@ -33,8 +33,8 @@ bool CacheFile::load(const Accept& accept) {
   }
   lock.reset();
   if (content.empty()) {
-    reporter_.warn(
-        fmt::format("the {} {} is empty; starting a new one", kind_, quote(path_.string())));
+    reporter_.warn("cache-empty", "the {cache} {path:?} is empty; starting a new one",
+                   fmt::arg("cache", kind_), fmt::arg("path", path_.string()));
     return false;
   }
   if (!accept(content) || complained()) give_up(kForeign);
@@ -44,10 +44,12 @@ bool CacheFile::load(const Accept& accept) {
 
 void CacheFile::give_up(std::string_view reason) {
   usable_ = false;
-  reporter_.warn(fmt::format(
-      "leaving the {} {} as it is, and going on without it: {}. Name another "
-      "file, or delete this one{}",
-      kind_, quote(path_.string()), reason, log_ != nullptr ? log_->take_errors() : ""));
+  reporter_.warn(
+      "cache-unusable",
+      "leaving the {cache} {path:?} as it is, and going on without it: {cause}. Name another "
+      "file, or delete this one{0}",
+      log_ != nullptr ? log_->take_errors() : "", fmt::arg("cache", kind_),
+      fmt::arg("path", path_.string()), fmt::arg("cause", std::string(reason)));
 }
 
 void CacheFile::save(const Merge& merge) {
@@ -64,7 +66,8 @@ void CacheFile::save(const Merge& merge) {
       give_up(kForeign);
     }
   } catch (const InputError& error) {
-    reporter_.warn(fmt::format("the {} was not saved: {}", kind_, error.what()));
+    reporter_.warn("cache-not-saved", "the {cache} was not saved: {cause}",
+                   fmt::arg("cache", kind_), fmt::arg("cause", error.what()));
   }
 }
 

@@ -219,7 +219,9 @@ Reply Client::execute(Request request) {
       lends ? exchange_with_timing_cache(std::move(request)) : exchange(std::move(request));
   for (Result& result : reply.report.results) {
     if (source && source->empty()) result.model.path.clear();
-    if (remote) result.notes.push_back("this ran in " + label());
+    if (remote)
+      add_diagnostic(result, diagnose(Severity::note, "ran-in-worker", "this ran in {worker}",
+                                      fmt::arg("worker", label())));
   }
   reporter_ = {};
   return reply;

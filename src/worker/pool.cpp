@@ -57,8 +57,8 @@ bool Pool::retire(Slot& slot, const std::string& cause, const Reporter& reporter
     slot.retired = true;
     freed_.notify_all();
   }
-  reporter.warn(fmt::format("going on without {worker}: {cause}",
-                            fmt::arg("worker", slot.client->label()), fmt::arg("cause", cause)));
+  reporter.warn("worker-retired", "going on without {worker}: {cause}",
+                fmt::arg("worker", slot.client->label()), fmt::arg("cause", cause));
   return true;
 }
 
@@ -67,9 +67,9 @@ void Pool::blame(const Failure& failure, const Reporter& reporter) {
   const int faults = ++failure.slot->faults;
   lock.unlock();
   if (faults >= kFaultsToRetire && retire(*failure.slot, failure.cause, reporter)) return;
-  reporter.warn(fmt::format("another worker took over from {worker}: {cause}",
-                            fmt::arg("worker", failure.slot->client->label()),
-                            fmt::arg("cause", failure.cause)));
+  reporter.warn("worker-replaced", "another worker took over from {worker}: {cause}",
+                fmt::arg("worker", failure.slot->client->label()),
+                fmt::arg("cause", failure.cause));
 }
 
 void Pool::with_worker(const Reporter& reporter, const std::function<void(Executor&)>& work) {
@@ -106,12 +106,14 @@ void Pool::with_worker(const Reporter& reporter, const std::function<void(Execut
 
 Reply Pool::execute(const Request& request) {
   Reply reply;
-  with_worker(Reporter(request.parameters.options.observer), [&](Executor& worker) {
+  const Reporter reporter(request.parameters.options.observer);
+  with_worker(reporter, [&](Executor& worker) {
     Request own = request;
     Options& options = own.parameters.options;
     if (size() > 1 && !options.cache.timing_cache.empty()) suit_timing_cache(worker, options);
     reply = worker.execute(std::move(own));
   });
+  for (Result& result : reply.report.results) reporter.add_to(result);
   return reply;
 }
 

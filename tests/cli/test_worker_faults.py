@@ -87,8 +87,10 @@ def test_a_failing_worker_is_retired_and_loses_no_point(native, net, broken):
     sound = f"env TRTDYNO_BACKEND=ort-cpu {WORKER}"
     sweep = ("bench", net, "--batch", "1,2,3,4,5,6,7,8", "--warmup", 1, "--duration", "50ms")
     done = native(*sweep, "--json", "-", "--worker", broken, "--worker", sound)
-    assert [result["batch"] for result in json.loads(done.stdout)["results"]] == [*range(1, 9)]
-    assert done.stderr.count("going on without") == 1
+    results = json.loads(done.stdout)["results"]
+    assert [result["batch"] for result in results] == [*range(1, 9)]
+    codes = [diagnostic["code"] for result in results for diagnostic in result["diagnostics"]]
+    assert codes.count("worker-retired") == 1
 
 
 def test_a_point_that_fails_everywhere_retires_no_worker(cpu, net):
