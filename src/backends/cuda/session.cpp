@@ -29,7 +29,7 @@ struct Input {
 };
 
 /// One inference in flight.
-struct Flight {
+struct PendingRun {
   Event start;
   Event copied_in;
   Event compute_start;
@@ -47,8 +47,8 @@ class CudaSession final : public runtime::Session {
         options_(std::move(options)),
         executable_(std::move(executable)) {
     if (options_.copies && options_.overlap_copies) copy_streams_.emplace();
-    for (Flight& flight : flights_) {
-      if (options_.sleeps) (options_.copies ? flight.end : flight.compute_end) = Event(true);
+    for (PendingRun& run : pending_) {
+      if (options_.sleeps) (options_.copies ? run.end : run.compute_end) = Event(true);
     }
   }
   CudaSession(const CudaSession&) = delete;
@@ -78,30 +78,30 @@ class CudaSession final : public runtime::Session {
 
   void submit() override {
     if (submitted_ == collected_) wake();
-    Flight& flight = flights_.at(submitted_ % kDepth);
+    PendingRun& run = pending_.at(submitted_ % kDepth);
     if (options_.flush_l2) flush_l2();
-    flight.submitted = now();
-    if (options_.copies) enqueue_copy_in(flight);
-    flight.compute_start.record(stream());
+    run.submitted = now();
+    if (options_.copies) enqueue_copy_in(run);
+    run.compute_start.record(stream());
     executable_->enqueue();
-    flight.compute_end.record(stream());
-    if (options_.copies) enqueue_copy_out(flight);
-    flight.enqueued = now();
+    run.compute_end.record(stream());
+    if (options_.copies) enqueue_copy_out(run);
+    run.enqueued = now();
     ++submitted_;
   }
 
   runtime::Timestamps collect() override {
     last_event().synchronize();
-    const Flight& flight = flights_.at(collected_++ % kDepth);
-    runtime::Timestamps times{.submitted = flight.submitted, .enqueued = flight.enqueued};
-    times.start = times.compute_start = anchor_->time_of(flight.compute_start);
+    const PendingRun& run = pending_.at(collected_++ % kDepth);
+    runtime::Timestamps times{.submitted = run.submitted, .enqueued = run.enqueued};
+    times.start = times.compute_start = anchor_->time_of(run.compute_start);
     times.end = times.compute_end =
-        times.compute_start + flight.compute_end.since(flight.compute_start);
+        times.compute_start + run.compute_end.since(run.compute_start);
     if (options_.copies) {
-      times.start -= flight.compute_start.since(flight.start);
-      times.end += flight.end.since(flight.compute_end);
+      times.start -= run.compute_start.since(run.start);
+      times.end += run.end.since(run.compute_end);
     }
-    if (copy_streams_) times.queued = flight.compute_start.since(flight.copied_in);
+    if (copy_streams_) times.queued = run.compute_start.since(run.copied_in);
     if (!std::exchange(warm_, true)) executable_->warmed_up();
     return times;
   }
@@ -150,24 +150,24 @@ class CudaSession final : public runtime::Session {
 
   /// Of the oldest inference in flight.
   const Event& last_event() const {
-    const Flight& flight = flights_.at(collected_ % kDepth);
-    return options_.copies ? flight.end : flight.compute_end;
+    const PendingRun& run = pending_.at(collected_ % kDepth);
+    return options_.copies ? run.end : run.compute_end;
   }
 
   /// An overlapped copy rewrites the buffer that the inference before is reading, with the bytes
   /// that it already holds. That costs what a second buffer would.
-  void enqueue_copy_in(const Flight& flight) {
-    flight.start.record(in_stream());
+  void enqueue_copy_in(const PendingRun& run) {
+    run.start.record(in_stream());
     copy_in(in_stream());
     if (!copy_streams_) return;
-    flight.copied_in.record(in_stream());
-    flight.copied_in.hold(stream());
+    run.copied_in.record(in_stream());
+    run.copied_in.hold(stream());
   }
 
-  void enqueue_copy_out(const Flight& flight) {
-    if (copy_streams_) flight.compute_end.hold(out_stream());
+  void enqueue_copy_out(const PendingRun& run) {
+    if (copy_streams_) run.compute_end.hold(out_stream());
     copy_out(out_stream());
-    flight.end.record(out_stream());
+    run.end.record(out_stream());
   }
 
   /// Twice the cache's size, since it does not always replace its oldest line.
@@ -243,7 +243,7 @@ class CudaSession final : public runtime::Session {
   std::unique_ptr<Executable> executable_;
   std::optional<std::pair<Stream, Stream>> copy_streams_;
   DeviceBuffer flush_buffer_;
-  std::array<Flight, kDepth> flights_;
+  std::array<PendingRun, kDepth> pending_;
   std::shared_ptr<const ClockAnchor> anchor_;
   std::size_t submitted_ = 0;
   std::size_t collected_ = 0;
