@@ -1,8 +1,10 @@
 """Time and peak memory of whole commands on a usual job, and on one ten times its size."""
 
+import json
 import os
 import tempfile
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -71,6 +73,12 @@ def on_timings(count: int) -> dict[str, Words]:
     }
 
 
+def on_keys(count: int) -> dict[str, Words]:
+    wide = [dict.fromkeys(range(count), 0)] * 10
+    Path("r.json").write_text(json.dumps({"format": 1, "system": {}, "results": [], "wide": wide}))
+    return {"`report`": ["report", "r.json", "-o", "r.html"]}
+
+
 def main() -> None:
     trtdyno = make_parser(__doc__).parse_args().trtdyno
     os.environ["TRTDYNO_BACKEND"] = "ort-cpu"
@@ -79,6 +87,7 @@ def main() -> None:
         "100 MiB of weights": lambda size: on_a_chain(25 * size, 1024),
         "256 calibration samples": lambda size: on_samples(256 * size),
         "100,000 timings": lambda size: on_timings(100_000 * size),
+        "Ten JSON objects of 6,000 keys": lambda size: on_keys(6000 * size),
     }
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
