@@ -8,7 +8,6 @@
 #include "report/precision_text.hpp"
 #include "report/trace.hpp"
 #include "result/document.hpp"
-#include "result/reading.hpp"
 
 namespace trtdyno::cli {
 namespace {
@@ -33,8 +32,8 @@ bool holds_earlier_output(const fs::path& target) {
          !fs::is_empty(target, ignored);
 }
 
-Json document_of(const Call& call, const Report& report, const Names& warnings) {
-  Json document = result::make_report_document(call.invocation.command->name, report, warnings);
+Json document_of(const Call& call, const Report& report, const std::vector<Diagnostic>& own) {
+  Json document = result::make_report_document(call.invocation.command->name, report, own);
   document["arguments"] = call.invocation.words;
   return document;
 }
@@ -72,18 +71,14 @@ std::vector<Rendering> render(const Settings& settings, const report::Collection
   return files;
 }
 
-void add_own_diagnostics(Json& document, const Reporter& reporter) {
-  document["diagnostics"] = result::encode(reporter.diagnostics());
-}
-
 void publish_report(const Call& call, const Report& report,
                     const std::vector<result::GateCheck>& gate, const Reporter& own) {
-  Names warnings = own.warnings();
   const Settings& settings = call.settings;
-  for (const std::string& warning : report::slow_int8_warnings(report.results))
-    call.console.message(Severity::warning, warnings.emplace_back(warning));
-  Json document = document_of(call, report, warnings);
-  add_own_diagnostics(document, own);
+  const Reporter reporter(settings.options.observer);
+  report::warn_of_slow_int8(report.results, reporter);
+  std::vector<Diagnostic> said = own.diagnostics();
+  std::ranges::copy(reporter.diagnostics(), std::back_inserter(said));
+  Json document = document_of(call, report, said);
   if (!gate.empty()) {
     document["gate"] = {{"baseline", settings.baseline.string()},
                         {"margin", settings.gate_margin()},
@@ -92,7 +87,10 @@ void publish_report(const Call& call, const Report& report,
       document["gate"]["checks"].push_back(result::encode(check));
   }
   const report::Collection all{
-      report, gate, {report::run_of(document)}, report::labelled_warnings(report, warnings)};
+      report,
+      gate,
+      {report::run_of(document)},
+      report::labelled_warnings(report, texts_of(said, Severity::warning))};
   call.publish(to_text(report) + report::gate_text(gate), std::move(document),
                render(settings, all));
 }
@@ -111,8 +109,9 @@ void ProgressFile::save(const std::function<Report()>& so_far) {
   const Nanos start = now();
   if (json.empty() || json == "-" || is_stream(json)) return;
   if (spent_ > kFreeSavingTime + (start - start_) / kSweepTimePerSavingTime) return;
-  const Json document =
-      document_of(call_, so_far(), {"the command had not finished when this was written"});
+  const Diagnostic unfinished = diagnose(Severity::warning, "unfinished",
+                                         "the command had not finished when this was written");
+  const Json document = document_of(call_, so_far(), {unfinished});
   try {
     write_atomically(json, dump(document));
   } catch (const InputError& error) {

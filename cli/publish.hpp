@@ -11,9 +11,6 @@ namespace trtdyno::cli {
 /// The tables, the page and the trace that the settings ask for.
 std::vector<Rendering> render(const Settings& settings, const report::Collection& all);
 
-/// Adds the notes and warnings that belong to no result.
-void add_own_diagnostics(Json& document, const Reporter& reporter);
-
 /// Writes the report in every format that was asked for. `own` has what the command itself had to
 /// say.
 void publish_report(const Call& call, const Report& report,

@@ -63,7 +63,7 @@ BackendIdentity identity_of(const std::string& backend) {
 }
 
 Finding examine_ort(const std::string& name, bool gpu) {
-  const bool lacks_gpu = name == "ort-cuda" && !gpu;
+  const bool lacks_gpu = !backends::runs_on_cpu(name) && !gpu;
   return examine(
       name, (lacks_gpu ? "an NVIDIA GPU with its driver, then " : "") + backends::how_to_get(name),
       [&](Names& details) {

@@ -67,8 +67,7 @@ ExitStatus run_inspect(const Call& call) {
     reject("--runtime-cache applies to running an engine; leave it out");
   const Reporter reporter(call.settings.options.observer);
   report::Inspection inspection = inspect(call, reporter);
-  Json document = result::make_document("inspect", {}, reporter.warnings());
-  add_own_diagnostics(document, reporter);
+  Json document = result::make_document("inspect", {}, reporter.diagnostics());
   document["inspection"] = std::move(inspection.json);
   call.publish(inspection.text, std::move(document));
   return kDone;

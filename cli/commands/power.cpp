@@ -43,8 +43,7 @@ power::Survey survey(const Call& call, const Reporter& reporter) {
 ExitStatus run_power(const Call& call) {
   const Reporter reporter(call.settings.options.observer);
   const power::Survey found = survey(call, reporter);
-  Json document = result::make_document("power", {}, reporter.warnings());
-  add_own_diagnostics(document, reporter);
+  Json document = result::make_document("power", {}, reporter.diagnostics());
   document["power"] = report::survey_json(found);
   call.publish(report::survey_text(found), std::move(document));
   return interrupted() ? kInterrupted : kDone;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/kinds.hpp"
 #include "backends/tensorrt/installation.hpp"
 
 namespace trtdyno::cli::trtexec {
@@ -16,8 +17,11 @@ struct Host {
   tensorrt::Release release() const { return trt != nullptr ? trt->release : tensorrt::Release{}; }
   bool has_defaults_of_11() const { return release().major >= 11; }
   bool weak_typing() const { return trt != nullptr && trt->offer.weak_typing(); }
-  bool on_cpu() const { return backend == "ort-cpu"; }
-  bool is_onnxruntime() const { return backend.starts_with("ort"); }
+  bool on_cpu() const { return backends::runs_on_cpu(backend); }
+  bool is_onnxruntime() const {
+    const backends::Kind* const kind = backends::find_kind(backend);
+    return kind != nullptr && !kind->builds_plans;
+  }
 };
 
 }  // namespace trtdyno::cli::trtexec

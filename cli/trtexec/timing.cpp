@@ -63,7 +63,7 @@ RunPlan::RunPlan(const Flags& flags, const Host& host)
   if (streams < 1 || streams > 64) reject("--infStreams: expected 1 to 64, got {}", streams);
   if (host.on_cpu() && (copies || graph || streams > 1))
     reject("--includeDataTransfers, --useCudaGraph and --infStreams need a GPU; leave them out");
-  if (profiles && host.backend == "ort-cuda")
+  if (profiles && host.is_onnxruntime() && !host.on_cpu())
     reject("ort-cuda cannot time layers; leave out --dumpProfile and --exportProfile");
 }
 

@@ -232,7 +232,7 @@ Options options_for(const Flags& flags, const Host& host, const Model& model, Lo
     options.load.allow_host_code = flags.has("versionCompatible");
     return options;
   }
-  if (host.backend == "tensorrt") {
+  if (!host.is_onnxruntime() && host.release().uses_timing_cache()) {
     options.cache.timing_cache = flags.text("timingCacheFile");
   } else if (flags.has("timingCacheFile")) {
     log.warn(fmt::format(

@@ -104,8 +104,8 @@ BackendPtr best_on_gpu(const Request& request) {
           fmt::format("\n  {}: {}\n    To get it: {}", name, error.what(), how_to_get(name));
       if (dynamic_cast<const LibraryAbsent*>(&error) == nullptr)
         broken.push_back(diagnose(Severity::warning, "backend-broken",
-                                  "passing over {backend}: {reason}", fmt::arg("backend", name),
-                                  fmt::arg("reason", error.what())));
+                                  "passing over {backend}: {cause}", fmt::arg("backend", name),
+                                  fmt::arg("cause", error.what())));
     }
   }
   fail(

@@ -80,8 +80,8 @@ ConditionWatch::ConditionWatch(const std::string& gpu_uuid, Reporter reporter)
     }
   } catch (const BackendError& error) {
     reporter_.warn("no-conditions",
-                   "the GPU's clocks, throttling and other users are not recorded: {reason}",
-                   fmt::arg("reason", error.what()));
+                   "the GPU's clocks, throttling and other users are not recorded: {cause}",
+                   fmt::arg("cause", error.what()));
   }
 }
 

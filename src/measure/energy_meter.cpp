@@ -31,8 +31,8 @@ std::optional<Energy> EnergyMeter::finish(std::vector<Nanos> ends, std::int64_t 
   if (!failure.empty()) {
     reporter_.warn(
         "sensor-died",
-        "no energy figure: the sensor died during the run ({reason}); the timings are not affected",
-        fmt::arg("reason", failure));
+        "no energy figure: the sensor died during the run ({cause}); the timings are not affected",
+        fmt::arg("cause", failure));
     return std::nullopt;
   }
   if (ends.size() < 2) return std::nullopt;

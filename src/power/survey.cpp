@@ -58,8 +58,8 @@ Survey survey_sensor(Source& source, Nanos duration, const Reporter& reporter) {
         survey.readings.push_back(std::move(*reading));
     }
   } catch (const BackendError& error) {
-    reporter.warn("sensor-died", "the sensor died after {0}: {reason}",
-                  plural(survey.readings.size(), "reading"), fmt::arg("reason", error.what()));
+    reporter.warn("sensor-died", "the sensor died after {0}: {cause}",
+                  plural(survey.readings.size(), "reading"), fmt::arg("cause", error.what()));
   }
   warn_of_missing_totals(survey, reporter);
   return survey;

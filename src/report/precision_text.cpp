@@ -76,21 +76,19 @@ Table kept_table(const std::vector<KeptNode>& kept) {
   return table;
 }
 
-Names slow_int8_warnings(const std::vector<Result>& results) {
-  Names warnings;
+void warn_of_slow_int8(const std::vector<Result>& results, const Reporter& reporter) {
   for (const Result& narrow : results) {
     for (const Result& half : results) {
       const auto ours = interval_of(narrow);
       const auto theirs = interval_of(half);
       if (contains(narrow.precision.requested, "int8") && half.precision.requested == "fp16" &&
           ours && theirs && ours->lo > theirs->hi && measured_alike(narrow, half))
-        warnings.push_back(
-            fmt::format("{} is slower than {}: at this size, quantising costs more than it saves; "
-                        "use FP16, or a larger batch",
-                        quote(narrow.id), quote(half.id)));
+        reporter.warn("int8-slower",
+                      "{id:?} is slower than {fp16_id:?}: at this size, quantising costs more than "
+                      "it saves; use FP16, or a larger batch",
+                      fmt::arg("id", narrow.id), fmt::arg("fp16_id", half.id));
     }
   }
-  return warnings;
 }
 
 }  // namespace trtdyno::report

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/reporter.hpp"
 #include "report/table.hpp"
 #include "trtdyno/result.hpp"
 
@@ -12,6 +13,6 @@ void add_precision(Table& summary, const Precision& precision);
 Table kept_table(const std::vector<KeptNode>& kept);
 
 /// One for each INT8 result that is slower than the same model's FP16.
-Names slow_int8_warnings(const std::vector<Result>& results);
+void warn_of_slow_int8(const std::vector<Result>& results, const Reporter& reporter);
 
 }  // namespace trtdyno::report

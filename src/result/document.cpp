@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/reporter.hpp"
 #include "core/system.hpp"
 #include "result/accuracy_json.hpp"
 #include "result/precision_json.hpp"
@@ -193,26 +194,29 @@ Json encode(const Result& result) {
 }
 
 Json make_document(const std::string& command, const std::vector<Result>& results,
-                   const Names& warnings) {
-  Names all = warnings;
+                   const std::vector<Diagnostic>& own) {
+  Names all = texts_of(own, Severity::warning);
   Json encoded = Json::array();
   for (const Result& result : results) {
     std::ranges::copy_if(result.warnings, std::back_inserter(all),
                          [&](const std::string& text) { return !holds(all, text); });
     encoded.push_back(encode(result));
   }
-  return {{"format", kFormat},
-          {"command", command},
-          {"system", describe_system()},
-          {"warnings", all},
-          {"results", std::move(encoded)}};
+  return {{"format", kFormat}, {"command", command},         {"system", describe_system()},
+          {"warnings", all},   {"diagnostics", encode(own)}, {"results", std::move(encoded)}};
 }
 
-Json make_report_document(const std::string& command, const Report& report, Names warnings) {
-  if (report.round)
-    warnings.insert(warnings.end(), report.round->warnings.begin(), report.round->warnings.end());
-  Json document = make_document(command, report.results, warnings);
-  if (report.round) document["round"] = encode(*report.round);
+Json make_report_document(const std::string& command, const Report& report,
+                          const std::vector<Diagnostic>& own) {
+  Json document = make_document(command, report.results, own);
+  if (report.round) {
+    document["round"] = encode(*report.round);
+    Json& warnings = document.at("warnings");
+    for (const std::string& text : report.round->warnings) {
+      if (std::find(warnings.begin(), warnings.end(), text) == warnings.end())
+        warnings.push_back(text);
+    }
+  }
   for (const Comparison& comparison : report.comparisons)
     document["comparisons"].push_back(encode(comparison));
   for (const AccuracyComparison& comparison : report.accuracy_comparisons)

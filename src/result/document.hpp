@@ -13,11 +13,12 @@ namespace trtdyno::result {
 inline constexpr int kFormat = 1;
 
 /// The one document that every command writes, to which a command may add keys of its own.
-/// Its warnings are `warnings` and those of the results.
+/// `own` are the diagnostics that belong to no result. Its warnings take in the results' too.
 Json make_document(const std::string& command, const std::vector<Result>& results,
-                   const Names& warnings = {});
+                   const std::vector<Diagnostic>& own = {});
 
-Json make_report_document(const std::string& command, const Report& report, Names warnings = {});
+Json make_report_document(const std::string& command, const Report& report,
+                          const std::vector<Diagnostic>& own = {});
 
 Json encode(const Result& result);
 

@@ -95,8 +95,7 @@ class CudaSession final : public runtime::Session {
     const PendingRun& run = pending_.at(collected_++ % kDepth);
     runtime::Timestamps times{.submitted = run.submitted, .enqueued = run.enqueued};
     times.start = times.compute_start = anchor_->time_of(run.compute_start);
-    times.end = times.compute_end =
-        times.compute_start + run.compute_end.since(run.compute_start);
+    times.end = times.compute_end = times.compute_start + run.compute_end.since(run.compute_start);
     if (options_.copies) {
       times.start -= run.compute_start.since(run.start);
       times.end += run.end.since(run.compute_end);
@@ -217,8 +216,8 @@ class CudaSession final : public runtime::Session {
     graph_ = !obstacle;
     if (!obstacle) return;
     if (options_.cuda_graph) reject("--cuda-graph: {}; leave the option out", *obstacle);
-    options_.reporter.note("no-cuda-graph", "running without a CUDA graph: {reason}",
-                           fmt::arg("reason", *obstacle));
+    options_.reporter.note("no-cuda-graph", "running without a CUDA graph: {cause}",
+                           fmt::arg("cause", *obstacle));
   }
 
   void copy_in(const Stream& on) {

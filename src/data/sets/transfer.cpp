@@ -60,7 +60,8 @@ std::optional<std::string> transfer(const std::string& url, std::uint64_t bytes,
   set(CURLOPT_URL, url.c_str());
   // The program curl reads these, and its library does not.
   for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
-    if (const std::string file = environment(variable); !file.empty()) set(CURLOPT_CAINFO, file.c_str());
+    if (const std::string file = environment(variable); !file.empty())
+      set(CURLOPT_CAINFO, file.c_str());
   }
   set(CURLOPT_FOLLOWLOCATION, 1L);
   set(CURLOPT_MAXREDIRS, 30L);
