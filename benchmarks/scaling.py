@@ -12,11 +12,14 @@ import onnx.parser
 from harness import Words, make_parser, print_table, run_for_memory
 
 BRIEFLY = ("--warmup=1", "--iterations=12")
-INT8 = ("--precision=int8", "--calib=calib.npy", "-o", "out.onnx")
+OUT = ("-o", "out.onnx")
+INT8 = ("--precision=int8", "--calib=calib.npy", *OUT)
+TIMING_ONLY = ("--precision=fp32+int8", "--timing-only")
 
 
 def chain(layers: int, width: int, samples: int = 8) -> None:
-    """Writes model.onnx, with a product, a sum and a ReLU for each layer, and calib.npy."""
+    """Writes model.onnx, with a product, a sum and a ReLU for each layer, and calib.npy.
+    free.onnx has a dimension with no default, so that no sample can be made for it."""
     nodes = " ".join(
         f"p{i} = MatMul(x{i}, w{i}) s{i} = Add(p{i}, x{i}) x{i + 1} = Relu(s{i})"
         for i in range(layers)
@@ -30,6 +33,9 @@ def chain(layers: int, width: int, samples: int = 8) -> None:
         weights = random.standard_normal((width, width), "f") / np.float32(width * layers)
         model.graph.initializer.append(onnx.numpy_helper.from_array(weights, f"w{layer}"))
     onnx.save(model, "model.onnx")
+    model.graph.input[0].type.tensor_type.shape.dim[1].dim_param = "unknown"
+    model.graph.output[0].type.tensor_type.shape.dim[1].dim_param = "unknown"
+    onnx.save(model, "free.onnx")
     np.save("calib.npy", random.standard_normal((samples, 4, width), "f"))
 
 
@@ -54,8 +60,10 @@ def on_a_chain(layers: int, width: int) -> dict[str, Words]:
     chain(layers, width)
     return {
         "`inspect`": ["inspect", "model.onnx"],
-        "`convert` to FP16": ["convert", "model.onnx", "--precision=fp16", "-o", "out.onnx"],
+        "`convert` to FP16": ["convert", "model.onnx", "--precision=fp16", *OUT],
         "`convert` to INT8": ["convert", "model.onnx", *INT8],
+        "`convert` to FP16, no sample run": ["convert", "free.onnx", "--precision=fp16", *OUT],
+        "`convert` to INT8, no sample run": ["convert", "model.onnx", *TIMING_ONLY, *OUT],
         "`bench`": ["bench", "model.onnx", *BRIEFLY],
     }
 

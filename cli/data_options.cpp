@@ -6,7 +6,6 @@
 namespace trtdyno::cli {
 namespace {
 
-
 ImageOptions& images(Settings& settings) { return settings.options.images; }
 
 std::vector<double> to_doubles(const Argument& argument) {

@@ -2,7 +2,8 @@
 
 #include "core/fail.hpp"
 #include "measure/options.hpp"
-#include "operations/rig.hpp"
+#include "operations/timed_engine.hpp"
+#include "precision/formats.hpp"
 #include "suite.hpp"
 #include "sweep.hpp"
 
@@ -58,7 +59,7 @@ Observer observer_for(const std::string& id, Observer shared) {
 void leave_calibration_to_8_bits(std::vector<JobSpec>& specs) {
   const auto needs_it = [](const JobSpec& spec) {
     const std::string& precision = spec.settings.options.recipe.precision;
-    return contains(precision, "8") || precision == "best";
+    return precision::is_quantised(precision) || precision == "best";
   };
   for (JobSpec& spec : specs) {
     Options& options = spec.settings.options;

@@ -8,7 +8,6 @@
 namespace trtdyno::cli {
 namespace {
 
-
 void add_dims(Settings& settings, const Argument& argument) {
   for (const std::string& entry : split(argument.value, ",")) {
     const std::size_t equals = entry.rfind('=');

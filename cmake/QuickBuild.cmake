@@ -38,5 +38,7 @@ function(trtdyno_unity_groups target)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${group})
     endforeach()
   endforeach()
+  # GCC takes a file that is included for a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${TRTDYNO_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()

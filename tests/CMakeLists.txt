@@ -16,6 +16,10 @@ foreach(library cuda nvml)
   set_target_properties(stand_in_${library} PROPERTIES CXX_VISIBILITY_PRESET default)
 endforeach()
 
+add_library(stand_in_kill MODULE stand_ins/kill.cpp)
+target_link_libraries(stand_in_kill PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(stand_in_kill PROPERTIES CXX_VISIBILITY_PRESET default)
+
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources} fuzz/targets.cpp)
 target_link_libraries(unit_tests PRIVATE test_support GTest::gtest_main trtdyno::cuda)
@@ -55,4 +59,5 @@ add_executable(comparison_benchmark ${PROJECT_SOURCE_DIR}/benchmarks/comparison.
 target_link_libraries(comparison_benchmark PRIVATE trtdyno::trtdyno)
 
 # What the tests in cli/ run.
-add_custom_target(cli_tests DEPENDS product example_library merge_into_cache stand_in_cuda stand_in_nvml)
+add_custom_target(cli_tests DEPENDS product example_library merge_into_cache stand_in_cuda
+                  stand_in_nvml stand_in_kill)

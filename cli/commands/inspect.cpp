@@ -1,6 +1,7 @@
 #include "backends/cuda/device.hpp"
 #include "command.hpp"
 #include "core/fail.hpp"
+#include "prepare/checks.hpp"
 #include "prepare/prepare.hpp"
 #include "publish.hpp"
 #include "report/inspection.hpp"

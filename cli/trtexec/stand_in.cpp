@@ -7,6 +7,7 @@
 #include "failure.hpp"
 #include "interrupt.hpp"
 #include "prepare/build_plan.hpp"
+#include "prepare/prepare.hpp"
 #include "runtime/file_uses.hpp"
 #include "trtexec/echo.hpp"
 #include "trtexec/summary.hpp"

@@ -6,7 +6,8 @@
 #include "core/names.hpp"
 #include "core/units.hpp"
 #include "data/shape_grammar.hpp"
-#include "graph/probing.hpp"
+#include "graph/values.hpp"
+#include "precision/formats.hpp"
 #include "runtime/model_data.hpp"
 
 namespace trtdyno::cli::trtexec {
@@ -101,7 +102,7 @@ void add_precision(const Flags& flags, const Host& host, const graph::OnnxModel&
     if (flags.has(type) || (flags.has("best") && (type == "fp16" || type == "int8")))
       parts.push_back(type);
   }
-  const bool quantises = contains(join(parts), "8") && !model.quantised();
+  const bool quantises = precision::is_quantised(join(parts, "+")) && !model.quantised();
   if (parts.size() == 1 && quantises) parts.insert(parts.begin(), "fp32");
   recipe.precision = join(parts, "+");
   recipe.calibration.cache = flags.text("calib");
@@ -132,7 +133,7 @@ void add_output_types(const Flags& flags, const graph::OnnxModel& model, Network
       data::parse_named("--layerOutputTypes", flags.all("layerOutputTypes"), "conv1:fp32"),
       model.node_names);
   std::map<std::string, std::size_t> seen;
-  for (const graph::Value& value : graph::list_values(model)) {
+  for (const graph::Value& value : graph::list_values(*model.graph)) {
     if (!given.contains(value.node)) continue;
     const Names types = split(given.at(value.node), "+");
     const std::size_t place = std::min(seen[value.node]++, types.size() - 1);

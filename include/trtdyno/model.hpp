@@ -26,7 +26,8 @@ struct SaveOptions {
 /// Immutable and cheap to copy.
 class TRTDYNO_API Model {
  public:
-  /// Maps the file, so it must not be rewritten in place while the Model lives.
+  /// Reads the file, which may then change. External weights are read when they are needed, and it
+  /// is an InputError if they have changed by then.
   static Model from_file(const std::filesystem::path& path);
   /// `weights_folder` is where an ONNX model's external weights are, if it has any.
   static Model from_bytes(std::vector<std::byte> bytes,

@@ -42,10 +42,10 @@ Descriptor open_stream(const fs::path& path) {
   return stream;
 }
 
-void write_parts(const Descriptor& file, const std::vector<ByteView>& parts, const fs::path& path) {
-  for (const ByteView part : parts) {
+void write_parts(const Descriptor& file, const ByteSource& source, const fs::path& path) {
+  source([&](ByteView part) {
     if (!write_all(file, part)) reject_unwritable(path);
-  }
+  });
 }
 
 fs::path unfinished_beside(const fs::path& target, std::uint64_t tag) {
@@ -72,7 +72,7 @@ class Draft {
     ::flock(file_.get(), LOCK_EX);
   }
 
-  Draft& write(const std::vector<ByteView>& parts) {
+  Draft& write(const ByteSource& parts) {
     write_parts(file_, parts, shown_);
     struct stat old{};
     if (::stat(target_.c_str(), &old) == 0) ::fchmod(file_.get(), old.st_mode & 0777U);
@@ -132,8 +132,13 @@ bool is_stream(const fs::path& path) {
   return fs::is_other(path, ignored) || names_descriptor(follow_links(path));
 }
 
+void write_in_pieces(const fs::path& path, const ByteSource& source) {
+  is_stream(path) ? write_parts(open_stream(path), source, path)
+                  : Draft(path).write(source).commit();
+}
+
 void write_atomically(const fs::path& path, const std::vector<ByteView>& parts) {
-  is_stream(path) ? write_parts(open_stream(path), parts, path) : Draft(path).write(parts).commit();
+  write_in_pieces(path, source_of(parts));
 }
 
 void write_atomically(const fs::path& path, std::string_view text) {
@@ -148,11 +153,27 @@ void write_with_sidecar(const fs::path& path, const std::vector<ByteView>& parts
   }
   Draft main(path);
   std::optional<Draft> second;
-  main.write(parts);
-  if (text) second.emplace(sidecar).write({as_bytes(*text)});
+  main.write(source_of(parts));
+  if (text) second.emplace(sidecar).write(source_of({as_bytes(*text)}));
   const RenameLock lock(follow_links(path));
   main.commit();
   second ? second->commit() : void(::unlink(sidecar.c_str()));
+}
+
+void write_with_data(const fs::path& path, ByteView content, const fs::path& data_path,
+                     const ByteSource& data) {
+  if (is_stream(path))
+    reject("cannot write {}: its weights need a file beside it; give a file's name",
+           quote(path.string()));
+  Draft main(path);
+  Draft second(data_path);
+  main.write(source_of({content}));
+  second.write(data);
+  const fs::path target = follow_links(path);
+  const RenameLock lock(target);
+  if (::unlink(target.c_str()) != 0 && errno != ENOENT) reject_unwritable(path);
+  second.commit();
+  main.commit();
 }
 
 Descriptor open_to_write(const fs::path& path) {

@@ -17,11 +17,17 @@ inline constexpr std::string_view kUnfinishedSuffix = ".trtdyno-tmp";
 /// A link is followed and the file's permissions are kept. A stream is just written to.
 void write_atomically(const fs::path& path, const std::vector<ByteView>& parts);
 void write_atomically(const fs::path& path, std::string_view text);
+void write_in_pieces(const fs::path& path, const ByteSource& source);
 
 /// The same for a file and the `sidecar` that describes it, which is removed if there is no `text`.
 /// Of several writers at once, one's pair remains. A stream gets no sidecar.
 void write_with_sidecar(const fs::path& path, const std::vector<ByteView>& parts,
                         const fs::path& sidecar, const std::optional<std::string>& text);
+
+/// The same for a file that is wrong with any `data` but its own, in the file `data_path`. Both are
+/// written first, and `path` is absent from the moment of the first rename to that of the second.
+void write_with_data(const fs::path& path, ByteView content, const fs::path& data_path,
+                     const ByteSource& data);
 
 /// For a file that is written as it comes, such as a log. It starts empty, unless it is a stream or
 /// the file that standard output or standard error already goes to.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -24,6 +25,16 @@ Integer read_integer(ByteView bytes, std::size_t offset) {
   Integer value{};
   std::memcpy(&value, bytes.subspan(offset, sizeof value).data(), sizeof value);
   return value;
+}
+
+using ByteSink = std::function<void(ByteView)>;
+/// Hands over its bytes piece by piece, so that they need never all be in memory.
+using ByteSource = std::function<void(const ByteSink&)>;
+
+inline ByteSource source_of(std::vector<ByteView> parts) {
+  return [parts = std::move(parts)](const ByteSink& sink) {
+    for (const ByteView part : parts) sink(part);
+  };
 }
 
 /// Immutable bytes that keep their owner alive: a mapping, a vendor's buffer or a container.

@@ -7,10 +7,12 @@
 
 namespace trtdyno {
 
-std::string content_hash(const std::vector<ByteView>& parts) {
+std::string content_hash(const std::vector<ByteView>& parts) { return hash_of(source_of(parts)); }
+
+std::string hash_of(const ByteSource& source) {
   XXH3_state_t state{};
   XXH3_128bits_reset(&state);
-  for (const ByteView part : parts) XXH3_128bits_update(&state, part.data(), part.size());
+  source([&](ByteView part) { XXH3_128bits_update(&state, part.data(), part.size()); });
   const XXH128_hash_t digest = XXH3_128bits_digest(&state);
   return fmt::format("{:016x}{:016x}", digest.high64, digest.low64);
 }

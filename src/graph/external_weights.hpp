@@ -2,16 +2,29 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
-#include "core/files.hpp"
+#include "core/stamped_file.hpp"
+#include "graph/graph.hpp"
 
 namespace trtdyno::graph {
 
-/// The files in `folder` that hold the model's external weights, in order.
-/// Rejects one that is missing, too short, or named by a path that leaves the folder.
-std::vector<fs::path> find_weight_files(const onnx::ModelProto& model, const fs::path& folder,
-                                        const std::string& label);
+/// The files in a folder that hold a model's external weights.
+class ExternalWeights {
+ public:
+  /// Rejects one that is missing, too short, or named by a path that leaves the folder.
+  ExternalWeights(onnx::ModelProto& model, const fs::path& folder, const std::string& label);
+
+  /// In the order of their names.
+  std::vector<StampedFile> files() const;
+  /// Makes `graph`, which holds that model, read its external tensors from them.
+  void attach_to(Graph& graph) const;
+
+ private:
+  std::string label_;
+  std::map<std::string, StampedFile> files_;
+};
 
 }  // namespace trtdyno::graph

@@ -1,13 +1,14 @@
 #include "graph/onnx_model.hpp"
 
+#include <onnx/defs/schema.h>
+
 #include <set>
 
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
-#include "graph/external_weights.hpp"
 #include "graph/input_use.hpp"
+#include "graph/parse.hpp"
 #include "graph/shape_table.hpp"
-#include "graph/skeleton.hpp"
 #include "graph/traversal.hpp"
 
 namespace trtdyno::graph {
@@ -68,26 +69,36 @@ void collect_types(const onnx::ModelProto& proto, OnnxModel& model) {
 }  // namespace
 
 OnnxModel read_onnx(Bytes bytes, const fs::path& folder, const std::string& label) {
-  const onnx::ModelProto proto = parse_skeleton(bytes.view(), label);
-  if (proto.graph().output().empty()) reject("{} has no outputs; export it again", label);
+  Parsed parsed = parse(bytes, folder, label);
+  if (parsed.graph.proto().graph().output().empty())
+    reject("{} has no outputs; export it again", label);
+  OnnxModel model = describe(std::move(parsed.graph));
+  model.bytes = std::move(bytes);
+  model.folder = folder;
+  model.weight_files = std::move(parsed.weight_files);
+  return model;
+}
+
+OnnxModel describe(Graph graph) {
+  const auto shared = std::make_shared<const Graph>(std::move(graph));
+  const onnx::ModelProto& proto = shared->proto();
   OnnxModel model{
-      .bytes = std::move(bytes),
-      .folder = folder,
-      .weight_files = find_weight_files(proto, folder, label),
+      .graph = shared,
       .ir_version = proto.ir_version(),
       .producer = std::string(trim(proto.producer_name() + " " + proto.producer_version())),
       .signature = signature_of(proto)};
   for (const auto& opset : proto.opset_import()) {
     model.opsets[plain_domain(opset.domain())] = opset.version();
   }
-  // Before IR version 3 there were no opsets, and the first is implied.
-  if (model.opsets.empty()) model.opsets[""] = 1;
   for (const auto& entry : proto.metadata_props()) model.metadata[entry.key()] = entry.value();
-  model.has_functions = !proto.functions().empty();
   count_operators(proto, model);
   count_weights(proto, model);
   collect_types(proto, model);
   return model;
+}
+
+bool is_standard_operator(const OperatorId& id) {
+  return onnx::OpSchemaRegistry::Schema(id.type, id.domain) != nullptr;
 }
 
 std::string describe_use(const OperatorId& id, const OperatorUse& use) {

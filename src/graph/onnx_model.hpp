@@ -9,6 +9,8 @@
 #include "core/bytes.hpp"
 #include "core/files.hpp"
 #include "core/signature.hpp"
+#include "core/stamped_file.hpp"
+#include "graph/graph.hpp"
 
 namespace trtdyno::graph {
 
@@ -33,13 +35,15 @@ struct WeightTotal {
   std::uint64_t bytes = 0;
 };
 
-/// An ONNX file and what is known of it without reading its weights.
+/// A Graph and what is known of it without reading its weights.
 /// Counts take in subgraphs and local functions.
 struct OnnxModel {
+  std::shared_ptr<const Graph> graph;
+  /// The file that it was read from. This and the next two are empty for one that a pass made.
   Bytes bytes;
   /// Where external weights are looked for; empty for bytes given with no folder.
   fs::path folder;
-  std::vector<fs::path> weight_files;
+  std::vector<StampedFile> weight_files;
 
   std::int64_t ir_version = 0;
   std::string producer;
@@ -51,10 +55,12 @@ struct OnnxModel {
   /// Of the inputs, the outputs, the weights and the casts.
   std::set<DType> types;
   Names node_names;
-  bool has_functions = false;
 
   /// Whether it uses this operator of ONNX's own domain.
   bool uses(const std::string& type) const { return operators.contains({"", type}); }
+  bool has_half() const {
+    return types.contains(DType::float16) || types.contains(DType::bfloat16);
+  }
   bool quantised() const {
     const auto is_qdq = [](const auto& entry) {
       return contains(lowercase(entry.first.type), "quantizelinear");
@@ -63,21 +69,11 @@ struct OnnxModel {
   }
 };
 
-/// A model that an edit made.
-struct Rewritten {
-  Bytes bytes;
-  fs::path folder;  ///< Of its external weights. It lasts as long as `bytes`.
-};
-
 /// Reads a model's structure. Rejects what is not a whole ONNX model, or lacks external weights.
 /// `label` names the model in messages.
 OnnxModel read_onnx(Bytes bytes, const fs::path& folder, const std::string& label);
 
-/// The model's bytes, converted first if its opset is older than runtimes accept.
-Bytes runnable_bytes(const OnnxModel& model);
-
-/// Writes the model to `path`, and any external weights to `path` + ".data".
-void save_onnx(const OnnxModel& model, const fs::path& path);
+OnnxModel describe(Graph graph);
 
 /// Whether ONNX itself defines the operator, in any opset.
 bool is_standard_operator(const OperatorId& id);

@@ -70,6 +70,32 @@ void for_each_tensor(onnx::ModelProto& model,
   });
 }
 
+std::vector<onnx::GraphProto*> subgraphs_of(onnx::NodeProto& node) {
+  std::vector<onnx::GraphProto*> graphs;
+  for_each_subgraph(node, [&](const onnx::GraphProto& graph) {
+    graphs.push_back(const_cast<onnx::GraphProto*>(&graph));
+  });
+  return graphs;
+}
+
+void for_each_node(const onnx::GraphProto& graph,
+                   const std::function<void(const onnx::NodeProto&, bool)>& visit) {
+  visit_nodes(graph.node(), false, visit);
+}
+
+void for_each_graph(const onnx::GraphProto& graph,
+                    const std::function<void(const onnx::GraphProto&)>& visit) {
+  visit(graph);
+  for_each_node(graph, [&](const auto& node, bool) { for_each_subgraph(node, visit); });
+}
+
+std::int64_t opset_of(const onnx::ModelProto& model, const std::string& domain) {
+  for (const auto& opset : model.opset_import()) {
+    if (plain_domain(opset.domain()) == plain_domain(domain)) return opset.version();
+  }
+  return 0;
+}
+
 std::vector<std::string> values_read_by(const onnx::NodeProto& node) {
   std::vector<std::string> names(node.input().begin(), node.input().end());
   for_each_subgraph(node, [&](const onnx::GraphProto& graph) {

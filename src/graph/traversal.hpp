@@ -25,6 +25,21 @@ void for_each_node(onnx::ModelProto& model,
                    const std::function<void(onnx::NodeProto&, bool nested)>& visit);
 void for_each_tensor(onnx::ModelProto& model, const std::function<void(onnx::TensorProto&)>& visit);
 
+std::vector<onnx::GraphProto*> subgraphs_of(onnx::NodeProto& node);
+/// Visits `graph`'s nodes and those nested in them, but no function's.
+void for_each_node(const onnx::GraphProto& graph,
+                   const std::function<void(const onnx::NodeProto&, bool nested)>& visit);
+void for_each_graph(const onnx::GraphProto& graph,
+                    const std::function<void(const onnx::GraphProto&)>& visit);
+
+template <class Field, class Predicate>
+void erase_from(Field& field, Predicate predicate) {
+  field.erase(std::remove_if(field.begin(), field.end(), predicate), field.end());
+}
+
+/// Zero if the model imports no such domain.
+std::int64_t opset_of(const onnx::ModelProto& model, const std::string& domain = "");
+
 /// A node's inputs, and the values that the graphs nested in it read, their own too.
 std::vector<std::string> values_read_by(const onnx::NodeProto& node);
 

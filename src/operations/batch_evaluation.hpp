@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "accuracy/top_k.hpp"
+#include "operations/top_k_report.hpp"
 #include "trtdyno/engine.hpp"
 #include "trtdyno/options/compare.hpp"
 #include "trtdyno/result.hpp"
@@ -21,22 +21,12 @@ class BatchEvaluation {
   Report finish();
 
  private:
-  struct Candidate {
-    Reporter reporter;
-    Engine engine;
-    Inferencer inferencer;
-    std::string scores;
-    std::optional<accuracy::Scorer> scorer;
-    accuracy::PairedScorer pairs;
-  };
   void load(const Job& job, const TensorMap& inputs);
-  std::vector<accuracy::Outcome> score(Candidate& candidate, int offset, const TensorMap& inputs,
-                                       const Tensor& labels) const;
 
   std::vector<Job> jobs_;
   bool per_class_;
   std::int64_t batch_ = 0;
-  std::deque<Candidate> candidates_;
+  std::deque<ScoredModel> models_;
 };
 
 }  // namespace trtdyno::operations

@@ -5,19 +5,19 @@
 #include "measure/measurement.hpp"
 #include "measure/options.hpp"
 #include "measure/repeats.hpp"
-#include "operations/rig.hpp"
+#include "operations/timed_engine.hpp"
 #include "operations/trtexec/trtexec.hpp"
 
 namespace trtdyno {
 namespace {
 
-using operations::Rig;
+using operations::TimedEngine;
 
 Result measure_one_load(prepare::Prepared prepared, const MeasureOptions& options,
                         const Reporter& reporter) {
-  Rig rig(std::move(prepared), options, reporter);
-  return rig.finish(measure::take_samples(*rig.schedule(), options, rig.capabilities().gpu_uuid,
-                                          reporter, rig.result()));
+  TimedEngine timed(std::move(prepared), options, reporter);
+  return timed.finish(measure::take_samples(
+      *timed.schedule(), options, timed.capabilities().gpu_uuid, reporter, timed.result()));
 }
 
 /// Once cancelled, it keeps the loads that have timings, or else the one that has none.
@@ -43,7 +43,7 @@ Result conclude(Result result, const MeasureOptions& options, const Reporter& re
     result.latency_limit =
         measure::check_limit(result.latency_ms->samples, *options.latency_limit, reporter);
   }
-  operations::add_messages(result, reporter);
+  reporter.add_to(result);
   return result;
 }
 

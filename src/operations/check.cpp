@@ -1,20 +1,18 @@
 #include "core/fail.hpp"
-#include "data/sets/batch.hpp"
 #include "data/tensor_files.hpp"
-#include "graph/probing.hpp"
+#include "graph/values.hpp"
 #include "operations/check_side.hpp"
 #include "operations/find_layer.hpp"
-#include "operations/rig.hpp"
 #include "prepare/feeding.hpp"
+#include "prepare/samples.hpp"
 #include "runtime/file_uses.hpp"
 #include "trtdyno/accuracy.hpp"
 
 namespace trtdyno {
 namespace {
 
-using accuracy::is_mismatch;
-using operations::Iterations;
 using operations::Side;
+using tasks::is_mismatch;
 
 constexpr std::size_t kUsualSamples = 32;
 
@@ -63,39 +61,45 @@ class Check {
 
   Result run() {
     const Engine engine = load_subject();
-    if (!check_.save_inputs.empty())
-      data::write_tensor_file(check_.save_inputs, inputs_, data::TensorRole::inputs);
+    if (!check_.save_inputs.empty()) save_inputs();
     arithmetic_ = operations::arithmetic_of(subject_.model, engine);
-    Iterations actual = operations::run_all(engine, inputs_, reporter_);
-    reference_ ? run_reference(*reference_, keys_of(actual.front())) : check_saved_outputs();
+    const Names outputs = names_of(engine.outputs());
+    reference_ ? run_reference(*reference_, outputs) : check_saved_outputs();
+    match_names(outputs);
     set_limits();
-    compare(actual);
+    tasks::OutputError error(expected_);
+    operations::run_all(engine, inputs_, error, reporter_);
+    found_.outputs = error.differences(limits_);
+    found_.passed = std::ranges::none_of(found_.outputs, is_mismatch);
     if (check_.find_layer && reference_ && !found_.passed) {
       const Precision& precision = prepare::data_of(engine).origin.precision;
       found_.first_wrong = operations::find_layer(
           {subject_, *reference_, inputs_, limits_,
            *std::ranges::find_if(found_.outputs, is_mismatch),
-           precision.method == "builder" && contains(precision.requested, "fp16")},
+           precision.method == "builder" && holds(split(precision.requested, "+"), "fp16")},
           reporter_);
     }
 
     Result result = prepare::data_of(engine).origin;
     result.id = result.name;
-    for (const auto& [name, tensor] : inputs_.front())
+    for (const auto& [name, tensor] : inputs_.front().inputs)
       result.inputs.push_back({name, tensor.dtype(), tensor.shape()});
     result.preprocessing = preprocessing_;
     result.check = found_;
-    operations::add_messages(result, reporter_);
+    reporter_.add_to(result);
     return result;
   }
 
  private:
   Engine load_subject() {
     if (check_.data.source.empty()) {
+      subject_.intent.runs_inputs = true;
       const auto prepared =
-          prepare::prepare(subject_.model, subject_.options, {.runs_inputs = true}, reporter_);
-      for (std::size_t index = 0; prepared.inputs && index < prepared.inputs->iterations(); ++index)
-        inputs_.push_back(prepared.make_inputs(index));
+          prepare::prepare(subject_.model, subject_.options, subject_.intent, reporter_);
+      if (prepared.inputs)
+        inputs_ = data::read_all(prepare::batches_of(
+            *prepared.inputs, prepare::data_of(prepared.engine).signature.inputs, SIZE_MAX,
+            reporter_));
       return prepared.engine;
     }
     const auto set =
@@ -104,24 +108,34 @@ class Check {
         data::samples_to_read(*set, check_.data.samples, kUsualSamples, reporter_);
     const prepare::Fed fed =
         prepare::prepare_fed(*set, subject_.model, subject_.options, {}, reporter_);
-    data::for_each_batch(*set, fed.feed, fed.prepared.make_inputs(), count, reporter_,
-                         [&](const TensorMap& batch) { inputs_.push_back(batch); });
-    preprocessing_ = fed.feed.preprocessing;
-    if (subject_.options.recipe.calibration.data.empty()) subject_.options.images = {};
+    inputs_ = data::read_all(data::batches_of(*set, {fed.layout()}, set->spread(count),
+                                              data::ShortBatch::leave_out, reporter_));
+    preprocessing_ = fed.feeding.feed.preprocessing;
+    subject_.options = fed.feeding.options;
+    subject_.intent.blank_inputs = fed.feeding.blank_inputs();
     return fed.prepared.engine;
   }
 
-  void run_reference(const Side& reference, const Names& outputs) {
+  void save_inputs() const {
+    std::vector<TensorMap> iterations;
+    for (const data::Batch& batch : inputs_) iterations.push_back(batch.inputs);
+    data::write_tensor_file(check_.save_inputs, iterations, data::TensorRole::inputs);
+  }
+
+  void run_reference(Side& reference, const Names& outputs) {
+    reference = operations::fitted_to(reference, inputs_);
     const auto& onnx = runtime::data_of(reference.model).onnx;
     Names marked;
     if (onnx && !subject_.options.recipe.edits.mark_outputs.empty()) {
-      for (const graph::Value& value : graph::list_values(*onnx)) {
+      for (const graph::Value& value : graph::list_values(*onnx->graph)) {
         if (value.dtype && holds(outputs, value.name)) marked.push_back(value.name);
       }
     }
-    const Engine engine = operations::load_for(
-        marked.empty() ? reference : operations::exposing(reference, marked), inputs_, reporter_);
-    expected_ = operations::run_all(engine, inputs_, reporter_);
+    const Engine engine = operations::load(
+        marked.empty() ? reference : operations::exposing(reference, marked), reporter_);
+    tasks::Recorder recorded;
+    operations::run_all(engine, inputs_, recorded, reporter_);
+    expected_ = std::move(recorded.outputs);
     // What the model itself quantises, the reference does too, though not in the same steps.
     arithmetic_ = std::max(arithmetic_, operations::arithmetic_of(reference.model, engine));
     found_.reference = reference.label + " on " + prepare::data_of(engine).origin.backend.name;
@@ -134,12 +148,13 @@ class Check {
     const InputOptions& given = subject_.options.inputs;
     if (given.files.empty() && given.tensors.empty() && check_.data.source.empty())
       reporter_.warn(
+          "generated-inputs-for-saved-outputs",
           "the inputs are generated, so the saved outputs can match only if `trtdyno run` made "
           "them with the same --seed; give the real ones with --input");
   }
 
   void set_limits() {
-    const accuracy::Limits usual = accuracy::limits_for(arithmetic_);
+    const tasks::Limits usual = tasks::limits_for(arithmetic_);
     limits_ = {check_.max_relative_error.value_or(usual.max_relative_error),
                check_.min_cosine.value_or(usual.min_cosine)};
     found_.precision = to_string(arithmetic_);
@@ -148,39 +163,32 @@ class Check {
     found_.iterations = inputs_.size();
   }
 
-  void compare(const Iterations& actual) {
-    const TensorMap& ours = actual.front();
+  void match_names(const Names& ours) {
+    const bool excludes = !subject_.options.recipe.edits.exclude_outputs.empty();
     for (TensorMap& theirs : expected_) {
-      if (ours.size() == 1 && theirs.size() == 1)
-        theirs = {{ours.begin()->first, theirs.begin()->second}};
+      if (ours.size() == 1 && theirs.size() == 1) theirs = {{ours.front(), theirs.begin()->second}};
+      std::erase_if(theirs,
+                    [&](const auto& entry) { return excludes && !holds(ours, entry.first); });
     }
-    for (const std::string& name : keys_of(expected_.front())) {
-      const bool excluded =
-          !ours.contains(name) && !subject_.options.recipe.edits.exclude_outputs.empty();
-      if (!excluded)
-        std::ranges::move(accuracy::compare_tensor(name, actual, expected_, limits_),
-                          std::back_inserter(found_.outputs));
-    }
-    for (const std::string& name : keys_of(ours)) {
+    for (const std::string& name : ours) {
       if (!expected_.front().contains(name))
-        reporter_.warn(
-            fmt::format("the output {} is not checked, since the reference has none of that name",
-                        quote(name)));
+        reporter_.warn("output-unchecked",
+                       "the output {0} is not checked, since the reference has none of that name",
+                       quote(name), fmt::arg("output", name));
     }
-    if (found_.outputs.empty())
+    if (expected_.front().empty())
       reject("the model and its reference have no output in common; check --exclude-output");
-    found_.passed = std::ranges::none_of(found_.outputs, is_mismatch);
   }
 
   const CheckOptions& check_;
   Reporter reporter_;
   Side subject_;
   std::optional<Side> reference_;
-  Iterations inputs_;
-  Iterations expected_;
+  operations::Batches inputs_;
+  std::vector<TensorMap> expected_;
   std::optional<Preprocessing> preprocessing_;
-  accuracy::Arithmetic arithmetic_{};
-  accuracy::Limits limits_;
+  precision::Arithmetic arithmetic_{};
+  tasks::Limits limits_;
   OutputCheck found_;
 };
 

@@ -1,15 +1,15 @@
 #include "operations/check_side.hpp"
 
-#include "core/cast.hpp"
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "data/profiles.hpp"
-#include "graph/probing.hpp"
+#include "prepare/runners.hpp"
+#include "rewrite/passes.hpp"
 
 namespace trtdyno::operations {
 namespace {
 
-using accuracy::Arithmetic;
+using precision::Arithmetic;
 
 Model source_of(const runtime::ModelData& plan) {
   const ModelIdentity source = plan.manifest ? plan.manifest->source : ModelIdentity{};
@@ -26,27 +26,22 @@ Model source_of(const runtime::ModelData& plan) {
       source.path.empty() ? "is not known" : fmt::format("is no longer at {}", quote(source.path)));
 }
 
-/// Two models with one input each may call it what they like.
-TensorMap adapted(const TensorMap& inputs, const std::vector<Port>& ports) {
-  TensorMap tensors;
+TensorMap inputs_for(const std::vector<Port>& ports, const data::Batch& batch) {
+  TensorMap inputs = prepare::adapt_inputs(batch.inputs, ports);
   for (const Port& port : ports) {
-    const auto given =
-        ports.size() == 1 && inputs.size() == 1 ? inputs.begin() : inputs.find(port.name);
-    if (given == inputs.end())
+    if (!inputs.contains(port.name))
       reject(
           "the reference has an input {} that the model lacks; check against one with the same "
           "inputs: {}",
-          quote(port.name), printable(join(keys_of(inputs))));
-    const bool alike = is_floating(port.dtype) == is_floating(given->second.dtype());
-    tensors.emplace(port.name, alike ? cast(given->second, port.dtype) : given->second);
+          quote(port.name), printable(join(keys_of(batch.inputs))));
   }
-  return tensors;
+  return inputs;
 }
 
-Profile enclosing(const Iterations& inputs, const std::vector<Port>& ports) {
+Profile enclosing(const Batches& inputs, const std::vector<Port>& ports) {
   Profile profile;
-  for (const TensorMap& iteration : inputs) {
-    for (const auto& [name, tensor] : adapted(iteration, ports)) {
+  for (const data::Batch& batch : inputs) {
+    for (const auto& [name, tensor] : inputs_for(ports, batch)) {
       const Shape shape = data::ranges_over_values(*find_named(ports, name))
                               ? data::values_of(tensor)
                               : tensor.shape();
@@ -54,14 +49,6 @@ Profile enclosing(const Iterations& inputs, const std::vector<Port>& ports) {
     }
   }
   return profile;
-}
-
-Arithmetic arithmetic_of(std::string_view type) {
-  if (type == "fp16" || type == "float16") return Arithmetic::fp16;
-  if (type == "bf16" || type == "bfloat16") return Arithmetic::bf16;
-  const bool narrow = type == "int8" || type == "int4" || type == "fp8" ||
-                      type.starts_with("float8") || type.starts_with("float4");
-  return narrow ? Arithmetic::eight_bit : Arithmetic::fp32;
 }
 
 }  // namespace
@@ -72,46 +59,39 @@ Side default_reference(const Model& model) {
             .options = {.backend = {.name = "ort-cpu"}}};
   const runtime::ModelData& source = runtime::data_of(side.model);
   side.label = prepare::name_for(source.path) + " in FP32";
-  if (source.onnx &&
-      (source.onnx->types.contains(DType::float16) || source.onnx->types.contains(DType::bfloat16)))
-    side.model = runtime::model_of(graph::widen_to_fp32(*source.onnx));
+  if (source.onnx && source.onnx->has_half())
+    side.model = runtime::model_of(rewrite::widen_to_fp32(*source.onnx->graph));
   return side;
 }
 
 Side exposing(Side side, const Names& tensors) {
   if (const graph::OnnxModel* const onnx = runtime::data_of(side.model).onnx_or_null())
-    side.model = runtime::model_of(graph::expose(*onnx, tensors));
+    side.model = runtime::model_of(rewrite::expose(*onnx->graph, tensors));
   side.options.cache.engines = false;
   return side;
 }
 
-Engine load_for(const Side& side, const Iterations& inputs, const Reporter& reporter) {
-  Options options = side.options;
-  options.inputs = {};
+Side fitted_to(Side side, const Batches& inputs) {
+  side.options.inputs = {};
   if (const auto& onnx = runtime::data_of(side.model).onnx) {
-    options.inputs.tensors = adapted(inputs.front(), onnx->signature.inputs);
+    side.options.inputs.tensors = inputs_for(onnx->signature.inputs, inputs.front());
     const Profile profile = enclosing(inputs, onnx->signature.inputs);
-    const bool varies = std::ranges::any_of(
-        profile, [](const auto& entry) { return entry.second.min != entry.second.max; });
-    if (varies && options.recipe.builder.profiles.empty() &&
-        !options.backend.name.starts_with("ort"))
-      options.recipe.builder.profiles = {profile};
+    if (std::ranges::any_of(profile,
+                            [](const auto& entry) { return entry.second.min != entry.second.max; }))
+      side.intent.profile = profile;
   }
-  return prepare::prepare(side.model, options, {}, reporter).engine;
+  return side;
 }
 
-Iterations run_all(const Engine& engine, const Iterations& inputs, const Reporter& reporter) {
-  Inferencer inferencer(engine);
-  Iterations outputs;
-  for (const TensorMap& iteration : inputs) {
-    reporter.throw_if_cancelled();
-    reporter.progress(
-        {.stage = "running",
-         .fraction = static_cast<double>(outputs.size()) / static_cast<double>(inputs.size())});
-    outputs.push_back(
-        inferencer.run(adapted(iteration, prepare::data_of(engine).signature.inputs)));
-  }
-  return outputs;
+Engine load(const Side& side, const Reporter& reporter) {
+  return prepare::prepare(side.model, side.options, side.intent, reporter).engine;
+}
+
+void run_all(const Engine& engine, const Batches& inputs, tasks::Task& task,
+             const Reporter& reporter) {
+  inputs_for(prepare::data_of(engine).signature.inputs, inputs.front());
+  tasks::run_batches(data::source_of(inputs, reporter), {{prepare::runner_for(engine), &task}},
+                     "running", reporter);
 }
 
 Arithmetic arithmetic_of(const Model& model, const Engine& engine) {
@@ -121,11 +101,10 @@ Arithmetic arithmetic_of(const Model& model, const Engine& engine) {
       split(loaded.origin.precision.requested + "+" + loaded.origin.precision.chosen, "+");
   if (const auto& conversion = loaded.origin.precision.conversion)
     std::ranges::move(keys_of(conversion->nodes), std::back_inserter(types));
+  Arithmetic least =
+      can.gpu && !loaded.origin.recipe.contains("no-tf32") ? Arithmetic::tf32 : Arithmetic::fp32;
   if (const auto& onnx = runtime::data_of(model).onnx) {
-    if (onnx->quantised()) types.emplace_back("int8");
-    for (const DType dtype : onnx->types) {
-      if (is_floating(dtype)) types.emplace_back(trtdyno::to_string(dtype));
-    }
+    least = std::max(least, precision::arithmetic_in(*onnx));
   } else {
     for (const runtime::EngineLayer& layer : loaded.engine->details().layers)
       types.push_back(layer.precision);
@@ -133,9 +112,7 @@ Arithmetic arithmetic_of(const Model& model, const Engine& engine) {
       if (is_floating(output.dtype)) types.emplace_back(trtdyno::to_string(output.dtype));
     }
   }
-  Arithmetic least =
-      can.gpu && !loaded.origin.recipe.contains("no-tf32") ? Arithmetic::tf32 : Arithmetic::fp32;
-  for (const std::string& type : types) least = std::max(least, arithmetic_of(type));
+  for (const std::string& type : types) least = std::max(least, precision::arithmetic_of(type));
   return least;
 }
 

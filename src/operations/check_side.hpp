@@ -1,18 +1,18 @@
 #pragma once
 
-#include "accuracy/difference.hpp"
 #include "prepare/prepare.hpp"
+#include "tasks/output_error.hpp"
 
 namespace trtdyno::operations {
 
-/// A set of tensors for each iteration.
-using Iterations = std::vector<TensorMap>;
+using Batches = std::vector<data::Batch>;
 
 /// The model that is checked, or its reference.
 struct Side {
   Model model;
   Options options;
   std::string label;
+  prepare::Intent intent;
 };
 
 /// The ONNX model, or the one that an engine was built from, in FP32 on the CPU.
@@ -21,12 +21,15 @@ Side default_reference(const Model& model);
 /// The same side with more of its values among the outputs, and past the engine cache.
 Side exposing(Side side, const Names& tensors);
 
-/// Builds or loads a side for inputs that were made for another, whose types may differ.
-Engine load_for(const Side& side, const Iterations& inputs, const Reporter& reporter);
+/// The same side, to be built for inputs that were made for another, whose types may differ.
+Side fitted_to(Side side, const Batches& inputs);
 
-Iterations run_all(const Engine& engine, const Iterations& inputs, const Reporter& reporter);
+Engine load(const Side& side, const Reporter& reporter);
+
+void run_all(const Engine& engine, const Batches& inputs, tasks::Task& task,
+             const Reporter& reporter);
 
 /// The least exact arithmetic that the engine may use.
-accuracy::Arithmetic arithmetic_of(const Model& model, const Engine& engine);
+precision::Arithmetic arithmetic_of(const Model& model, const Engine& engine);
 
 }  // namespace trtdyno::operations

@@ -2,17 +2,17 @@
 
 #include <random>
 
-#include "operations/rig.hpp"
 #include "core/fail.hpp"
 #include "measure/condition_watch.hpp"
 #include "measure/interleave.hpp"
 #include "measure/sampler.hpp"
+#include "operations/timed_engine.hpp"
 
 namespace trtdyno {
 namespace {
 
 using namespace std::chrono_literals;
-using operations::Rig;
+using operations::TimedEngine;
 
 // ONNX Runtime's idle threads spin for a while, and so slow the model that runs next.
 constexpr Nanos kSettlingOnCpu = 20ms;
@@ -36,10 +36,11 @@ void check_request(const std::vector<Job>& jobs, const CompareOptions& options) 
   }
 }
 
-void warm_up(Rig& rig, measure::Schedule& schedule, const MeasureOptions& options) {
+void warm_up(TimedEngine& timed, measure::Schedule& schedule, const MeasureOptions& options) {
   const Nanos start = now();
-  rig.result().warmup_count = measure::Sampler(schedule, options, rig.reporter()).warm_up().size();
-  rig.result().wall_ms.warmup = ms_since(start);
+  timed.result().warmup_count =
+      measure::Sampler(schedule, options, timed.reporter()).warm_up().size();
+  timed.result().wall_ms.warmup = ms_since(start);
 }
 
 void warn_of_doubts(const Comparison& comparison, const Result& baseline, const Result& candidate,
@@ -61,15 +62,15 @@ Report compare(const std::vector<Job>& jobs, const CompareOptions& options,
                const Observer& observer) {
   check_request(jobs, options);
   const Reporter reporter(observer);
-  std::vector<Rig> rigs = operations::make_rigs(jobs, false);
+  std::vector<TimedEngine> engines = operations::open_timed_engines(jobs, false);
   std::vector<std::unique_ptr<measure::Schedule>> schedules;
   std::vector<measure::Contender> contenders;
   std::map<std::string, measure::ConditionWatch> watches;
-  for (Rig& rig : rigs) {
-    contenders.push_back({schedules.emplace_back(rig.schedule()).get(),
-                          rig.capabilities().gpu ? Nanos{} : kSettlingOnCpu});
-    watches.try_emplace(rig.capabilities().gpu_uuid, rig.capabilities().gpu_uuid, reporter);
-    warm_up(rig, *schedules.back(), jobs[schedules.size() - 1].measure);
+  for (TimedEngine& timed : engines) {
+    contenders.push_back({schedules.emplace_back(timed.schedule()).get(),
+                          timed.capabilities().gpu ? Nanos{} : kSettlingOnCpu});
+    watches.try_emplace(timed.capabilities().gpu_uuid, timed.capabilities().gpu_uuid, reporter);
+    warm_up(timed, *schedules.back(), jobs[schedules.size() - 1].measure);
   }
 
   for (auto& [uuid, watch] : watches) watch.start();
@@ -82,19 +83,19 @@ Report compare(const std::vector<Job>& jobs, const CompareOptions& options,
   for (auto& [uuid, watch] : watches) conditions[uuid] = watch.finish();
 
   Report report{.comparisons = std::move(found.comparisons)};
-  for (std::size_t index = 0; index < rigs.size(); ++index) {
-    Result& result = rigs[index].result();
+  for (std::size_t index = 0; index < engines.size(); ++index) {
+    Result& result = engines[index].result();
     result.status = reporter.cancelled() ? Status::interrupted : Status::ok;
     result.wall_ms.measure = ms;
-    operations::add_messages(result, reporter);
-    result.conditions = conditions.at(rigs[index].capabilities().gpu_uuid);
+    reporter.add_to(result);
+    result.conditions = conditions.at(engines[index].capabilities().gpu_uuid);
     if (index > 0) {
       Comparison& comparison = report.comparisons[index - 1];
       comparison.baseline = report.results.front().id;
       comparison.candidate = result.id;
-      warn_of_doubts(comparison, report.results.front(), result, rigs[index].reporter());
+      warn_of_doubts(comparison, report.results.front(), result, engines[index].reporter());
     }
-    report.results.push_back(rigs[index].finish(std::move(found.samples[index]), false));
+    report.results.push_back(engines[index].finish(std::move(found.samples[index]), false));
   }
   return report;
 }

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "accuracy/layer_search.hpp"
 #include "core/fail.hpp"
+#include "tasks/layer_search.hpp"
 
 namespace trtdyno::operations {
 namespace {
@@ -14,7 +14,7 @@ constexpr double kMaskMagnitude = 1e30;
 
 std::vector<graph::Value> values_of(const Side& side) {
   const graph::OnnxModel* const onnx = runtime::data_of(side.model).onnx_or_null();
-  return onnx != nullptr ? graph::list_values(*onnx) : std::vector<graph::Value>();
+  return onnx != nullptr ? graph::list_values(*onnx->graph) : std::vector<graph::Value>();
 }
 
 bool exceeds_half(const Tensor& tensor) {
@@ -25,6 +25,24 @@ bool exceeds_half(const Tensor& tensor) {
   }
   return false;
 }
+
+/// Finds the first of some values that passes FP16's limit in any batch.
+class FirstOverflow final : public tasks::Task {
+ public:
+  explicit FirstOverflow(Names values) : values_(std::move(values)), first_(values_.size()) {}
+
+  void add(const data::Batch& /*batch*/, const TensorMap& outputs) override {
+    for (std::size_t at = 0; at < first_; ++at) {
+      if (exceeds_half(outputs.at(values_[at]))) first_ = at;
+    }
+  }
+
+  std::string name() const { return first_ < values_.size() ? values_[first_] : ""; }
+
+ private:
+  Names values_;
+  std::size_t first_;
+};
 
 class LayerFinder {
  public:
@@ -46,13 +64,15 @@ class LayerFinder {
     if (2 * std::ranges::count_if(values_, [](const graph::Value& value) { return !value.dtype; }) >
         std::ssize(values_))
       reporter_.warn(
+          "few-shared-tensors",
           "most tensors have no namesake in the reference, so the cause may lie before the one "
           "that is named");
     overflow_ = first_overflow();
-    std::optional<WrongLayer> found = accuracy::find_first_wrong(
+    std::optional<WrongLayer> found = tasks::find_first_wrong(
         values_, mismatch_.output, std::bind_front(&LayerFinder::probe, this), overflow_);
     if (!vanished_) return found;
     reporter_.warn(
+        "mismatch-vanished",
         "with more outputs, the model was built otherwise and the mismatch went away, so the "
         "search may have passed its cause");
     return found && found->tensor.name == mismatch_.output.name ? std::nullopt : found;
@@ -69,39 +89,37 @@ class LayerFinder {
         halves.push_back(value.name);
     }
     if (halves.empty()) return "";
-    const Engine engine = load_for(exposing(mismatch_.reference, halves), mismatch_.inputs, quiet_);
-    auto first = halves.end();
-    for (const TensorMap& iteration : mismatch_.inputs) {
-      const Iterations seen = run_all(engine, {iteration}, quiet_);
-      first = std::find_if(halves.begin(), first, [&](const std::string& name) {
-        return exceeds_half(seen.front().at(name));
-      });
-    }
-    return first == halves.end() ? "" : *first;
+    FirstOverflow first(halves);
+    run_exposing(mismatch_.reference, halves, first);
+    return first.name();
+  }
+
+  void run_exposing(const Side& side, const Names& tensors, tasks::Task& task) const {
+    run_all(load(exposing(side, tensors), quiet_), mismatch_.inputs, task, quiet_);
   }
 
   std::vector<Difference> probe(const Names& tensors) {
-    reporter_.note(fmt::format("looking at {}", printable(join(tensors))));
-    const auto run = [&](const Side& side) {
-      return run_all(load_for(exposing(side, tensors), mismatch_.inputs, quiet_), mismatch_.inputs,
-                     quiet_);
-    };
-    const Iterations actual = run(mismatch_.subject);
-    const Iterations expected = run(mismatch_.reference);
-    const auto compare = [&](const std::string& name) {
-      return accuracy::compare_tensor(name, actual, expected, mismatch_.limits);
-    };
+    reporter_.note("probing", "looking at {0}", printable(join(tensors)),
+                   fmt::arg("tensors", join(tensors)));
+    tasks::Recorder expected;
+    run_exposing(mismatch_.reference, tensors, expected);
+    tasks::OutputError error(expected.outputs);
+    run_exposing(mismatch_.subject, tensors, error);
+    const std::vector<Difference> all = error.differences(mismatch_.limits);
     std::vector<Difference> seen;
     for (const std::string& name : tensors) {
       // Inside a network, a channel may be small by chance, so only the whole is judged.
-      Difference& whole = seen.emplace_back(compare(name).front());
+      Difference& whole = seen.emplace_back(*find_named(all, name));
       if (name == overflow_)
         whole.problem = fmt::format("it reaches {:.3g}, and FP16 ends at {}", whole.reference_max,
                                     kLargestHalf);
     }
-    if (std::ranges::none_of(seen, accuracy::is_mismatch) &&
-        expected.front().contains(mismatch_.output.name))
-      vanished_ |= std::ranges::none_of(compare(mismatch_.output.name), accuracy::is_mismatch);
+    const auto is_the_mismatch = [&](const Difference& found) {
+      return found.name == mismatch_.output.name && tasks::is_mismatch(found);
+    };
+    if (std::ranges::none_of(seen, tasks::is_mismatch) &&
+        find_named(all, mismatch_.output.name) != nullptr)
+      vanished_ |= std::ranges::none_of(all, is_the_mismatch);
     return seen;
   }
 

@@ -8,8 +8,8 @@ namespace trtdyno::operations {
 struct Mismatch {
   const Side& subject;
   const Side& reference;
-  const Iterations& inputs;
-  accuracy::Limits limits;
+  const Batches& inputs;
+  tasks::Limits limits;
   Difference output;
   /// So any FP32 value of the subject may really be in FP16.
   bool builder_chose_fp16 = false;

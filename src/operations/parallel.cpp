@@ -2,13 +2,13 @@
 #include "measure/latency.hpp"
 #include "measure/measurement.hpp"
 #include "measure/repeats.hpp"
-#include "operations/rig.hpp"
+#include "operations/timed_engine.hpp"
 #include "trtdyno/compare.hpp"
 
 namespace trtdyno {
 namespace {
 
-using operations::Rig;
+using operations::TimedEngine;
 
 /// What all jobs must have in common.
 MeasureOptions shared_options(const std::vector<Job>& jobs) {
@@ -35,10 +35,10 @@ MeasureOptions shared_options(const std::vector<Job>& jobs) {
 }
 
 /// The GPU whose sensors stand for the round; empty if all run on the CPU.
-std::string gpu_of(const std::vector<Rig>& rigs, bool for_energy) {
+std::string gpu_of(const std::vector<TimedEngine>& engines, bool for_energy) {
   std::string uuid;
-  for (const Rig& rig : rigs) {
-    const std::string& own = rig.capabilities().gpu_uuid;
+  for (const TimedEngine& timed : engines) {
+    const std::string& own = timed.capabilities().gpu_uuid;
     if (uuid.empty()) uuid = own;
     if (for_energy && !own.empty() && own != uuid)
       reject(
@@ -48,16 +48,16 @@ std::string gpu_of(const std::vector<Rig>& rigs, bool for_energy) {
   return uuid;
 }
 
-Result describe_round(std::vector<Rig>& rigs) {
+Result describe_round(std::vector<TimedEngine>& engines) {
   Result round{.id = "round", .name = "round", .batch = 0};
   Mode& mode = round.mode.emplace(
-      Mode{.load = "lockstep", .cuda_graph = true, .streams = static_cast<int>(rigs.size())});
-  for (Rig& rig : rigs) {
-    Mode& own = rig.result().mode.emplace(rig.result().mode.value_or(Mode{}));
+      Mode{.load = "lockstep", .cuda_graph = true, .streams = static_cast<int>(engines.size())});
+  for (TimedEngine& timed : engines) {
+    Mode& own = timed.result().mode.emplace(timed.result().mode.value_or(Mode{}));
     own.load = mode.load;
     mode.copies |= own.copies;
     mode.cuda_graph &= own.cuda_graph;
-    round.batch = round.batch.value_or(0) + rig.result().batch.value_or(1);
+    round.batch = round.batch.value_or(0) + timed.result().batch.value_or(1);
   }
   return round;
 }
@@ -65,21 +65,21 @@ Result describe_round(std::vector<Rig>& rigs) {
 /// Each job's result, and then the round's.
 std::vector<Result> measure_one_load(const std::vector<Job>& jobs, MeasureOptions options,
                                      const Reporter& reporter) {
-  std::vector<Rig> rigs = operations::make_rigs(jobs, true);
+  std::vector<TimedEngine> engines = operations::open_timed_engines(jobs, true);
   measure::Sessions sessions;
-  for (const Rig& rig : rigs) sessions.push_back(rig.sessions().front());
-  const std::string gpu = gpu_of(rigs, options.energy.has_value());
-  Result round = describe_round(rigs);
+  for (const TimedEngine& timed : engines) sessions.push_back(timed.sessions().front());
+  const std::string gpu = gpu_of(engines, options.energy.has_value());
+  Result round = describe_round(engines);
   measure::Samples samples =
       measure::take_samples(*measure::lockstep(sessions), options, gpu, reporter, round);
   if (samples.size() == 0) throw Cancelled();
 
   std::vector<Result> results;
-  for (std::size_t index = 0; index < rigs.size(); ++index) {
-    Result& result = rigs[index].result();
+  for (std::size_t index = 0; index < engines.size(); ++index) {
+    Result& result = engines[index].result();
     result.status = round.status;
-    if (rigs[index].capabilities().gpu_uuid == gpu) result.conditions = round.conditions;
-    results.push_back(rigs[index].finish(std::move(samples.members[index]), false));
+    if (engines[index].capabilities().gpu_uuid == gpu) result.conditions = round.conditions;
+    results.push_back(engines[index].finish(std::move(samples.members[index]), false));
   }
   options.copies = round.mode.value_or(Mode{}).copies;
   measure::summarise(std::move(samples), options, !gpu.empty(), reporter, round);
@@ -108,7 +108,7 @@ Report bench_parallel(const std::vector<Job>& jobs, const Observer& observer) {
   Report report;
   for (const std::vector<Result>& own : loads)
     report.results.push_back(measure::combine_repeats(own, options.target_error, reporter));
-  operations::add_messages(report.round.emplace(std::move(report.results.back())), reporter);
+  reporter.add_to(report.round.emplace(std::move(report.results.back())));
   report.results.pop_back();
   return report;
 }

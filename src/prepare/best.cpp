@@ -1,24 +1,24 @@
 #include "prepare/best.hpp"
 
-#include "accuracy/difference.hpp"
+#include "backends/selection.hpp"
 #include "core/fail.hpp"
 #include "core/units.hpp"
-#include "graph/probing.hpp"
 #include "measure/sampler.hpp"
-#include "prepare/calibration.hpp"
+#include "prepare/build_plan.hpp"
+#include "prepare/input_planning.hpp"
+#include "prepare/load.hpp"
+#include "prepare/runners.hpp"
 #include "stats/median_interval.hpp"
+#include "tasks/output_error.hpp"
 
 namespace trtdyno::prepare {
 namespace {
 
-using accuracy::Arithmetic;
+using precision::Arithmetic;
 
 constexpr std::size_t kSamplesToCheck = 16;
 /// A less exact precision has to be clearly faster: builds alone differ by about this.
 constexpr double kLeastGain = 1.02;
-// The first GPUs with tensor cores for each.
-constexpr double kBf16Capability = 8.0;
-constexpr double kFp8Capability = 8.9;
 
 struct Candidate {
   std::string precision;
@@ -29,26 +29,22 @@ struct Candidate {
 std::vector<Candidate> candidates_for(const graph::OnnxModel& model, const Options& options,
                                       const runtime::Capabilities& can, const Reporter& reporter) {
   const Arithmetic own =
-      std::max(can.gpu ? Arithmetic::tf32 : Arithmetic::fp32, accuracy::arithmetic_in(model));
-  const bool modern = can.builds_plans && can.has_strong_typing;
+      std::max(can.gpu ? Arithmetic::tf32 : Arithmetic::fp32, precision::arithmetic_in(model));
+  const bool quantises = !model.quantised() && has_calibration(options.recipe.calibration);
+  if (!quantises && !model.quantised())
+    reporter.note("no-calibration-data", "best: INT8 and FP8 are tried only with --calib");
   std::vector<Candidate> all{{"", own}};
-  if (can.gpu) all.push_back({"fp16", std::max(own, Arithmetic::fp16)});
-  if (modern && can.compute_capability >= kBf16Capability)
-    all.push_back({"bf16", std::max(own, Arithmetic::bf16)});
-  if (model.quantised()) return all;
-  if (!has_calibration(options.recipe.calibration)) {
-    reporter.note("best: INT8 and FP8 are tried only with --calib");
-    return all;
+  for (const precision::NumberFormat& format : precision::number_formats()) {
+    if (offers(can, format) && (format.is_half() || (format.is_quantised() && quantises)))
+      all.push_back({std::string(format.name), std::max(own, format.arithmetic)});
   }
-  for (const std::string& narrow : narrow_types_for(can))
-    all.push_back({narrow, Arithmetic::eight_bit});
   return all;
 }
 
 Options with_precision(Options options, const Candidate& candidate) {
   Recipe& recipe = options.recipe;
   recipe.precision = candidate.precision;
-  if (!contains(candidate.precision, "8")) {
+  if (!precision::is_quantised(candidate.precision)) {
     recipe.calibration = {};
     options.images = {};
   }
@@ -59,82 +55,82 @@ Options with_precision(Options options, const Candidate& candidate) {
   return options;
 }
 
-class Contest {
+class CandidateTimer {
  public:
-  Contest(const Model& model, const Options& options, const Reporter& reporter)
-      : model_(model), reporter_(reporter) {
-    const graph::OnnxModel& onnx = *runtime::data_of(model).onnx_or_null();
-    const Engine engine = load_on_cpu(runtime::model_of(graph::widen_to_fp32(onnx)), reporter);
-    Inferencer reference(engine);
-    const Samples samples(model, options, reporter, true);
+  CandidateTimer(std::shared_ptr<Calibrator> calibrator, const Options& options,
+                 const Reporter& reporter)
+      : calibrator_(std::move(calibrator)),
+        quiet_(reporter.quiet()),
+        backend_(backends::open_backend(options, backends::Purpose::run,
+                                        &runtime::data_of(calibrator_->model()), quiet_)) {
+    const Samples samples(calibrator_->model(), calibrator_->options(), reporter, true);
     if (!samples.obstacle().empty())
       reject("--precision best checks the outputs, and has no inputs: {}", samples.obstacle());
-    samples.for_each(kSamplesToCheck, [&](const TensorMap& inputs) {
-      inputs_.push_back(inputs);
-      expected_.push_back(reference.run(typed_for(engine, inputs)));
-    });
+    batches_ = data::read_all(samples.batches(kSamplesToCheck));
+    run(cpu_runner(calibrator_->graph(), {}, quiet_), expected_);
   }
+
+  runtime::Capabilities capabilities() const { return backend_->capabilities(); }
 
   /// The median in milliseconds. Throws an Error if the outputs do not match.
   double time(const Options& options, Arithmetic arithmetic) const {
-    const Reporter quiet = reporter_.quiet();
-    const Prepared prepared = prepare(model_, options, {.runs_inputs = true}, quiet);
-    Inferencer inferencer(prepared.engine);
-    std::vector<TensorMap> outputs;
-    for (const TensorMap& inputs : inputs_)
-      outputs.push_back(inferencer.run(typed_for(prepared.engine, inputs)));
-    for (const std::string& name : keys_of(outputs.front())) {
-      if (!expected_.front().contains(name)) continue;
-      for (const Difference& found :
-           accuracy::compare_tensor(name, outputs, expected_, accuracy::limits_for(arithmetic))) {
-        if (accuracy::is_mismatch(found))
-          reject("its output {} does not match: {}", quote(name), found.problem);
-      }
+    const Model& model = calibrator_->model();
+    const data::InputPlan inputs = plan_inputs(runtime::onnx_of(model).signature, options, quiet_);
+    const auto loaded = start_loading(backend_, runtime::data_of(model), quiet_);
+    load_onnx(*loaded, model, options, lower_for(*backend_, calibrator_, options, quiet_), &inputs);
+
+    tasks::OutputError error(expected_.outputs);
+    run(runner_for(detail::Access::wrap<Engine>(loaded)), error);
+    for (const Difference& found : error.differences(tasks::limits_for(arithmetic))) {
+      if (tasks::is_mismatch(found) && find_named(loaded->signature.outputs, found.name) != nullptr)
+        reject("its output {} does not match: {}", quote(found.name), found.problem);
     }
-    const auto session =
-        data_of(prepared.engine).engine->open({.cuda_graph = std::nullopt, .reporter = quiet});
-    session->set_inputs(prepared.make_inputs());
+    const auto session = loaded->engine->open({.cuda_graph = std::nullopt, .reporter = quiet_});
+    session->set_inputs(inputs.make(loaded->signature.inputs));
     const auto schedule = measure::serial(*session);
-    measure::Sampler sampler(*schedule, {.max_time = Seconds(2)}, quiet);
+    measure::Sampler sampler(*schedule, {.max_time = Seconds(2)}, quiet_);
     sampler.warm_up();
     const measure::Samples timings = sampler.measure();
-    reporter_.throw_if_cancelled();
+    quiet_.throw_if_cancelled();
     return stats::estimate_median(timings.latency).median;
   }
 
  private:
-  const Model& model_;
-  const Reporter& reporter_;
-  std::vector<TensorMap> inputs_;
-  std::vector<TensorMap> expected_;
+  void run(const tasks::Runner& runner, tasks::Task& task) const {
+    tasks::run_batches(data::source_of(batches_, quiet_), {{runner, &task}}, "checking the outputs",
+                       quiet_);
+  }
+
+  std::shared_ptr<Calibrator> calibrator_;
+  Reporter quiet_;
+  std::shared_ptr<runtime::Backend> backend_;
+  std::vector<data::Batch> batches_;
+  tasks::Recorder expected_;
 };
 
 }  // namespace
 
-Names narrow_types_for(const runtime::Capabilities& can) {
-  const bool fp8 =
-      can.builds_plans && can.has_strong_typing && can.compute_capability >= kFp8Capability;
-  return fp8 ? Names{"int8", "fp8"} : Names{"int8"};
-}
-
-Options choose_best(const Model& model, const Options& options, const runtime::Capabilities& can,
+Options choose_best(const std::shared_ptr<Calibrator>& calibrator, const Options& options,
                     const Reporter& reporter) {
-  const Contest contest(model, options, reporter);
+  const CandidateTimer timer(calibrator, options, reporter);
   std::optional<std::pair<double, Options>> best;
-  for (const Candidate& candidate :
-       candidates_for(*runtime::data_of(model).onnx_or_null(), options, can, reporter)) {
+  for (const Candidate& candidate : candidates_for(runtime::onnx_of(calibrator->model()), options,
+                                                   timer.capabilities(), reporter)) {
     const std::string name =
         candidate.precision.empty() ? "the model as it is" : candidate.precision;
     try {
       Options tried = with_precision(options, candidate);
-      const double ms = contest.time(tried, candidate.arithmetic);
-      reporter.note(fmt::format("best: {} takes {} ms", name, format_number(ms)));
+      const double ms = timer.time(tried, candidate.arithmetic);
+      reporter.note("precision-timed", "best: {0} takes {1} ms", name, format_number(ms),
+                    fmt::arg("precision", candidate.precision), fmt::arg("ms", ms));
       if (!best || ms * kLeastGain < best->first) best = {ms, std::move(tried)};
     } catch (const Cancelled&) {
       throw;
     } catch (const Error& error) {
-      reporter.warn(
-          fmt::format("best: passing over {}: {}", name, split(error.what(), "\n").front()));
+      runtime::data_of(calibrator->model()).require_weights_unchanged();
+      reporter.warn("precision-passed-over", "best: passing over {0}: {cause}", name,
+                    fmt::arg("precision", candidate.precision),
+                    fmt::arg("cause", split(error.what(), "\n").front()));
     }
   }
   if (!best)

@@ -6,8 +6,10 @@
 #include "core/json.hpp"
 #include "core/system.hpp"
 #include "prepare/best.hpp"
+#include "prepare/checks.hpp"
 #include "prepare/engine_cache.hpp"
-#include "prepare/workpiece.hpp"
+#include "prepare/input_planning.hpp"
+#include "prepare/network_builder.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -55,11 +57,17 @@ const graph::OnnxModel& source_of(const Model& model) {
 
 }  // namespace
 
+Lowering lower_for(const runtime::Backend& backend, const std::shared_ptr<Calibrator>& calibrator,
+                   const Options& options, const Reporter& reporter) {
+  Lowering lowering(calibrator, options, backend.capabilities(), reporter);
+  backend.check(lowering.rest(), &source_of(calibrator->model()));
+  return lowering;
+}
+
 Lowering lower_for(const runtime::Backend& backend, const Model& model, const Options& options,
                    const Reporter& reporter) {
-  Lowering lowering(model, options, backend.capabilities(), reporter);
-  backend.check(lowering.rest(), &source_of(model));
-  return lowering;
+  return lower_for(backend, std::make_shared<Calibrator>(model, options, reporter), options,
+                   reporter);
 }
 
 BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Model& model,
@@ -77,15 +85,15 @@ BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Mod
       cacheable ? cache_key(*backend, model, options.recipe, lowering, inputs.profiles()) : "";
   if (const auto cached =
           looks_up ? cache.find(key, runtime::data_of(model).identity().hash) : std::nullopt) {
-    reporter.note("the engine comes from the cache (--fresh builds it again)");
+    reporter.note("cached-engine", "the engine comes from the cache (--fresh builds it again)");
     return {relabel(*cached, model, options.recipe), "hit", ms_since(start)};
   }
 
-  Workpiece workpiece(backend, model, options, reporter, &lowering);
-  const Model plan = workpiece.build();
+  NetworkBuilder builder(backend, model, options, reporter, &lowering);
+  const Model plan = builder.build();
   const double ms = ms_since(start);
   // The parser may have found a shape tensor, whose values the key then lacks.
-  const bool keyed = cacheable && same_profiles(workpiece.profiles(), inputs.profiles());
+  const bool keyed = cacheable && same_profiles(builder.profiles(), inputs.profiles());
   if (keyed) cache.store(key, plan, reporter);
   return {plan, keyed && looks_up ? "miss" : "bypassed", ms};
 }
@@ -104,14 +112,14 @@ BuiltPlan build_only(const Model& model, const Options& options, const Reporter&
   check_only_building(options);
   const data::InputPlan inputs = plan_inputs(source_of(model).signature, options, reporter);
   const auto backend = open_builder(&model, options, reporter);
+  const auto calibrator = std::make_shared<Calibrator>(model, options, reporter);
+  Options chosen = options;
   if (options.recipe.precision == "best") {
-    Options timed = options;
-    timed.backend.name = backend->identity().name;
-    const auto runner = backends::open_backend(timed, backends::Purpose::run, nullptr, reporter);
-    return build_only(model, choose_best(model, timed, runner->capabilities(), reporter), reporter);
+    chosen.backend.name = backend->identity().name;
+    chosen = choose_best(calibrator, chosen, reporter);
   }
-  BuiltPlan built = build_plan(backend, model, options,
-                               lower_for(*backend, model, options, reporter), inputs, reporter);
+  BuiltPlan built = build_plan(backend, model, chosen,
+                               lower_for(*backend, calibrator, chosen, reporter), inputs, reporter);
   if (const auto& manifest = runtime::data_of(built.plan).manifest)
     warn_of_precision(manifest->precision, reporter);
   return built;

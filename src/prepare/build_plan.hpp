@@ -29,6 +29,8 @@ std::shared_ptr<runtime::Backend> open_builder(const Model* model, const Options
                                                const Reporter& reporter);
 
 /// Rejects a recipe that the lowering and the backend cannot honour between them.
+Lowering lower_for(const runtime::Backend& backend, const std::shared_ptr<Calibrator>& calibrator,
+                   const Options& options, const Reporter& reporter);
 Lowering lower_for(const runtime::Backend& backend, const Model& model, const Options& options,
                    const Reporter& reporter);
 

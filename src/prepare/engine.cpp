@@ -1,6 +1,7 @@
 #include "backends/selection.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
+#include "prepare/checks.hpp"
 #include "prepare/prepare.hpp"
 
 namespace trtdyno {
@@ -19,7 +20,7 @@ Engine Engine::load(const Model& model, const Options& options) {
 }
 
 Engine Engine::adopt(nvinfer1::ICudaEngine& engine, const Options& options) {
-  if (!options.backend.name.starts_with("tensorrt")) {
+  if (!holds(Names{"tensorrt", "tensorrt-rtx"}, options.backend.name)) {
     reject(
         "adopting an engine needs the backend that loaded it: set backend.name to tensorrt or "
         "tensorrt-rtx");

@@ -1,10 +1,10 @@
 #include "prepare/feeding.hpp"
 
-#include "accuracy/top_k.hpp"
 #include "core/fail.hpp"
 #include "core/json.hpp"
 #include "core/names.hpp"
 #include "data/shape_solver.hpp"
+#include "tasks/top_k.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -58,7 +58,7 @@ std::vector<Port> with_given_shapes(std::vector<Port> inputs, const Options& opt
   return inputs;
 }
 
-void check_the_rest(const Signature& signature, const Feeding& feeding, const Appetite& appetite,
+void check_the_rest(const Signature& signature, const Feeding& feeding, const FeedOptions& wanted,
                     const Reporter& reporter) {
   const data::GivenInputs given = data::read_given_inputs(feeding.options.inputs, signature.inputs);
   for (const Port& input : signature.inputs) {
@@ -67,11 +67,11 @@ void check_the_rest(const Signature& signature, const Feeding& feeding, const Ap
       reject("the input {} is given by both the data and {}; keep one", quote(input.name),
              given.sources.at(input.name));
     if (fed || given.sources.contains(input.name)) continue;
-    if (appetite.only_real_inputs)
+    if (wanted.only_real_inputs)
       reject("the data have nothing for the input {}; add it, or give it with --input or --value",
              quote(input.name));
-    reporter.note(
-        fmt::format("the data have nothing for the input {}: generating it", quote(input.name)));
+    reporter.note("input-not-in-data", "the data have nothing for the input {0}: generating it",
+                  quote(input.name), fmt::arg("input", input.name));
   }
 }
 
@@ -85,19 +85,19 @@ Options without_data_options(Options options) {
 }  // namespace
 
 Feeding plan_feeding(const data::Dataset& set, const Model& model, const Signature& signature,
-                     Options options, const Appetite& appetite, const Reporter& reporter) {
+                     Options options, const FeedOptions& wanted, const Reporter& reporter) {
   const auto hints =
-      hints_of(runtime::data_of(model), appetite.classifier || accuracy::is_classifier(signature));
+      hints_of(runtime::data_of(model), wanted.classifier || tasks::is_classifier(signature));
   data::Feed feed =
       set.feed(with_given_shapes(signature.inputs, options), options, hints, reporter);
   if (feed.batch == 0) reject("a batch of 0 holds no samples; give --batch");
-  if (feed.batch < 0) feed.batch = appetite.batch;
+  if (feed.batch < 0) feed.batch = wanted.batch;
   for (TensorInfo& input : feed.inputs) {
     if (input.shape.front() < 0) input.shape.front() = feed.batch;
     options.inputs.shapes[input.name] = input.shape;
   }
   Feeding feeding{std::move(feed), without_data_options(std::move(options))};
-  check_the_rest(signature, feeding, appetite, reporter);
+  check_the_rest(signature, feeding, wanted, reporter);
   // Zeros, so that nothing is generated only to be overwritten.
   for (const TensorInfo& input : feeding.feed.inputs)
     feeding.options.inputs.tensors.emplace(input.name, Tensor(input.dtype, input.shape));
@@ -105,22 +105,24 @@ Feeding plan_feeding(const data::Dataset& set, const Model& model, const Signatu
 }
 
 Fed prepare_fed(const data::Dataset& set, const Model& model, const Options& options,
-                const Appetite& appetite, const Reporter& reporter) {
+                const FeedOptions& wanted, const Reporter& reporter) {
   if (const auto& onnx = runtime::data_of(model).onnx) {
-    Feeding feeding = plan_feeding(set, model, onnx->signature, options, appetite, reporter);
-    const Prepared prepared = prepare(model, feeding.options, {.runs_inputs = true}, reporter);
+    Feeding feeding = plan_feeding(set, model, onnx->signature, options, wanted, reporter);
+    const Prepared prepared =
+        prepare(model, feeding.options,
+                {.runs_inputs = true, .blank_inputs = feeding.blank_inputs()}, reporter);
     // The build may have changed an input's type.
     for (TensorInfo& input : feeding.feed.inputs) {
       if (const Port* const taken =
               find_named(data_of(prepared.engine).signature.inputs, input.name))
         input.dtype = taken->dtype;
     }
-    return {prepared, feeding.feed};
+    return {prepared, feeding};
   }
   const Engine engine = prepare(model, without_data_options(options), {}, reporter).engine;
   const Feeding feeding =
-      plan_feeding(set, model, data_of(engine).signature, options, appetite, reporter);
-  return {with_inputs(engine, feeding.options.inputs, reporter), feeding.feed};
+      plan_feeding(set, model, data_of(engine).signature, options, wanted, reporter);
+  return {with_inputs(engine, feeding.options.inputs, reporter), feeding};
 }
 
 }  // namespace trtdyno::prepare

@@ -1,14 +1,14 @@
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "prepare/build_plan.hpp"
-#include "prepare/workpiece.hpp"
+#include "prepare/network_builder.hpp"
 #include "runtime/file_uses.hpp"
 #include "trtdyno/build.hpp"
 
 namespace trtdyno {
 
-struct detail::NetworkData : prepare::Workpiece {
-  using Workpiece::Workpiece;
+struct detail::NetworkData : prepare::NetworkBuilder {
+  using NetworkBuilder::NetworkBuilder;
 };
 
 Model build(const Model& model, const Options& options) {

@@ -4,59 +4,24 @@
 #include "core/fail.hpp"
 #include "prepare/best.hpp"
 #include "prepare/build_plan.hpp"
-#include "prepare/workpiece.hpp"
+#include "prepare/checks.hpp"
+#include "prepare/input_planning.hpp"
+#include "prepare/load.hpp"
 
 namespace trtdyno::prepare {
 namespace {
 
-Signature enrich(Signature signature, const std::vector<Port>& described) {
-  for (Port& input : signature.inputs) {
-    const Port* const known = find_named(described, input.name);
-    if (known == nullptr) continue;
-    input.dim_names = known->dim_names;
-    input.use = {known->use.index_limit, known->use.positive,
-                 known->use.sets_shapes || input.use.sets_shapes};
-  }
-  return signature;
-}
-
 std::shared_ptr<EngineData> start(const runtime::ModelData& model, const Options& options,
                                   const Intent& intent, const Reporter& reporter) {
-  auto data = std::make_shared<EngineData>();
-  data->reporter = reporter;
   reporter.progress({"starting the backend"});
-  data->backend = backends::open_backend(options, backends::Purpose::run, &model, reporter);
-  if (intent.check_backend) intent.check_backend(*data->backend);
-  data->origin = {.name = name_for(model.path),
-                  .model = model.identity(),
-                  .backend = data->backend->identity()};
-  return data;
+  auto backend = backends::open_backend(options, backends::Purpose::run, &model, reporter);
+  if (intent.check_backend) intent.check_backend(*backend);
+  return start_loading(std::move(backend), model, reporter);
 }
 
-/// Returns the time that it took.
-double load(EngineData& data, const runtime::ModelData& model, const runtime::LoadHints& hints) {
-  data.reporter.throw_if_cancelled();
-  data.reporter.progress({.stage = "loading", .cancellable = false});
-  const Nanos start = now();
-  data.engine = data.backend->load(model, hints);
-  const double ms = ms_since(start);
-  data.reporter.progress({.stage = "loading", .fraction = 1});
-  data.signature = data.engine->signature();
-  data.manifest = model.manifest;
-  if (model.manifest) {
-    data.signature = enrich(data.signature, model.manifest->inputs);
-    data.origin.precision = model.manifest->precision;
-    data.origin.recipe = model.manifest->options;
-  }
-  if (model.plan &&
-      (!data.origin.precision.requested.empty() || !data.origin.precision.method.empty())) {
-    for (const runtime::EngineLayer& layer : data.engine->details().layers) {
-      if (!layer.precision.empty())
-        ++data.origin.precision.layers[layer.precision.substr(0, layer.precision.find('>'))];
-    }
-  }
-  warn_of_precision(data.origin.precision, data.reporter);
-  return ms;
+Options without_blanks(Options options, const Names& blank_inputs) {
+  for (const std::string& name : blank_inputs) options.inputs.tensors.erase(name);
+  return options;
 }
 
 data::InputPlan checked(data::InputPlan plan, const Intent& intent) {
@@ -79,45 +44,33 @@ Prepared prepare_onnx(const Model& model, const graph::OnnxModel& onnx, Options 
   std::optional<data::InputPlan> inputs;
   if (intent.runs_inputs) inputs = checked(plan_inputs(onnx.signature, options, reporter), intent);
   const auto data = start(runtime::data_of(model), options, intent, reporter);
+  const bool builds_plans = data->backend->capabilities().builds_plans;
+  if (builds_plans && intent.profile && options.recipe.builder.profiles.empty())
+    options.recipe.builder.profiles = {*intent.profile};
+  const auto calibrator =
+      std::make_shared<Calibrator>(model, without_blanks(options, intent.blank_inputs), reporter);
   const bool best = options.recipe.precision == "best";
-  if (best) options = choose_best(model, options, data->backend->capabilities(), reporter);
-  const auto finish = [&] {
-    Precision& precision = data->origin.precision;
-    if (best) precision.chosen = std::exchange(precision.requested, "best");
-    if (best && precision.chosen.empty()) precision.chosen = "none";
-    return Prepared{detail::Access::wrap<Engine>(data), std::move(inputs)};
-  };
-  const Lowering lowering = lower_for(*data->backend, model, options, reporter);
-  if (!data->backend->capabilities().builds_plans) {
-    data::require_tensors(onnx.signature);
-    const Nanos began = now();
-    const Lowered lowered = lowering.run();
-    data->origin.precision = lowered.precision;
-    if (!lowered.precision.method.empty())
-      data->origin.recipe = runtime::options_of(options.recipe);
-    load(*data, runtime::data_of(lowered.model), {});
-    data->origin.wall_ms.build = ms_since(began);
-    return finish();
-  }
+  if (best) options = choose_best(calibrator, options, reporter);
+  const Lowering lowering = lower_for(*data->backend, calibrator, options, reporter);
+  if (builds_plans && !inputs) inputs = plan_inputs(onnx.signature, options, reporter);
+  load_onnx(*data, model, options, lowering, inputs ? &*inputs : nullptr);
 
-  if (!inputs) inputs = plan_inputs(onnx.signature, options, reporter);
-  const BuiltPlan built = build_plan(data->backend, model, options, lowering, *inputs, reporter);
-  data->origin.engine_cache = built.cache;
-  data->origin.wall_ms.build = built.ms;
-  data->origin.wall_ms.load = load(*data, runtime::data_of(built.plan),
-                                   {options.recipe.builder.version_compatible, onnx.node_names});
   if (const Signature merged = reconcile(onnx.signature, data->signature);
-      differ_in_inputs(merged, onnx.signature)) {
+      builds_plans && differ_in_inputs(merged, onnx.signature))
     inputs = checked(plan_inputs(merged, options, reporter), intent);
+  if (Precision& precision = data->origin.precision; best) {
+    precision.chosen = std::exchange(precision.requested, "best");
+    if (precision.chosen.empty()) precision.chosen = "none";
   }
-  return finish();
+  return {detail::Access::wrap<Engine>(data), std::move(inputs)};
 }
 
 Prepared prepare_plan(const runtime::ModelData& plan, const Options& options, const Intent& intent,
                       const Reporter& reporter) {
   require_no_recipe(options, plan.label());
   check_recipe(options, nullptr);
-  if (!plan.manifest_problem.empty()) reporter.warn(plan.manifest_problem);
+  if (!plan.manifest_problem.empty())
+    reporter.warn("manifest-ignored", "{cause}", fmt::arg("cause", plan.manifest_problem));
   const auto data = start(plan, options, intent, reporter);
   data->origin.wall_ms.load = load(*data, plan, {});
   Prepared prepared{detail::Access::wrap<Engine>(data)};
@@ -130,15 +83,6 @@ Prepared prepare_plan(const runtime::ModelData& plan, const Options& options, co
 
 std::string name_for(const fs::path& path) {
   return path.empty() ? "model" : path.filename().string();
-}
-
-void require_no_recipe(const Options& options, const std::string& label) {
-  runtime::OptionValues given = runtime::options_of(options.recipe);
-  if (!options.cache.timing_cache.empty()) given["timing-cache"] = options.cache.timing_cache;
-  if (options.cache.fresh) given["fresh"] = "";
-  if (given.empty()) return;
-  reject("{} is already built, so {} cannot apply; leave that out, or give the ONNX model", label,
-         runtime::spell_options(given));
 }
 
 TensorMap Prepared::make_inputs(std::size_t iteration) const {

@@ -37,6 +37,10 @@ struct Intent {
   bool runs_inputs = false;
   std::function<void(const runtime::Backend&)> check_backend;
   std::function<void(const data::InputPlan&)> check_inputs;
+  /// The options' tensors that only hold the place of data to come, and are no samples.
+  Names blank_inputs;
+  /// For a backend that needs one, where the options have none.
+  std::optional<Profile> profile;
 };
 
 struct Prepared {
@@ -54,9 +58,6 @@ Prepared prepare(const Model& model, const Options& options, const Intent& inten
 
 /// Plans inputs for an engine that is already loaded.
 Prepared with_inputs(const Engine& engine, const InputOptions& inputs, const Reporter& reporter);
-
-/// Rejects build options, for the engine that `label` names.
-void require_no_recipe(const Options& options, const std::string& label);
 
 /// A result's name for a model: its file's name.
 std::string name_for(const fs::path& path);

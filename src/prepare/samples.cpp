@@ -1,19 +1,21 @@
 #include "prepare/samples.hpp"
 
-#include "core/cast.hpp"
+#include <numeric>
+
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "data/dimension_roles.hpp"
-#include "data/sets/batch.hpp"
 #include "prepare/feeding.hpp"
-#include "prepare/workpiece.hpp"
+#include "prepare/input_planning.hpp"
 
 namespace trtdyno::prepare {
 namespace {
 
-/// Tensors that a caller passes may stand in for data that comes later, so only their shapes count.
-Options with_shapes_for_tensors(Options options) {
+/// The calibration data take the place of the given inputs, but for tensors of integers, which may
+/// set shapes.
+Options without_contents(Options options) {
+  options.inputs.files.clear();
   std::erase_if(options.inputs.tensors, [&](const auto& entry) {
     if (is_floating(entry.second.dtype()))
       options.inputs.shapes[entry.first] = entry.second.shape();
@@ -49,13 +51,10 @@ Options with_one_sample(const Signature& signature, Options options) {
 }  // namespace
 
 Samples::Samples(const Model& model, const Options& options, Reporter reporter, bool full_batches)
-    : reporter_(std::move(reporter)) {
-  if (const graph::OnnxModel* const onnx = runtime::data_of(model).onnx_or_null())
-    signature_ = onnx->signature;
-  Options own = with_shapes_for_tensors(options);
+    : signature_(runtime::onnx_of(model).signature), reporter_(std::move(reporter)) {
   const std::string& source = options.recipe.calibration.data;
-  real_ = !source.empty() || !own.inputs.files.empty();
-  if (!source.empty()) own.inputs.files.clear();
+  Options own = source.empty() ? options : without_contents(options);
+  real_ = !source.empty() || !own.inputs.files.empty() || !own.inputs.tensors.empty();
   try {
     if (!full_batches) own = with_one_sample(signature_, std::move(own));
     if (lowercase(fs::path(source).extension().string()) == ".json") {
@@ -78,46 +77,38 @@ Samples::Samples(const Model& model, const Options& options, Reporter reporter, 
   }
 }
 
-std::size_t Samples::for_each(std::size_t most,
-                              const std::function<void(const TensorMap&)>& visit) const {
-  std::size_t visited = 0;
-  if (!plan_) return visited;
-  const auto batch = static_cast<std::size_t>(set_ ? feed_.batch : plan_->batch());
-  const auto count = [&](const TensorMap& inputs) {
-    visit(inputs);
-    visited += batch;
-  };
-  if (set_) {
-    data::for_each_batch(*set_, feed_, plan_->make(signature_.inputs),
-                         std::min(std::max(most, batch), set_->size()), reporter_, count);
-    return std::min(visited, set_->size());
-  }
-  for (std::size_t index = 0; index < plan_->iterations() && visited < most; ++index)
-    count(plan_->make(signature_.inputs, index));
-  return visited;
+data::BatchSource Samples::batches(std::size_t most) const {
+  if (!plan_) return {0, [](const data::BatchSource::Visit& /*visit*/) {}};
+  if (!set_) return batches_of(*plan_, signature_.inputs, most, reporter_);
+  const std::size_t count =
+      std::min(std::max(most, static_cast<std::size_t>(feed_.batch)), set_->size());
+  return data::batches_of(*set_, {{feed_, plan_->make(signature_.inputs)}}, set_->spread(count),
+                          data::ShortBatch::leave_out, reporter_);
 }
 
 std::string Samples::hash(std::size_t most) const {
   std::string all;
-  for_each(most, [&](const TensorMap& inputs) {
-    for (const auto& [name, tensor] : inputs)
+  batches(most).for_each([&](std::size_t /*feed*/, const data::Batch& batch) {
+    for (const auto& [name, tensor] : batch.inputs)
       all = content_hash(
           {as_bytes(all), as_bytes(name), as_bytes(format_shape(tensor.shape())), tensor.bytes()});
   });
   return all;
 }
 
-Engine load_on_cpu(const Model& model, const Reporter& reporter) {
-  return prepare(model, {.backend = {.name = "ort-cpu"}}, {}, reporter.quiet()).engine;
-}
-
-TensorMap typed_for(const Engine& engine, TensorMap inputs) {
-  for (const TensorInfo& input : engine.inputs()) {
-    const auto given = inputs.find(input.name);
-    if (given != inputs.end() && is_floating(input.dtype) && given->second.dtype() != input.dtype)
-      given->second = cast(given->second, input.dtype);
-  }
-  return inputs;
+data::BatchSource batches_of(const data::InputPlan& plan, std::vector<Port> ports, std::size_t most,
+                             const Reporter& reporter) {
+  const auto rows = static_cast<std::size_t>(std::max<std::int64_t>(plan.batch(), 1));
+  const std::size_t count = std::min(plan.iterations(), (most - 1) / rows + 1);
+  return {count * rows, [&plan, ports = std::move(ports), rows, count,
+                         reporter](const data::BatchSource::Visit& visit) {
+            for (std::size_t index = 0; index < count; ++index) {
+              reporter.throw_if_cancelled();
+              data::Batch batch{plan.make(ports, index), data::Places(rows), rows};
+              std::iota(batch.samples.begin(), batch.samples.end(), index * rows);
+              visit(0, batch);
+            }
+          }};
 }
 
 }  // namespace trtdyno::prepare

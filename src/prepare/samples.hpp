@@ -1,11 +1,12 @@
 #pragma once
 
-#include "data/sets/dataset.hpp"
-#include "prepare/prepare.hpp"
+#include "data/input_plan.hpp"
+#include "data/sets/batch.hpp"
+#include "trtdyno/model.hpp"
 
 namespace trtdyno::prepare {
 
-/// The inputs of a conversion's runs: the calibration data, or else the files that the user gave,
+/// The inputs of a conversion's runs: the calibration data, or else those that the user gave,
 /// or else generated ones. A free batch is 1, unless `full_batches` asks for the options' own.
 class Samples {
  public:
@@ -17,9 +18,9 @@ class Samples {
   const std::string& obstacle() const { return obstacle_; }
   const std::optional<Preprocessing>& preprocessing() const { return feed_.preprocessing; }
 
-  /// Visits batches of at most `most` samples in all, and returns how many there were.
-  std::size_t for_each(std::size_t most, const std::function<void(const TensorMap&)>& visit) const;
-  /// Of the contents that for_each() gives.
+  /// At most so many samples, unless one batch has more. This must outlive the result.
+  data::BatchSource batches(std::size_t most) const;
+  /// Of the contents that batches() gives.
   std::string hash(std::size_t most) const;
 
  private:
@@ -32,10 +33,9 @@ class Samples {
   std::string obstacle_;
 };
 
-/// An ONNX model on the CPU, for inputs of any shape. Its own notes are dropped.
-Engine load_on_cpu(const Model& model, const Reporter& reporter);
-
-/// `inputs` in the floating-point types that `engine` takes.
-TensorMap typed_for(const Engine& engine, TensorMap inputs);
+/// A plan's first iterations, up to `most` samples, in the types of `ports`. `plan` must outlive
+/// it.
+data::BatchSource batches_of(const data::InputPlan& plan, std::vector<Port> ports, std::size_t most,
+                             const Reporter& reporter);
 
 }  // namespace trtdyno::prepare

@@ -100,8 +100,9 @@ Table classes_table(const std::vector<ClassAccuracy>& classes) {
   table.add({"class", "name", "samples", "top-1", "95% interval", "top-5"});
   for (const ClassAccuracy& one : classes) {
     const Names top1 = rate_cells(one.top1_correct, one.count, one.top1_interval);
-    table.add({std::to_string(one.index), shorten(one.name, kSampleNameWidth), std::to_string(one.count),
-               top1[0], top1[1], rate_cells(one.top5_correct, one.count, {})[0]});
+    table.add({std::to_string(one.index), shorten(one.name, kSampleNameWidth),
+               std::to_string(one.count), top1[0], top1[1],
+               rate_cells(one.top5_correct, one.count, {})[0]});
   }
   table.drop_empty_columns();
   return table;

@@ -54,7 +54,8 @@ void add_weights(Inspection& inspection, const graph::OnnxModel& onnx) {
     table.add({std::string(to_string(dtype)), plural(total.tensors, "tensor"),
                plural(total.elements, "element"), format_bytes(total.bytes)});
   }
-  const Names files(onnx.weight_files.begin(), onnx.weight_files.end());
+  Names files;
+  for (const StampedFile& file : onnx.weight_files) files.push_back(file.path());
   Json& weights = inspection.json["weights"] = encode_total(sum);
   weights["by_type"] = by_type;
   weights["external_files"] = files;

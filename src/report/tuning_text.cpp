@@ -18,10 +18,18 @@ std::string ends_of(const Loss& loss) {
   return loss.interval ? fmt::format("{:.2f} to {:.2f}", loss.interval->lo, loss.interval->hi) : "";
 }
 
+Names failed_trials(const Tuning& tuning) {
+  Names failed;
+  for (const Trial& trial : tuning.trials) {
+    if (!trial.error.empty()) failed.push_back(trial.name);
+  }
+  return failed;
+}
+
 std::string speed_sentence(const Report& report, const Tuning& tuning) {
   if (tuning.winner == tuning.best_plain)
-    return fmt::format("Nothing beat plain {} within the budget, so that is the result.",
-                       tuning.winner);
+    return fmt::format("Nothing {}beat plain {} within the budget, so that is the result.",
+                       failed_trials(tuning).empty() ? "" : "that was measured ", tuning.winner);
   const auto found = std::ranges::find_if(report.comparisons, [&](const Comparison& one) {
     return one.baseline == tuning.best_plain && one.candidate == tuning.winner;
   });
@@ -61,6 +69,11 @@ Names tuning_verdict(const Report& report, const Tuning& tuning) {
                               loss_label(tuning), value_of(tuning, loss),
                               loss.interval ? " (95% interval " + ends_of(loss) + ")" : "",
                               shown_loss(tuning, tuning.budget))};
+  if (const Names failed = failed_trials(tuning); !failed.empty())
+    sentences.insert(sentences.begin() + 1,
+                     fmt::format("Not measured, because the trial failed: {}. Resuming tries a "
+                                 "failed trial once more.",
+                                 join(failed)));
   if (tuning.vouched == false)
     sentences.emplace_back("The data are too few to vouch for that budget.");
   sentences.push_back(fmt::format("It took {}, {} and {:.0f} s.",

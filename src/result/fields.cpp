@@ -18,7 +18,8 @@ Json FieldWriter::object_of(Json::object_t members) const {
   const auto has_plain_key = [](const auto& member) { return is_utf8(member.first); };
   if (!keeps_bytes || std::ranges::all_of(members, has_plain_key)) return members;
   Json pairs = Json::array();
-  for (auto& [name, item] : members) pairs.push_back(Json::array({write_text(name), std::move(item)}));
+  for (auto& [name, item] : members)
+    pairs.push_back(Json::array({write_text(name), std::move(item)}));
   return pairs;
 }
 

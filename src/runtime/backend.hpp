@@ -54,6 +54,8 @@ struct LoadHints {
   /// The plan was built at this user's request, so its host code is their own.
   bool trusted = false;
   Names onnx_nodes;
+  /// It runs in turn with many others, so it should hold no memory or core between runs.
+  bool one_of_many = false;
 };
 
 /// One runtime on one device, opened with the options of one operation.

@@ -23,7 +23,7 @@ void FileUses::reads(const Model& model) {
   const ModelData& data = data_of(model);
   reads(data.path, "the model");
   if (const graph::OnnxModel* const onnx = data.onnx_or_null()) {
-    for (const fs::path& file : onnx->weight_files) reads(file, "the model's weights");
+    for (const StampedFile& file : onnx->weight_files) reads(file.path(), "the model's weights");
   } else if (!data.path.empty()) {
     reads(manifest_path(data.path), "the engine's manifest");
   }
@@ -43,7 +43,9 @@ void FileUses::uses(const Options& options) {
   reads(data::preprocess_file(options.images.preprocess), "--preprocess");
   reads(options.labels.list, "--labels");
   reads(options.labels.class_map, "--class-map");
-  reserves(options.recipe.calibration.cache, "--calib-cache");
+  const CalibrationOptions& calibration = options.recipe.calibration;
+  calibration.data.empty() ? reads(calibration.cache, "--calib-cache")
+                           : reserves(calibration.cache, "--calib-cache");
   for (const auto& [cache, role] : {std::pair{options.cache.timing_cache, "--timing-cache"},
                                     std::pair{options.cache.runtime_cache, "--runtime-cache"}}) {
     reserves(cache, role);

@@ -7,6 +7,7 @@
 #include "core/hash.hpp"
 #include "core/json.hpp"
 #include "core/text_file.hpp"
+#include "graph/parse.hpp"
 #include "runtime/file_uses.hpp"
 #include "runtime/model_data.hpp"
 
@@ -43,7 +44,8 @@ Model with_weights_inside(Model model) {
   std::error_code ignored;
   const std::array homes{fs::canonical(data.onnx->folder, ignored),
                          fs::canonical(data.path, ignored).parent_path()};
-  for (const fs::path& file : data.onnx->weight_files) {
+  for (const StampedFile& weights : data.onnx->weight_files) {
+    const fs::path& file = weights.path();
     const fs::path real = fs::canonical(file, ignored);
     const auto holds_it = [&](const fs::path& home) {
       return !home.empty() && std::ranges::mismatch(home, real).in1 == home.end();
@@ -55,9 +57,11 @@ Model with_weights_inside(Model model) {
   return model;
 }
 
-Model recognise(Bytes bytes, const fs::path& path, const fs::path& weights_folder) {
+Model recognise(Bytes bytes, const fs::path& path, const fs::path& weights_folder,
+                std::optional<StampedFile> file = {}) {
   auto model = std::make_shared<ModelData>();
   model->path = path;
+  model->file = std::move(file);
   if (bytes.empty()) reject("{} is empty; copy or export it again", model->label());
   if (const auto metadata = runtime::ultralytics_prefix(bytes.view())) {
     model->ultralytics_metadata = *metadata;
@@ -98,17 +102,51 @@ std::string ModelData::label() const { return path.empty() ? "the model" : quote
 
 ModelIdentity ModelData::identity() const {
   std::call_once(hashed_, [&] {
-    std::vector<Bytes> files{bytes};
-    if (onnx) std::ranges::transform(onnx->weight_files, std::back_inserter(files), map_file);
-    std::vector<ByteView> parts(files.size());
-    std::ranges::transform(files, parts.begin(), &Bytes::view);
-    hash_ = content_hash(parts);
+    hash_ = hash_of([&](const ByteSink& sink) {
+      sink(content().view());
+      if (!onnx) return;
+      for (const StampedFile& weights : onnx->weight_files) weights.read_in_pieces(sink);
+      if (bytes.empty() && !serialised().path.empty())
+        StampedFile(serialised().path.string() + ".data").read_in_pieces(sink);
+    });
   });
   return {path.string(), hash_};
 }
 
-Model runtime::model_of(const graph::Rewritten& rewritten) {
-  return recognise(rewritten.bytes, {}, rewritten.folder);
+const graph::Serialised& ModelData::serialised() const {
+  std::call_once(written_, [&] { serialised_ = graph::serialise(*onnx_or_null()->graph); });
+  return serialised_;
+}
+
+const Bytes& ModelData::content() const {
+  return onnx && bytes.empty() ? serialised().bytes : bytes;
+}
+
+std::map<fs::path, Bytes> ModelData::weight_contents() const {
+  std::map<fs::path, Bytes> contents;
+  if (!onnx) return contents;
+  for (const StampedFile& weights : onnx->weight_files)
+    contents[weights.path().lexically_relative(onnx->folder)] = weights.read();
+  if (bytes.empty() && !serialised().path.empty()) {
+    const fs::path weights = serialised().path.string() + ".data";
+    contents[weights.filename()] = map_file(weights);
+  }
+  return contents;
+}
+
+bool ModelData::is_at_path() const {
+  return file && file->unchanged() && same_file(path, file->absolute_path()) &&
+         (!onnx || std::ranges::all_of(onnx->weight_files, &StampedFile::unchanged));
+}
+
+void ModelData::require_weights_unchanged() const {
+  if (onnx) std::ranges::for_each(onnx->weight_files, &StampedFile::require_unchanged);
+}
+
+Model runtime::model_of(graph::Graph graph) {
+  auto model = std::make_shared<ModelData>();
+  model->onnx = graph::describe(std::move(graph));
+  return detail::Access::wrap<Model>(model);
 }
 
 Model runtime::model_of_plan(Bytes plan, std::optional<Manifest> manifest) {
@@ -123,7 +161,17 @@ Model Model::from_file(const fs::path& path) {
   if (is_folder(path))
     reject("{} is a folder; name an ONNX file or an engine", quote(path.string()));
   // Links are not resolved: Hugging Face's cache links a model and its weights to other folders.
-  return with_weights_inside(recognise(map_file(path), path, fs::absolute(path).parent_path()));
+  const fs::path folder = fs::absolute(path).parent_path();
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored))
+    return with_weights_inside(recognise(read_file(path), path, folder));
+  const StampedFile file(path);
+  if (file.size() > graph::kLargestOnnxFile) {
+    const Bytes unread = map_file(path);
+    if (!runtime::read_plan_header(unread.view()) && !runtime::ultralytics_prefix(unread.view()))
+      graph::check_size(unread.view(), quote(path.string()));
+  }
+  return with_weights_inside(recognise(file.read(), path, folder, file));
 }
 
 Model Model::from_bytes(std::vector<std::byte> bytes, const fs::path& weights_folder) {
@@ -139,13 +187,14 @@ Model Model::from_stream(std::istream& stream, const fs::path& weights_folder) {
 
 bool Model::is_engine() const { return data_->plan.has_value(); }
 
-std::span<const std::byte> Model::bytes() const { return data_->bytes.view(); }
+std::span<const std::byte> Model::bytes() const { return data_->content().view(); }
 
 void Model::save(const fs::path& path, const SaveOptions& options) const {
   require_saveable(*data_, path);
   if (const graph::OnnxModel* const onnx = data_->onnx_or_null();
       onnx != nullptr && options.ultralytics_metadata.empty()) {
-    graph::save_onnx(*onnx, path);
+    const bool is_whole = !onnx->bytes.empty() && onnx->weight_files.empty();
+    is_whole ? write_atomically(path, {onnx->bytes.view()}) : graph::save(*onnx->graph, path);
     return;
   }
   const std::string prefix = prefix_for(*data_, options);

@@ -7,6 +7,7 @@
 
 #include "core/bytes.hpp"
 #include "graph/onnx_model.hpp"
+#include "graph/serialise.hpp"
 #include "runtime/manifest.hpp"
 #include "runtime/plan_header.hpp"
 #include "trtdyno/model.hpp"
@@ -16,7 +17,9 @@ namespace trtdyno::detail {
 /// What stands behind a Model. Exactly one of `onnx` and `plan` is set.
 struct ModelData {
   fs::path path;  ///< Empty unless it came from a file.
-  Bytes bytes;    ///< The ONNX file or the plain plan.
+  Bytes bytes;    ///< The plain plan or the ONNX file; empty for a model that a pass made.
+  /// Unless it came from a pipe or from memory. `bytes` are a copy, which outlasts its changes.
+  std::optional<StampedFile> file;
   std::optional<graph::OnnxModel> onnx;
   std::optional<runtime::PlanHeader> plan;
   std::optional<runtime::Manifest> manifest;
@@ -30,9 +33,23 @@ struct ModelData {
   /// The path and the hash, which is worked out on first use and takes in external weights.
   ModelIdentity identity() const;
 
+  /// The model's own file, which for one that a pass made is written on first use.
+  const Bytes& content() const;
+  /// The files that hold its weights, by their paths from its folder.
+  std::map<fs::path, Bytes> weight_contents() const;
+
+  /// Whether another program that opens `path` would read the bytes that were hashed.
+  bool is_at_path() const;
+  /// External weights are read when they are needed, so they must stay as they were.
+  void require_weights_unchanged() const;
+
  private:
+  const graph::Serialised& serialised() const;
+
   mutable std::once_flag hashed_;
   mutable std::string hash_;
+  mutable std::once_flag written_;
+  mutable graph::Serialised serialised_;
 };
 
 /// Reaches what the public classes hide.
@@ -55,8 +72,13 @@ using detail::ModelData;
 
 inline const ModelData& data_of(const Model& model) { return detail::Access::data(model); }
 
-/// An ONNX model that an edit made. It has no path.
-Model model_of(const graph::Rewritten& rewritten);
+/// The model must be ONNX.
+inline const graph::OnnxModel& onnx_of(const Model& model) {
+  return *data_of(model).onnx_or_null();
+}
+
+/// An ONNX model that a pass made. It has no path.
+Model model_of(graph::Graph graph);
 
 /// A plan that a backend just gave.
 Model model_of_plan(Bytes plan, std::optional<Manifest> manifest);

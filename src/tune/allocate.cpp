@@ -31,7 +31,7 @@ std::vector<Style> cheapest_at(double price, const std::vector<std::vector<Style
   return std::ranges::min_element(paths, {}, &Path::sum)->styles;
 }
 
-/// A price leaves some of the allowance unused. This spends it, the best single change first.
+/// A price leaves some of the limits unused. This spends it, the best single change first.
 Variant spend_the_rest(Variant variant, const std::vector<std::vector<Style>>& choices,
                        const Effects& effects, double most_harm) {
   Variant best = variant;

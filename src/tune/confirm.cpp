@@ -1,6 +1,7 @@
 #include "tune/confirm.hpp"
 
 #include "core/parallel.hpp"
+#include "tune/scores.hpp"
 
 namespace trtdyno::tuning {
 namespace {
@@ -8,17 +9,30 @@ namespace {
 constexpr Seconds kLongestRace{6};
 constexpr Seconds kLongestBench{3};
 
+constexpr std::size_t kMostTimingsKept = 2000;
+
+/// A tiny model runs a million times in those seconds. The statistics are of all its timings.
+void thin_timings(Result& result) {
+  const auto thin = [](std::vector<double>& all) {
+    std::vector<double> kept(std::min(all.size(), kMostTimingsKept));
+    for (std::size_t at = 0; at < kept.size(); ++at) kept[at] = all[at * all.size() / kept.size()];
+    all = std::move(kept);
+  };
+  if (result.latency_ms) thin(result.latency_ms->samples);
+  for (auto& [name, phase] : result.phases_ms) thin(phase.samples);
+}
+
 struct Finalist {
   const Attempt* attempt;
-  std::optional<Specimen> specimen;
+  std::optional<BuiltVariant> built;
   std::exception_ptr failure;
-  Sheet outputs;
+  std::unique_ptr<Scores> scores;
   Loss loss;
   Result result;
 
   const std::string& name() const { return attempt->trial.name; }
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a finalist without one is dropped.
-  const Model& runnable() const { return specimen.value().runnable; }
+  const Model& runnable() const { return built.value().runnable; }
   bool keeps_to_budget() const {
     return loss.within_budget && attempt->trial.loss.value_or(Loss{}).within_budget;
   }
@@ -31,13 +45,14 @@ struct Finalist {
 
 class Confirmation {
  public:
-  Confirmation(const Workshop& workshop, const Exam& exam, Lab& lab, const Reporter& reporter)
-      : workshop_(workshop), exam_(exam), lab_(lab), reporter_(reporter) {}
+  Confirmation(const VariantMaker& maker, const TuningData& data, Workers& workers,
+               const Reporter& reporter)
+      : maker_(maker), data_(data), workers_(workers), reporter_(reporter) {}
 
   Confirmed run(const std::vector<Attempt>& attempts) {
     build(attempts);
-    lab_.with_runner([&](worker::Executor& runner) {
-      examine(runner);
+    workers_.with_runner([&](worker::Executor& runner) {
+      evaluate(runner);
       decide(runner);
     });
     Report report{.comparisons = comparisons_};
@@ -49,24 +64,24 @@ class Confirmation {
     }
     tuning.winner = winner_->name();
     tuning.best_plain = best_plain_->name();
-    tuning.held_out_samples = winner_->outputs.samples.size();
+    tuning.held_out_samples = winner_->scores->samples();
     if (const auto& ends = winner_->loss.interval)
-      tuning.vouched = winner_ == all_.data() || ends->hi <= exam_.budget();
+      tuning.vouched = winner_ == all_.data() || ends->hi <= data_.budget();
     return {report, winner_->attempt->variant,
-            winner_->specimen.value()};  // NOLINT(bugprone-unchecked-optional-access)
+            winner_->built.value()};  // NOLINT(bugprone-unchecked-optional-access)
   }
 
  private:
   bool is_plain(const Finalist& one) const {
-    return holds(workshop_.space().plain_names(), one.name());
+    return holds(maker_.space().plain_names(), one.name());
   }
 
   void build(const std::vector<Attempt>& attempts) {
     reporter_.progress({"confirming", "building the finalists afresh"});
     for (const Attempt& attempt : attempts) all_.push_back({&attempt});
-    in_parallel(all_.size(), lab_.lanes(), [&](std::size_t at) {
+    in_parallel(all_.size(), workers_.lanes(), [&](std::size_t at) {
       try {
-        all_[at].specimen = lab_.build(workshop_.make(all_[at].attempt->variant));
+        all_[at].built = workers_.build(maker_.make(all_[at].attempt->variant));
       } catch (...) {
         all_[at].failure = std::current_exception();
       }
@@ -76,30 +91,32 @@ class Confirmation {
     }
   }
 
-  void examine(worker::Executor& runner) {
+  void evaluate(worker::Executor& runner) {
     reporter_.progress({"confirming", "running the held-out samples"});
-    for (Finalist& one : all_) one.outputs = {};
-    exam_.for_each_held_out([&](const Sheet& inputs) {
-      for (Finalist& one : all_) {
-        Sheet more = lab_.answer(runner, one.runnable(), inputs);
-        std::ranges::copy(more.samples, std::back_inserter(one.outputs.samples));
-        std::ranges::move(more.batches, std::back_inserter(one.outputs.batches));
-      }
-    });
+    std::vector<tasks::Evaluation> evaluations;
+    for (Finalist& one : all_) {
+      const bool is_reference = &one == all_.data();
+      one.scores =
+          std::make_unique<Scores>(data_, is_reference ? nullptr : all_.front().scores.get());
+      evaluations.push_back({workers_.runner_for(runner, one.runnable()), one.scores.get()});
+      // The others are compared with FP32's outputs as they come.
+      if (is_reference || &one == &all_.back())
+        data_.run(data_.held_out(), std::exchange(evaluations, {}));
+    }
     MeasureOptions measure{.max_time = kLongestBench};
-    if (lab_.findings().has_power_sensor) measure = {.energy = EnergyOptions{}};
+    if (workers_.features().has_power_sensor) measure = {.energy = EnergyOptions{}};
     for (Finalist& one : all_) {
       reporter_.progress({"confirming", "measuring " + one.name()});
-      one.loss = exam_.judge(one.outputs, all_.front().outputs);
-      Result& result = one.result = lab_.bench(runner, one.runnable(), measure);
+      one.loss = one.scores->loss();
+      Result& result = one.result = workers_.bench(runner, one.runnable(), measure);
       result.id = result.name = one.name();
+      thin_timings(result);
       auto layers = std::move(result.precision.layers);
       result.precision =
-          one.specimen.value().draft.precision;  // NOLINT(bugprone-unchecked-optional-access)
+          one.built.value().converted.precision;  // NOLINT(bugprone-unchecked-optional-access)
       result.precision.layers = std::move(layers);
-      result.preprocessing = exam_.preprocessing();
-      result.accuracy =
-          exam_.accuracy_of(one.outputs, &one == all_.data() ? reporter_ : Reporter());
+      result.preprocessing = data_.preprocessing();
+      result.accuracy = one.scores->accuracy(&one == all_.data() ? reporter_ : Reporter());
     }
   }
 
@@ -109,7 +126,7 @@ class Confirmation {
     if (!is_new) return entry->second;
     reporter_.progress({"confirming", candidate.name() + " against " + baseline.name()});
     Comparison& found = entry->second =
-        lab_.race(runner, baseline.runnable(), candidate.runnable(), kLongestRace)
+        workers_.race(runner, baseline.runnable(), candidate.runnable(), kLongestRace)
             .comparisons.at(0);
     found.baseline = baseline.name();
     found.candidate = candidate.name();
@@ -144,9 +161,9 @@ class Confirmation {
     return std::ranges::none_of(all_, beats_it);
   }
 
-  const Workshop& workshop_;
-  const Exam& exam_;
-  Lab& lab_;
+  const VariantMaker& maker_;
+  const TuningData& data_;
+  Workers& workers_;
   const Reporter& reporter_;
   std::vector<Finalist> all_;
   std::map<std::pair<std::string, std::string>, Comparison> races_;
@@ -157,9 +174,9 @@ class Confirmation {
 
 }  // namespace
 
-Confirmed confirm(const std::vector<Attempt>& finalists, const Workshop& workshop, const Exam& exam,
-                  Lab& lab, const Reporter& reporter) {
-  return Confirmation(workshop, exam, lab, reporter).run(finalists);
+Confirmed confirm(const std::vector<Attempt>& finalists, const VariantMaker& maker,
+                  const TuningData& data, Workers& workers, const Reporter& reporter) {
+  return Confirmation(maker, data, workers, reporter).run(finalists);
 }
 
 }  // namespace trtdyno::tuning

@@ -45,7 +45,7 @@ double Effects::harm_of(const Variant& variant) const {
 
 std::map<std::string, double> chained_costs(const std::vector<Attempt>& attempts) {
   std::map<std::string, double> costs{{"fp32", 1}};
-  for (const auto& [variant, trial, shares] : attempts) {
+  for (const auto& [variant, trial, shares, retried] : attempts) {
     if (trial.speedup && costs.contains(trial.baseline))
       costs[trial.name] = costs[trial.baseline] / *trial.speedup;
   }
@@ -63,7 +63,7 @@ Estimates::Estimates(const Space& space, const std::vector<Attempt>& attempts) :
       add_plain(attempt, costs.at(name));
   }
   if (plains_.contains("fp16")) usual_cost_ = costs.at("fp16");
-  for (const auto& [variant, trial, shares] : attempts) {
+  for (const auto& [variant, trial, shares, retried] : attempts) {
     if (trial.speedup_interval && costs.contains(trial.name)) {
       Linear change = cost_of(variant);
       change.add(cost_of(*variants.at(trial.baseline)), -1);

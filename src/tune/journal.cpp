@@ -1,6 +1,5 @@
 #include "tune/journal.hpp"
 
-#include "core/atomic_file.hpp"
 #include "core/json_reading.hpp"
 #include "core/stored_format.hpp"
 #include "core/text_file.hpp"
@@ -21,7 +20,7 @@ constexpr const char* kRemedy = "To start again, name another folder with -o, or
 
 void check_trials(const std::vector<Attempt>& attempts) {
   Names timed;
-  for (const auto& [variant, trial, shares] : attempts) {
+  for (const auto& [variant, trial, shares, retried] : attempts) {
     const Interval ends = trial.speedup_interval.value_or(Interval{1, 1});
     const bool sound =
         timed.empty() ? trial.name == "fp32" && trial.error.empty()
@@ -52,21 +51,20 @@ Journal decode_journal(std::string_view text, const std::string& label) {
 }
 
 Journal open_journal(const fs::path& path, const std::map<std::string, std::string>& conditions) {
-  Journal journal = path_exists(path)
-                        ? decode_journal(read_text_bytes(path).text(), quote(path.string()))
-                        : Journal{conditions};
+  if (!path_exists(path)) return {conditions};
+  Journal journal = decode_journal(read_text_bytes(path).text(), quote(path.string()));
+  if (journal.attempts.empty()) return {conditions};
   for (const auto& [what, value] : journal.conditions) {
     if (!conditions.contains(what) || conditions.at(what) != value)
       reject("cannot resume from {}: the {} changed. {}", quote(path.string()), printable(what),
              kRemedy);
   }
-  write_atomically(path, encode(journal));
   return journal;
 }
 
 void check_fits(const Journal& journal, const Space& space) {
   const std::size_t count = space.regions.size();
-  for (const auto& [variant, trial, shares] : journal.attempts) {
+  for (const auto& [variant, trial, shares, retried] : journal.attempts) {
     if (variant.styles.size() != count || (!shares.empty() && shares.size() != count))
       reject("the journal's trial {} is of another model. {}", quote(trial.name), kRemedy);
   }

@@ -18,7 +18,7 @@ std::string encode(const Journal& journal);
 /// Rejects text that is no whole journal, or one of a later format.
 Journal decode_journal(std::string_view text, const std::string& label);
 
-/// The journal at `path`, or a new one, which is saved there. Rejects one with other conditions.
+/// The journal at `path`, or a new one. Rejects one whose trials had other conditions.
 Journal open_journal(const fs::path& path, const std::map<std::string, std::string>& conditions);
 /// Rejects trials that are not of this space.
 void check_fits(const Journal& journal, const Space& space);

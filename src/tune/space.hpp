@@ -63,6 +63,8 @@ struct Attempt {
   Trial trial;
   /// For a plain variant, each region's share of its time. Empty if that is not known.
   std::vector<double> shares;
+  /// It had failed in an earlier run.
+  bool retried = false;
 };
 
 }  // namespace trtdyno::tuning

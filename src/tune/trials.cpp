@@ -13,7 +13,7 @@ Model Trials::runnable_of(const Variant& variant, const std::string& name, bool 
   std::unique_lock lock(mutex_);
   if (kept_.contains(name)) return kept_.at(name);
   lock.unlock();
-  Model runnable = lab_.build(workshop_.make(variant)).runnable;
+  Model runnable = workers_.build(maker_.make(variant)).runnable;
   lock.lock();
   if (keep) kept_.insert_or_assign(name, runnable);
   return runnable;
@@ -24,46 +24,53 @@ void Trials::keep_only(const Attempt& champion) {
   std::erase_if(kept_, [&](const auto& entry) { return entry.first != champion.trial.name; });
 }
 
-const Sheet& Trials::reference() {
+std::unique_ptr<Scores> Trials::score(worker::Executor& runner, const Model& model,
+                                      const Scores* against) const {
+  auto scores = std::make_unique<Scores>(data_, against);
+  data_.run(data_.search(), {{workers_.runner_for(runner, model), scores.get()}});
+  return scores;
+}
+
+const Scores& Trials::reference() {
   const std::scoped_lock lock(reference_mutex_);
   if (reference_) return *reference_;
-  const Model exact = runnable_of(workshop_.space().plain("fp32"), "fp32", true);
-  Sheet outputs;
-  lab_.with_runner(
-      [&](worker::Executor& runner) { outputs = lab_.answer(runner, exact, exam_.search()); });
-  return reference_.emplace(std::move(outputs));
+  const Model exact = runnable_of(maker_.space().plain("fp32"), "fp32", true);
+  workers_.with_runner(
+      [&](worker::Executor& runner) { reference_ = score(runner, exact, nullptr); });
+  return *reference_;
 }
 
 void Trials::measure(Attempt& attempt, const Model& runnable,
                      const std::function<Attempt()>& champion) {
   Trial& trial = attempt.trial;
-  const bool plain = holds(workshop_.space().plain_names(), trial.name);
+  const bool plain = holds(maker_.space().plain_names(), trial.name);
   std::optional<Model> rival;
   if (champion) {
     const Attempt best = champion();
     trial.baseline = best.trial.name;
     rival = runnable_of(best.variant, best.trial.name, true);
   }
-  std::optional<Sheet> outputs;
-  lab_.with_runner([&](worker::Executor& runner) {
+  const Scores& exact = reference();
+  std::unique_ptr<Scores> scores;
+  workers_.with_runner([&](worker::Executor& runner) {
     const auto note_latency = [&](const Result& result) {
       trial.latency_ms = result.latency_ms.value_or(Distribution{}).median;
     };
     if (plain) {
-      const bool can = lab_.findings().capabilities.profiles_layers;
+      const bool can = workers_.features().capabilities.profiles_layers;
       const Result profiled =
-          lab_.bench(runner, runnable, {.max_time = Seconds(1), .profile_layers = can});
-      attempt.shares = workshop_.shares_in(profiled.layers);
+          workers_.bench(runner, runnable, {.max_time = Seconds(1), .profile_layers = can});
+      attempt.shares = maker_.shares_in(profiled.layers);
       note_latency(profiled);
     }
     if (!rival) return;
-    const Report race = lab_.race(runner, *rival, runnable, kLongestTrialRace);
+    const Report race = workers_.race(runner, *rival, runnable, kLongestTrialRace);
     trial.speedup = race.comparisons.at(0).speedup.value_or(1);
     trial.speedup_interval = race.comparisons.at(0).speedup_interval;
     note_latency(race.results.back());
-    if (plain || is_faster(trial)) outputs = lab_.answer(runner, runnable, exam_.search());
+    if (plain || is_faster(trial)) scores = score(runner, runnable, &exact);
   });
-  if (outputs || !rival) trial.loss = exam_.judge(outputs ? *outputs : reference(), reference());
+  if (scores || !rival) trial.loss = scores ? scores->loss() : exact.loss();
 }
 
 Attempt Trials::run(const Variant& variant, const std::string& name,
@@ -82,6 +89,7 @@ Attempt Trials::run(const Variant& variant, const std::string& name,
     throw;
   } catch (const Error& error) {
     if (!champion) throw;
+    runtime::data_of(maker_.model()).require_weights_unchanged();
     attempt = {variant, {name, error.what()}};
   }
   attempt.trial.wall_s = ms_since(start) / 1000;

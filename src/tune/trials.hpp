@@ -1,14 +1,15 @@
 #pragma once
 
-#include "tune/lab.hpp"
+#include "tune/scores.hpp"
+#include "tune/workers.hpp"
 
 namespace trtdyno::tuning {
 
 /// Runs real trials: see TrialRunner.
 class Trials {
  public:
-  Trials(const Workshop& workshop, const Exam& exam, Lab& lab)
-      : workshop_(workshop), exam_(exam), lab_(lab) {}
+  Trials(const VariantMaker& maker, const TuningData& data, Workers& workers)
+      : maker_(maker), data_(data), workers_(workers) {}
 
   /// A failure of the variant is in the attempt. One of FP32's, or of the workers, is thrown.
   Attempt run(const Variant& variant, const std::string& name,
@@ -18,16 +19,18 @@ class Trials {
 
  private:
   Model runnable_of(const Variant& variant, const std::string& name, bool keep);
-  const Sheet& reference();
+  std::unique_ptr<Scores> score(worker::Executor& runner, const Model& model,
+                                const Scores* against) const;
+  const Scores& reference();
   void measure(Attempt& attempt, const Model& runnable, const std::function<Attempt()>& champion);
 
-  const Workshop& workshop_;
-  const Exam& exam_;
-  Lab& lab_;
+  const VariantMaker& maker_;
+  const TuningData& data_;
+  Workers& workers_;
   std::mutex mutex_;
   std::map<std::string, Model> kept_;
   std::mutex reference_mutex_;
-  std::optional<Sheet> reference_;
+  std::unique_ptr<Scores> reference_;
 };
 
 }  // namespace trtdyno::tuning

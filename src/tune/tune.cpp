@@ -1,17 +1,16 @@
 #include "trtdyno/tune.hpp"
 
-#include "accuracy/difference.hpp"
 #include "core/atomic_file.hpp"
 #include "core/file_lock.hpp"
 #include "core/names.hpp"
-#include "operations/rig.hpp"
-#include "prepare/calibration.hpp"
+#include "prepare/checks.hpp"
 #include "report/html/page.hpp"
 #include "report/overview.hpp"
-#include "tune/campaign.hpp"
+#include "tasks/output_error.hpp"
 #include "tune/confirm.hpp"
 #include "tune/journal.hpp"
 #include "tune/output_files.hpp"
+#include "tune/scheduler.hpp"
 #include "tune/trials.hpp"
 
 namespace trtdyno {
@@ -37,7 +36,7 @@ void check_budget(const TuneOptions& tune) {
 
 void check_model(const Model& model, const Options& options) {
   const runtime::ModelData& data = runtime::data_of(model);
-  if (!data.onnx || accuracy::arithmetic_in(*data.onnx) != accuracy::Arithmetic::fp32)
+  if (!data.onnx || precision::arithmetic_in(*data.onnx) != precision::Arithmetic::fp32)
     reject("tuning starts from FP32, and {} is {}; give the ONNX model in FP32", data.label(),
            data.onnx ? "in a lower precision" : "an engine");
   Recipe chosen = options.recipe;
@@ -81,36 +80,42 @@ class Tuner {
         tune_(tune),
         reporter_(options.observer),
         lock_(folder_ / "journal.lock", reporter_),
-        exam_(model, options, tune, reporter_),
-        lab_(options, exam_.inputs(), tune, reporter_),
-        workshop_(model, for_workshop(), lab_.findings(), reporter_),
+        data_(model, options, tune, reporter_),
+        workers_(options, data_.inputs(), tune, reporter_),
+        maker_(model, for_conversion(), workers_.features(), folder_, reporter_),
         journal_(open_journal(folder_ / kJournal, conditions())),
-        search_(workshop_.space(), exam_.budget(), options.inputs.seed) {
+        search_(maker_.space(), data_.budget(), options.inputs.seed) {
     start_ -= to_nanos(Seconds(journal_.spent_s));
     earlier_builds_ = journal_.builds;
   }
 
   Report run() {
-    if (!lab_.findings().capabilities.builds_plans) refuse_builder_options();
+    if (!workers_.features().capabilities.builds_plans) refuse_builder_options();
     if (same_file(tune_.data.source, options_.recipe.calibration.data))
       reporter_.warn(
+          "calibrated-on-held-out",
           "--data and --calib are the same, so the calibration has seen the held-out samples");
-    workshop_.survey(folder_);
-    check_fits(journal_, workshop_.space());
-    for (const Attempt& attempt : journal_.attempts) search_.record(attempt);
-    if (!journal_.attempts.empty())
-      reporter_.note("resuming after " + plural(journal_.attempts.size(), "trial"));
-    search();
-    Confirmed confirmed = confirm(finalists(), workshop_, exam_, lab_, reporter_);
+    maker_.plan();
+    check_fits(journal_, maker_.space());
+    // A worker may have been killed, or short of memory, so a failed trial gets one more try.
+    std::vector<Attempt> failed;
+    for (const Attempt& attempt : journal_.attempts)
+      attempt.trial.error.empty() || attempt.retried ? search_.record(attempt)
+                                                     : failed.push_back(attempt);
+    if (const std::size_t count = journal_.attempts.size(); count > 0)
+      reporter_.note("resuming", "resuming after {0}", plural(count, "trial"),
+                     fmt::arg("trials", count));
+    search(failed);
+    Confirmed confirmed = confirm(finalists(), maker_, data_, workers_, reporter_);
     complete(confirmed);
     save(confirmed);
     return confirmed.report;
   }
 
  private:
-  Options for_workshop() const {
+  Options for_conversion() const {
     Options own = options_;
-    own.inputs = exam_.inputs();
+    own.inputs = data_.inputs();
     own.labels = {};
     if (own.recipe.calibration.data.empty()) own.images = {};
     return own;
@@ -120,21 +125,21 @@ class Tuner {
     const auto given =
         runtime::options_of({.parse = options_.recipe.parse, .builder = options_.recipe.builder});
     if (!given.empty())
-      reject("{} cannot honour {}; leave that out, or use --backend tensorrt", lab_.backend().name,
-             runtime::spell_options(given));
+      reject("{} cannot honour {}; leave that out, or use --backend tensorrt",
+             workers_.backend().name, runtime::spell_options(given));
   }
 
   std::map<std::string, std::string> conditions() const {
     Recipe recipe = options_.recipe;
     recipe.calibration.data.clear();
-    const BackendIdentity& backend = lab_.backend();
+    const BackendIdentity& backend = workers_.backend();
     Names shapes;
-    for (const auto& [name, shape] : exam_.inputs().shapes)
+    for (const auto& [name, shape] : data_.inputs().shapes)
       shapes.push_back(name + ":" + format_shape(shape));
     return {{"model", runtime::data_of(model_).identity().hash},
-            {"data or their preprocessing", exam_.hash()},
+            {"data or their preprocessing", data_.hash()},
             {"calibration data",
-             options_.recipe.calibration.data.empty() ? "" : workshop_.calibration_hash()},
+             options_.recipe.calibration.data.empty() ? "" : maker_.calibration_hash()},
             {"backend",
              fmt::format("{} {} {}", backend.name, backend.version, backend.threads.value_or(0))},
             {"GPU or CPU",
@@ -142,33 +147,36 @@ class Tuner {
             {"shapes", join(shapes)},
             {"build options", runtime::spell_options(runtime::options_of(recipe))},
             {"budget or the objective",
-             fmt::format("{} {} {}", exam_.metric_name(), exam_.budget(), tune_.objective)}};
+             fmt::format("{} {} {}", data_.metric_name(), data_.budget(), tune_.objective)}};
   }
 
-  void search() {
-    const Space& space = workshop_.space();
+  void search(const std::vector<Attempt>& failed) {
+    const Space& space = maker_.space();
     const auto finalists = static_cast<double>(space.plain_names().size() + 2);
     // A trial's time is in part its samples' and, with several lanes, in part waiting.
-    const double held_out = static_cast<double>(exam_.held_out_count()) /
-                            static_cast<double>(exam_.search().samples.size());
-    const Allowance allowance{
+    const double held_out =
+        static_cast<double>(data_.held_out().samples) / static_cast<double>(data_.search().samples);
+    const SearchLimits limits{
         start_ + to_nanos(tune_.time_budget),
-        finalists * (lab_.lanes() > 1 ? 0.5 : 1) * (1 + held_out / 4),
-        lab_.findings().has_power_sensor ? to_nanos(finalists * kEnergyMeasurement) : Nanos{},
-        tune_.max_trials.value_or(Allowance{}.max_trials), lab_.lanes()};
-    Trials trials(workshop_, exam_, lab_);
+        finalists * (workers_.lanes() > 1 ? 0.5 : 1) * (1 + held_out / 4),
+        workers_.features().has_power_sensor ? to_nanos(finalists * kEnergyMeasurement) : Nanos{},
+        tune_.max_trials.value_or(SearchLimits{}.max_trials), workers_.lanes()};
+    Trials trials(maker_, data_, workers_);
     reporter_.progress({"searching", "the plain variants"});
-    run_campaign(space, search_, std::bind_front(&Trials::run, &trials), allowance, reporter_, [&] {
-      journal_ = {journal_.conditions, ms_since(start_) / 1000, earlier_builds_ + lab_.builds(),
-                  search_.attempts()};
-      write_atomically(folder_ / kJournal, encode(journal_));
-      trials.keep_only(search_.champion());
-    });
+    run_trials(
+        space, search_, std::bind_front(&Trials::run, &trials), limits, reporter_,
+        [&] {
+          journal_ = {journal_.conditions, ms_since(start_) / 1000,
+                      earlier_builds_ + workers_.builds(), search_.attempts()};
+          write_atomically(folder_ / kJournal, encode(journal_));
+          trials.keep_only(search_.champion());
+        },
+        failed);
   }
 
   std::vector<Attempt> finalists() const {
     std::vector<Attempt> chosen;
-    for (const std::string& name : workshop_.space().plain_names()) {
+    for (const std::string& name : maker_.space().plain_names()) {
       std::ranges::copy_if(search_.attempts(), std::back_inserter(chosen),
                            [&](const Attempt& attempt) {
                              return attempt.trial.name == name && attempt.trial.error.empty();
@@ -181,33 +189,35 @@ class Tuner {
   void complete(Confirmed& confirmed) const {
     Tuning& tuning = confirmed.report.tuning.value();  // NOLINT(bugprone-unchecked-optional-access)
     tuning.objective = tune_.objective;
-    tuning.metric = exam_.metric_name();
-    tuning.budget = exam_.budget();
-    tuning.search_samples = exam_.search().samples.size();
-    tuning.builds = earlier_builds_ + lab_.builds();
+    tuning.metric = data_.metric_name();
+    tuning.budget = data_.budget();
+    tuning.search_samples = data_.search().samples;
+    tuning.builds = earlier_builds_ + workers_.builds();
     tuning.wall_s = ms_since(start_) / 1000;
     for (const Attempt& attempt : search_.attempts()) tuning.trials.push_back(attempt.trial);
     const Variant& variant = confirmed.variant;
     for (const std::string& reason : search_.reasons_for(variant)) {
       const std::size_t at = tuning.regions.size();
       Region& region = tuning.regions.emplace_back(Region{
-          {}, workshop_.blocks()[at].group, describe(variant.styles[at], variant.narrow), reason});
-      for (const graph::WeightedLayer& layer : workshop_.blocks()[at].layers)
+          {}, maker_.blocks()[at].group, describe(variant.styles[at], variant.narrow), reason});
+      for (const precision::WeightedLayer& layer : maker_.blocks()[at].layers)
         region.nodes.push_back(layer.label);
     }
     if (tuning.vouched == false)
-      reporter_.warn(
-          fmt::format("{} are too few to vouch for a budget of {:g} points; give more with --data "
-                      "and --samples",
-                      plural(tuning.held_out_samples, "held-out sample"), tuning.budget));
+      reporter_.warn("too-few-to-vouch",
+                     "{0} are too few to vouch for a budget of {budget:g} points; give more with "
+                     "--data and --samples",
+                     plural(tuning.held_out_samples, "held-out sample"),
+                     fmt::arg("samples", tuning.held_out_samples),
+                     fmt::arg("budget", tuning.budget));
     if (Seconds(tuning.wall_s) > 1.1 * tune_.time_budget)
-      reporter_.warn("the time budget was too short for the plain variants and their confirmation");
-    operations::add_messages(
-        *std::ranges::find(confirmed.report.results, tuning.winner, &Result::id), reporter_);
+      reporter_.warn("time-budget-too-short",
+                     "the time budget was too short for the plain variants and their confirmation");
+    reporter_.add_to(*std::ranges::find(confirmed.report.results, tuning.winner, &Result::id));
   }
 
   void save(const Confirmed& confirmed) const {
-    confirmed.winner.draft.model.save(folder_ / "best.onnx");
+    confirmed.winner.converted.model.save(folder_ / "best.onnx");
     const runtime::ModelData& built = runtime::data_of(confirmed.winner.runnable);
     if (std::optional<runtime::Manifest> manifest = built.manifest) {
       manifest->source = runtime::data_of(Model::from_file(folder_ / "best.onnx")).identity();
@@ -228,9 +238,9 @@ class Tuner {
   const TuneOptions& tune_;
   Reporter reporter_;
   FileLock lock_;
-  Exam exam_;
-  Lab lab_;
-  Workshop workshop_;
+  TuningData data_;
+  Workers workers_;
+  VariantMaker maker_;
   Journal journal_;
   Search search_;
   std::size_t earlier_builds_ = 0;

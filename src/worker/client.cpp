@@ -152,7 +152,23 @@ Message Client::await_answer(const FileTransfer& transfer) {
   }
 }
 
+/// A worker on this machine opens a model by its path. If the file changed meanwhile, the worker
+/// may have read another, so it is asked again, and is then sent the bytes.
 Reply Client::exchange(Request request) {
+  const auto count_at_paths = [models = request.models] {
+    return std::ranges::count_if(models, &runtime::ModelData::is_at_path, runtime::data_of);
+  };
+  const auto before = options_.command.empty() ? count_at_paths() : 0;
+  if (before == 0) return exchange_once(std::move(request));
+  try {
+    if (Reply reply = exchange_once(request); count_at_paths() == before) return reply;
+  } catch (const Error&) {
+    if (count_at_paths() == before) throw;
+  }
+  return exchange(std::move(request));
+}
+
+Reply Client::exchange_once(Request request) {
   last_lines_.clear();
   // One that ended while idle costs no trial.
   if (process_) reader_.feed(process_->read_some(Nanos{}));

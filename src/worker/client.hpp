@@ -27,6 +27,7 @@ class Client final : public Executor {
 
  private:
   Reply exchange(Request request);
+  Reply exchange_once(Request request);
   Reply exchange_with_timing_cache(Request request);
   void start();
   void stop() noexcept;

@@ -6,6 +6,8 @@
 #include "operations/trtexec/trtexec.hpp"
 #include "power/source.hpp"
 #include "prepare/build_plan.hpp"
+#include "prepare/prepare.hpp"
+#include "prepare/runners.hpp"
 #include "prepare/samples.hpp"
 #include "trtdyno/compare.hpp"
 
@@ -67,7 +69,8 @@ Reply run(const Model& model, const Parameters& parameters) {
   Reply reply{{{prepare::data_of(engine).origin}}};
   for (const TensorMap& inputs : parameters.batches) {
     reporter.throw_if_cancelled();
-    reply.payload.batches.push_back(inferencer.run(prepare::typed_for(engine, inputs)));
+    reply.payload.batches.push_back(
+        inferencer.run(prepare::adapt_inputs(inputs, prepare::data_of(engine).signature.inputs)));
   }
   return reply;
 }

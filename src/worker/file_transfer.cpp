@@ -6,7 +6,7 @@
 #include "core/hash.hpp"
 #include "data/images/presets.hpp"
 #include "data/sets/dataset.hpp"
-#include "prepare/calibration.hpp"
+#include "prepare/calibrator.hpp"
 #include "prepare/prepare.hpp"
 
 namespace trtdyno::worker {
@@ -84,21 +84,18 @@ fs::path FileTransfer::place_images(const fs::path& folder, std::size_t count) {
 
 std::string FileTransfer::place(const Model& model) {
   const runtime::ModelData& data = runtime::data_of(model);
-  if (shares_files_ && fs::is_regular_file(data.path)) return place(data.path);
+  if (shares_files_ && data.is_at_path()) return place(data.path);
   const std::vector<fs::path> configs = data::configs_beside(data.path);
   const std::string name = prepare::name_for(data.path);
   const std::string manifest = data.manifest ? runtime::encode_manifest(*data.manifest) : "";
   const fs::path key =
       content_hash({as_bytes(data.identity().hash + name + manifest + stamp_of(configs))});
   if (open_folder(key)) {
-    packed_.files[key / name] = data.bytes;
+    packed_.files[key / name] = data.content();
     if (data.manifest) packed_.files[runtime::manifest_path(key / name)] = Bytes::own(manifest);
     for (const fs::path& config : configs)
       packed_.files.try_emplace(key / config.filename(), read_file(config));
-    if (const graph::OnnxModel* onnx = data.onnx_or_null()) {
-      for (const fs::path& file : onnx->weight_files)
-        packed_.files[key / file.lexically_relative(onnx->folder)] = map_file(file);
-    }
+    for (auto& [file, content] : data.weight_contents()) packed_.files[key / file] = content;
   }
   return rename(data.path.empty() ? fs::path(name) : data.path, store_ / key / name);
 }

@@ -52,7 +52,7 @@ def test_a_model_with_too_many_nodes_or_too_deep(cpu):
     for _ in range(2000):
         graph = field(1, field(5, field(6, graph)))
     Path("deep.onnx").write_bytes(head + field(7, graph))
-    assert "damaged" in refusal(cpu, "inspect", "deep.onnx")
+    assert "30 levels of subgraphs" in refusal(cpu, "inspect", "deep.onnx")
 
 
 def test_tensors_and_images_that_claim_to_be_huge(cpu, net):

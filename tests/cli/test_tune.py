@@ -80,23 +80,35 @@ def test_a_killed_search_resumes_and_notices_changes(cpu):
     assert len({json.dumps(attempt["variant"]) for attempt in journal()}) == len(journal())
     assert Path("out/int8-ranges.json").stat().st_mtime_ns == ranges
 
-    finished = journal()
+    finished, data = journal(), Path("data.npy").read_bytes()
     np.save("data.npy", normal(32, 32, 16, 16))
     assert "the data or their preprocessing changed" in cpu.error(*command)
-    residual_net(3)
-    assert "changed" in cpu.error(*command)
+    Path("data.npy").write_bytes(data)
+    model = onnx.load("m.onnx")
+    model.doc_string = "exported again"
+    onnx.save(model, "m.onnx")
+    assert "the model changed" in cpu.error(*command)
     assert journal() == finished
 
 
-def test_a_crash_costs_one_trial(cpu):
-    command = ("tune", residual_net(), *QUICKLY, "--max-error", "5%", "--max-trials", 3)
-    with cpu.start(*command, "--json", "-") as process:
+def test_a_crash_costs_one_trial_which_resuming_retries(cpu):
+    command = ("tune", residual_net(), *QUICKLY, "--max-error", "5%", "--max-trials", 2)
+    with cpu.start(*command) as process:
         wait_for(journal)
         wait_for(lambda: time_in_second_trial(process))
         os.kill(children_of(process.pid)[0], signal.SIGSEGV)
-        tuning = json.loads(process.communicate(timeout=120)[0])["tuning"]
+        verdict = process.communicate(timeout=120)[0]
+    tuning = json.loads(Path("out/tune.json").read_text())["tuning"]
     assert "signal 11" in tuning["trials"][1]["error"]
     assert tuning["winner"] == "fp32"
+    assert "Not measured, because the trial failed: int8." in verdict
+
+    trials = cpu.json(*command)["tuning"]["trials"]
+    assert [(trial["name"], bool(trial["error"])) for trial in trials] == [
+        ("fp32", False),
+        ("int8", False),
+    ]
+    assert [attempt["retried"] for attempt in journal()] == [False, True]
 
 
 def time_in_second_trial(process):
@@ -125,3 +137,22 @@ def test_another_best_onnx_is_not_replaced(cpu):
     Path("out").mkdir()
     Path("out/best.onnx").write_text("mine")
     assert "would replace" in cpu.error("tune", residual_net(), *QUICKLY, "--max-error", "1%")
+
+
+def test_a_refused_search_leaves_its_folder_to_the_corrected_one(cpu):
+    command = ("tune", residual_net(), *QUICKLY, "--max-error", "5%", "--max-trials", 2)
+    assert "cannot honour" in cpu.error(*command, "--opt-level", 2)
+    assert len(cpu.json(*command)["tuning"]["trials"]) == 2
+
+
+def test_ranges_in_the_folder_serve_only_their_own_model(cpu):
+    Path("out").mkdir()
+    calibrate = ("--precision", "int8", "--calib", "calib.npy", "-o", "o.onnx", "--calib-cache")
+    cpu.start("convert", residual_net(), *calibrate, "out/int8-ranges.json").communicate()
+    foreign = json.loads(Path("out/int8-ranges.json").read_text())
+    model = residual_net()
+    cpu("tune", model, *QUICKLY, "--max-error", "5%", "--max-trials", 2)
+    cpu.start("convert", model, *calibrate, "own.json").communicate()
+    used, own = (json.loads(Path(f).read_text()) for f in ("out/int8-ranges.json", "own.json"))
+    assert used["model_hash"] == own["model_hash"] != foreign["model_hash"]
+    assert used["ranges"]["r3"] == pytest.approx(own["ranges"]["r3"], rel=0.05)

@@ -2,8 +2,6 @@
 
 #include <fstream>
 
-#include "accuracy/range_file.hpp"
-#include "worker/wire.hpp"
 #include "core/json_reading.hpp"
 #include "data/npy.hpp"
 #include "data/npz.hpp"
@@ -11,11 +9,13 @@
 #include "data/sets/labels.hpp"
 #include "data/shape_grammar.hpp"
 #include "power/tegrastats_text.hpp"
+#include "precision/calibration_file.hpp"
 #include "report/html/page.hpp"
 #include "report/overview.hpp"
 #include "report/trace.hpp"
 #include "tune/journal.hpp"
 #include "tune/search.hpp"
+#include "worker/wire.hpp"
 
 namespace trtdyno::test {
 namespace {
@@ -133,7 +133,7 @@ std::vector<FuzzTarget> make_targets() {
        [](const auto& text) { runtime::decode_manifest(text); }},
       {"ranges",
        {"TRT-8503-EntropyCalibration2\nx: 3c010a14\n"},
-       [](const auto& text) { accuracy::read_calibration(file_of(text)); }},
+       [](const auto& text) { precision::read_calibration(file_of(text)); }},
       {"protocol", {framed(worker::encode(request)), framed(worker::encode(reply))}, read_messages},
       {"journal", {small_journal()}, resume},
       {"results", {to_json(small_report())}, make_reports},

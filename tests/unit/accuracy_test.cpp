@@ -1,18 +1,19 @@
 #include <bit>
 #include <random>
 
-#include "accuracy/layer_search.hpp"
 #include "core/cast.hpp"
 #include "core/files.hpp"
 #include "core/hash.hpp"
 #include "core/process.hpp"
 #include "data/images/preprocessor.hpp"
 #include "data/sets/download.hpp"
-#include "graph/probing.hpp"
+#include "graph/values.hpp"
+#include "rewrite/passes.hpp"
 #include "runtime/model_data.hpp"
 #include "stats/rates.hpp"
 #include "support/fixtures.hpp"
 #include "support/models.hpp"
+#include "tasks/layer_search.hpp"
 
 namespace trtdyno::test {
 namespace {
@@ -97,7 +98,7 @@ TEST(LayerSearch, AnErrorThatVanishesOnOnePathIsFollowedAlongAnother) {
   values.push_back({"indices", "", "", DType::int64, {0}});
   values.push_back({"y", "", "", DType::float32, {99, 100}});
   const auto probe = [](const Names& tensors) {
-    EXPECT_LE(tensors.size(), accuracy::kMostExposed);
+    EXPECT_LE(tensors.size(), tasks::kMostExposed);
     EXPECT_THAT(tensors, Not(Contains("indices")));
     std::vector<Difference> seen;
     for (const std::string& name : tensors)
@@ -105,7 +106,7 @@ TEST(LayerSearch, AnErrorThatVanishesOnOnePathIsFollowedAlongAnother) {
     return seen;
   };
   EXPECT_EQ(
-      accuracy::find_first_wrong(values, {.name = "y"}, probe).value_or(WrongLayer{}).tensor.name,
+      tasks::find_first_wrong(values, {.name = "y"}, probe).value_or(WrongLayer{}).tensor.name,
       "cause");
 }
 
@@ -131,10 +132,8 @@ TEST_F(Files, AModelWithExternalHalfWeightsIsWidenedAndExposed) {
   save_with_external_weights(
       {"(float16[1,4] x) => (float16[1,1000] y) { m = MatMul(x, w) y = Neg(m) }", {{"w", weights}}},
       path("m.onnx"));
-  const auto onnx_of = [](const Model& model) { return present(runtime::data_of(model).onnx); };
-  const Model wide =
-      runtime::model_of(graph::widen_to_fp32(onnx_of(Model::from_file(path("m.onnx")))));
-  const Model exposed = runtime::model_of(graph::expose(onnx_of(wide), {"m"}));
+  const Model exposed = runtime::model_of(rewrite::expose(
+      rewrite::widen_to_fp32(*runtime::onnx_of(Model::from_file(path("m.onnx"))).graph), {"m"}));
   const TensorMap outputs = Inferencer(Engine::load(exposed, {.backend = {.name = "ort-cpu"}}))
                                 .run({{"x", tensor_of(DType::float32, {1, 4}, {0, 1, 0, 0})}});
   EXPECT_EQ(outputs.at("m").dtype(), DType::float32);

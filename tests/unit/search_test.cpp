@@ -5,8 +5,8 @@
 #include "support/fixtures.hpp"
 #include "support/noise.hpp"
 #include "support/simulated_session.hpp"
-#include "tune/campaign.hpp"
 #include "tune/journal.hpp"
+#include "tune/scheduler.hpp"
 
 namespace trtdyno::test {
 namespace {
@@ -113,8 +113,8 @@ class Machine {
 };
 
 void search_on(Machine& machine, Search& search, std::size_t trials) {
-  run_campaign(machine.space, search, std::bind_front(&Machine::run, &machine),
-               {.max_trials = trials}, Reporter(), [] {});
+  run_trials(machine.space, search, std::bind_front(&Machine::run, &machine),
+             {.max_trials = trials}, Reporter(), [] {});
 }
 
 TEST(Searching, ComesWithinTwoPercentOfTheOptimum) {
@@ -155,7 +155,7 @@ TEST(Searching, SeveralLanesTryDifferentVariants) {
     const std::scoped_lock lock(device);
     return machine.run(arguments...);
   };
-  run_campaign(machine.space, search, run, {.max_trials = 20, .lanes = 4}, Reporter(), [] {});
+  run_trials(machine.space, search, run, {.max_trials = 20, .lanes = 4}, Reporter(), [] {});
   EXPECT_LE(search.attempts().size(), 20);
   for (const Attempt& attempt : search.attempts())
     EXPECT_EQ(std::ranges::count(search.attempts(), attempt.variant, &Attempt::variant), 1);

@@ -44,9 +44,9 @@ class OrtBackend final : public runtime::Backend {
   }
 
   std::shared_ptr<const runtime::Engine> load(const runtime::ModelData& model,
-                                              const runtime::LoadHints& /*hints*/) override {
+                                              const runtime::LoadHints& hints) override {
     const auto subscription = library_.log().subscribe(reporter_);
-    Source source(library_, model, threads_);
+    Source source(library_, model, threads_, hints.one_of_many);
     return device_ != nullptr ? load_on_gpu(std::move(source), *device_, reporter_)
                               : load_on_cpu(std::move(source));
   }

@@ -1,11 +1,12 @@
 #include "backends/onnxruntime/source.hpp"
 
 #include "core/fail.hpp"
+#include "rewrite/runnable.hpp"
 
 namespace trtdyno::ort {
 namespace {
 
-const graph::OnnxModel& onnx_of(const runtime::ModelData& model) {
+const graph::OnnxModel& onnx_in(const runtime::ModelData& model) {
   if (!model.onnx) {
     reject(
         "{} is a TensorRT engine, which ONNX Runtime cannot run; give its ONNX model, or use "
@@ -29,21 +30,18 @@ Names unknown_operators(const graph::OnnxModel& model) {
 
 }  // namespace
 
-Source::Source(Library& library, const runtime::ModelData& model, int threads)
-    : library_(&library),
-      model_(onnx_of(model)),
-      bytes_(graph::runnable_bytes(model_)),
-      threads_(threads) {
-  // Given a path, every release finds the external weights, and maps rather than copies them.
-  const bool unchanged = bytes_.view().data() == model.bytes.view().data();
-  if (unchanged && !model_.weight_files.empty()) path_ = model.path;
-}
+Source::Source(Library& library, const runtime::ModelData& model, int threads, bool one_of_many)
+    : library_(&library), model_(onnx_in(model)), threads_(threads), one_of_many_(one_of_many) {}
 
 Handle<OrtSessionOptions> Source::session_options() const {
   const Library& ort = *library_;
   auto options = ort.make(ort->ReleaseSessionOptions, ort->CreateSessionOptions);
   ort.check(ort->SetIntraOpNumThreads(options.get(), threads_));
   ort.check(ort->SetSessionLogSeverityLevel(options.get(), ORT_LOGGING_LEVEL_INFO));
+  if (one_of_many_) {
+    ort.check(ort->DisableCpuMemArena(options.get()));
+    ort.check(ort->AddSessionConfigEntry(options.get(), "session.force_spinning_stop", "1"));
+  }
   // Without VNNI, its default INT8 kernels add pairs of products in 16 bits, which saturates.
   if (model_.quantised())
     ort.check(ort->AddSessionConfigEntry(options.get(), "session.x64quantprecision", "1"));
@@ -55,22 +53,15 @@ Handle<OrtSessionOptions> Source::session_options() const {
   return options;
 }
 
-OrtStatus* Source::try_create(OrtSessionOptions* options, OrtSession** session) const {
-  const Library& ort = *library_;
-  if (!path_.empty()) return ort->CreateSession(ort.environment(), path_.c_str(), options, session);
-  if (!model_.weight_files.empty()) {
-    ort.check(ort->AddSessionConfigEntry(
-        options, "session.model_external_initializers_file_folder_path", model_.folder.c_str()));
-  }
-  return ort->CreateSessionFromArray(ort.environment(), bytes_.view().data(), bytes_.size(),
-                                     options, session);
-}
-
 Handle<OrtSession> Source::create_session(OrtSessionOptions* options) const {
   const Library& ort = *library_;
+  const auto [bytes, path] = rewrite::runnable(model_);
   OrtSession* session = nullptr;
   try {
-    ort.check(try_create(options, &session), "cannot load the model");
+    ort.check(path.empty() ? ort->CreateSessionFromArray(ort.environment(), bytes.view().data(),
+                                                         bytes.size(), options, &session)
+                           : ort->CreateSession(ort.environment(), path.c_str(), options, &session),
+              "cannot load the model");
   } catch (const InputError& error) {
     const Names unknown = unknown_operators(model_);
     if (unknown.empty()) throw;

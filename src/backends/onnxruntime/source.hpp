@@ -8,7 +8,7 @@ namespace trtdyno::ort {
 /// A model and the settings from which ONNX Runtime's own sessions are made.
 class Source {
  public:
-  Source(Library& library, const runtime::ModelData& model, int threads);
+  Source(Library& library, const runtime::ModelData& model, int threads, bool one_of_many);
 
   Library& library() const { return *library_; }
   const graph::OnnxModel& model() const { return model_; }
@@ -21,13 +21,10 @@ class Source {
   Handle<OrtRunOptions> run_options() const;
 
  private:
-  OrtStatus* try_create(OrtSessionOptions* options, OrtSession** session) const;
-
   Library* library_;
   graph::OnnxModel model_;
-  Bytes bytes_;
-  fs::path path_;
   int threads_;
+  bool one_of_many_;
 };
 
 }  // namespace trtdyno::ort

@@ -6,7 +6,7 @@
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/names.hpp"
-#include "graph/precision/invented_range.hpp"
+#include "precision/formats.hpp"
 
 namespace trtdyno::tensorrt {
 namespace {
@@ -187,7 +187,7 @@ std::vector<Edit> range_edits(const graph::LayerGraph& network,
     if ((!is_floating(tensor.dtype) && tensor.dtype != DType::int8) ||
         (!ranges.empty() && (found == ranges.end() || found->second <= 0)))
       return;
-    const double limit = ranges.empty() ? graph::kInventedRange : found->second;
+    const double limit = ranges.empty() ? precision::kInventedRange : found->second;
     plan.push_back({range, tensor.name, {fmt::format("{}", limit)}});
   };
   std::ranges::for_each(network.inputs, add);

@@ -5,6 +5,7 @@
 #include "backends/tensorrt/settings.hpp"
 #include "backends/tensorrt/vocabulary.hpp"
 #include "core/fail.hpp"
+#include "rewrite/runnable.hpp"
 #include "runtime/cache_file.hpp"
 
 namespace trtdyno::tensorrt {
@@ -38,8 +39,8 @@ class TrtNetwork final : public runtime::Network {
     if (!builder_)
       explain_run_failure(trt_.release, "to start its builder", trt_.log.take_errors());
     if (model == nullptr) return;
-    const Names errors = builder_->parse(graph::runnable_bytes(*model),
-                                         model->folder / "model.onnx", parser_flags(trt_, recipe));
+    model_ = rewrite::runnable(*model);
+    const Names errors = builder_->parse(model_.bytes, model_.path, parser_flags(trt_, recipe));
     if (!errors.empty()) explain_parse_failure(trt_, *builder_, *model, errors);
   }
 
@@ -211,6 +212,8 @@ class TrtNetwork final : public runtime::Network {
   bool constrained_ = false;
   bool formats_are_callers_ = false;
   Names formatted_;
+  /// The parser may keep its weights mapped.
+  graph::Serialised model_;
   std::unique_ptr<Builder> builder_;
 };
 

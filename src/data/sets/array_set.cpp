@@ -37,19 +37,16 @@ class ArraySet final : public Dataset {
   std::size_t size() const override { return size_; }
   std::string name_of(std::size_t index) const override { return fmt::format("row {}", index); }
 
-  Labels labels(const LabelOptions& options, std::int64_t classes,
+  Labels labels(const Feed& feed, const LabelOptions& options, std::int64_t classes,
                 const Reporter& /*reporter*/) const override {
     if (!options.list.empty() || !options.class_map.empty())
       reject(
           "--labels and --class-map are for images; {} holds its labels as indices, in the array "
           "\"labels\"",
           quote(file_.string()));
-    const auto name = std::ranges::find_if(names_, names_labels);
-    if (name == names_.end())
-      reject("{} has no array \"labels\"; save one with the inputs, with numpy.savez",
-             quote(file_.string()));
-    ArrayRows rows = open(*name);
-    Labels labels{.source = fmt::format("the array {}", quote(*name))};
+    const std::string name = array_of_labels(feed);
+    ArrayRows rows = open(name);
+    Labels labels{.source = fmt::format("the array {}", quote(name))};
     for (std::size_t index = 0; index < size_; ++index) {
       const Tensor row = rows.row(index);
       if (row.size() != 1 || row.get(0) != std::floor(row.get(0)) || std::abs(row.get(0)) > 1e9)
@@ -109,6 +106,22 @@ class ArraySet final : public Dataset {
   }
 
  private:
+  std::string array_of_labels(const Feed& feed) const {
+    Names found;
+    std::ranges::copy_if(names_, std::back_inserter(found), [&](const std::string& name) {
+      return names_labels(name) && find_named(feed.inputs, name) == nullptr;
+    });
+    if (holds(found, "labels")) return "labels";
+    if (found.empty())
+      reject("{} has no array {}; save one with the inputs, with numpy.savez",
+             quote(file_.string()),
+             holds(names_, "labels") ? R"("targets", and "labels" is an input)" : R"("labels")");
+    if (found.size() > 1)
+      reject(R"({} could have its labels in {}; keep one, or name it "labels")",
+             quote(file_.string()), join(found, " or "));
+    return found.front();
+  }
+
   /// The array of the input's name or, for a model's only input, the only array.
   std::optional<std::string> array_for(const std::string& input, std::size_t inputs) const {
     if (holds(names_, input)) return input;

@@ -1,8 +1,8 @@
 #include "data/sets/batch.hpp"
 
+#include <algorithm>
 #include <ranges>
 
-#include "core/bytes.hpp"
 #include "core/fail.hpp"
 
 namespace trtdyno::data {
@@ -10,29 +10,27 @@ namespace {
 
 constexpr std::size_t kMostNamed = 10;
 
-}  // namespace
-
-void Batch::add(std::size_t index, const std::vector<Tensor>& tensors) {
+void add_sample(Batch& batch, const Feed& feed, std::size_t index,
+                const std::vector<Tensor>& tensors) {
   for (std::size_t input = 0; input < tensors.size(); ++input) {
     const ByteView row = tensors[input].bytes();
-    const std::span<std::byte> all = inputs_.at(feed_.inputs[input].name).bytes();
-    if (all.size() != row.size() * static_cast<std::size_t>(feed_.batch))
+    const std::span<std::byte> all = batch.inputs.at(feed.inputs[input].name).bytes();
+    if (all.size() != row.size() * batch.rows)
       reject("the input {} does not take {} samples at once, as another does; give it with --input",
-             quote(feed_.inputs[input].name), feed_.batch);
-    std::copy_n(row.data(), row.size(), all.subspan(indices_.size() * row.size()).data());
+             quote(feed.inputs[input].name), batch.rows);
+    std::copy_n(row.data(), row.size(), all.subspan(batch.samples.size() * row.size()).data());
   }
-  indices_.push_back(index);
+  batch.samples.push_back(index);
 }
 
-const TensorMap& Batch::inputs() {
-  const auto rows = static_cast<std::size_t>(feed_.batch);
-  for (const TensorInfo& input : feed_.inputs) {
-    const std::span<std::byte> all = inputs_.at(input.name).bytes();
-    const std::size_t size = all.size() / rows;
-    for (std::size_t row = indices_.size(); row > 0 && row < rows; ++row)
+/// Copies of a sample leave every range as it is.
+void fill_up(Batch& batch, const Feed& feed) {
+  for (const TensorInfo& input : feed.inputs) {
+    const std::span<std::byte> all = batch.inputs.at(input.name).bytes();
+    const std::size_t size = all.size() / batch.rows;
+    for (std::size_t row = batch.samples.size(); row < batch.rows; ++row)
       std::copy_n(all.subspan((row - 1) * size).data(), size, all.subspan(row * size).data());
   }
-  return inputs_;
 }
 
 void report_skipped(const std::vector<SkippedSample>& skipped, std::size_t read,
@@ -44,34 +42,91 @@ void report_skipped(const std::vector<SkippedSample>& skipped, std::size_t read,
   if (skipped.size() > kMostNamed)
     list += fmt::format("\n  and {} more", skipped.size() - kMostNamed);
   if (read == 0) reject("no image could be read:{}", list);
-  reporter.warn(fmt::format("{} of {} images could not be read, and {} left out:{}", skipped.size(),
-                            skipped.size() + read, skipped.size() == 1 ? "is" : "are", list));
+  reporter.warn("unreadable-samples",
+                "{skipped} of {samples} images could not be read, and {0} left out:{1}",
+                skipped.size() == 1 ? "is" : "are", list, fmt::arg("skipped", skipped.size()),
+                fmt::arg("samples", skipped.size() + read));
 }
 
-void for_each_batch(const Dataset& set, const Feed& feed, TensorMap inputs, std::size_t count,
-                    const Reporter& reporter, const std::function<void(const TensorMap&)>& visit) {
-  Batch batch(feed, std::move(inputs));
-  std::vector<SkippedSample> skipped;
-  const auto stream = set.stream({feed}, set.spread(count));
-  while (const Sample* const sample = stream->next()) {
-    reporter.throw_if_cancelled();
-    if (!sample->problem.empty()) {
-      skipped.push_back({set.name_of(sample->index), sample->problem});
-      continue;
+struct SetReader {
+  const Dataset* set;
+  std::vector<BatchLayout> layouts;
+  Places places;
+  ShortBatch short_batch;
+  Reporter reporter;
+  std::vector<SkippedSample>* all_skipped;
+
+  void operator()(const BatchSource::Visit& visit) const {
+    std::vector<Feed> feeds;
+    std::vector<Batch> batches;
+    for (const auto& [feed, inputs] : layouts) {
+      feeds.push_back(feed);
+      batches.push_back({.inputs = inputs, .rows = static_cast<std::size_t>(feed.batch)});
     }
-    batch.add(sample->index, sample->tensors.front());
-    if (!batch.full()) continue;
-    visit(batch.inputs());
-    batch.clear();
+    std::vector<SkippedSample> skipped;
+    std::size_t read = 0;
+    const auto stream = set->stream(feeds, places);
+    for (const Sample* sample = nullptr;
+         !reporter.cancelled() && (sample = stream->next()) != nullptr;) {
+      if (!sample->problem.empty()) {
+        skipped.push_back({set->name_of(sample->index), sample->problem});
+        continue;
+      }
+      ++read;
+      for (std::size_t feed = 0; feed < feeds.size(); ++feed) {
+        add_sample(batches[feed], feeds[feed], sample->index, sample->tensors[feed]);
+        if (batches[feed].samples.size() < batches[feed].rows) continue;
+        visit(feed, batches[feed]);
+        batches[feed].samples.clear();
+      }
+    }
+    if (read == 0) reporter.throw_if_cancelled();
+    report_skipped(skipped, read, reporter);
+    if (all_skipped != nullptr) *all_skipped = skipped;
+    for (std::size_t feed = 0; feed < feeds.size(); ++feed)
+      finish(feed, batches[feed], read, visit);
+    if (read + skipped.size() < places.size()) throw Cancelled();
   }
-  const std::size_t read = count - skipped.size();
-  report_skipped(skipped, read, reporter);
-  if (batch.indices().size() == read) {
-    visit(batch.inputs());
-  } else if (!batch.indices().empty()) {
-    reporter.note(fmt::format("leaving out the last {}, short of a batch",
-                              plural(batch.indices().size(), "sample")));
+
+  void finish(std::size_t feed, Batch& last, std::size_t read,
+              const BatchSource::Visit& visit) const {
+    if (last.samples.empty()) return;
+    if (short_batch == ShortBatch::leave_out && last.samples.size() < read) {
+      reporter.note("short-batch", "leaving out the last {0}, short of a batch",
+                    plural(last.samples.size(), "sample"),
+                    fmt::arg("samples", last.samples.size()));
+      return;
+    }
+    fill_up(last, layouts[feed].feed);
+    visit(feed, last);
   }
+};
+
+}  // namespace
+
+BatchSource source_of(const std::vector<Batch>& batches, const Reporter& reporter) {
+  BatchSource source{.for_each = [&batches, reporter](const BatchSource::Visit& visit) {
+    for (const Batch& batch : batches) {
+      reporter.throw_if_cancelled();
+      visit(0, batch);
+    }
+  }};
+  for (const Batch& batch : batches) source.samples += batch.samples.size();
+  return source;
+}
+
+std::vector<Batch> read_all(const BatchSource& source) {
+  std::vector<Batch> batches;
+  source.for_each([&](std::size_t /*feed*/, const Batch& batch) { batches.push_back(batch); });
+  return batches;
+}
+
+BatchSource batches_of(const Dataset& set, std::vector<BatchLayout> layouts, Places places,
+                       ShortBatch short_batch, const Reporter& reporter,
+                       std::vector<SkippedSample>* skipped) {
+  const std::size_t samples = places.size();
+  return {samples,
+          SetReader{&set, std::move(layouts), std::move(places), short_batch, reporter, skipped}};
 }
 
 }  // namespace trtdyno::data

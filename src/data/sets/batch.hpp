@@ -1,39 +1,49 @@
 #pragma once
 
+#include <functional>
+
 #include "data/sets/dataset.hpp"
 #include "trtdyno/result/accuracy.hpp"
 
 namespace trtdyno::data {
 
-/// Gathers samples into a model's inputs.
-class Batch {
- public:
-  /// `inputs` are all of the model's. Those that `feed` does not fill keep their contents.
-  Batch(Feed feed, TensorMap inputs) : feed_(std::move(feed)), inputs_(std::move(inputs)) {}
-
-  /// `tensors` are a sample's, for this feed.
-  void add(std::size_t index, const std::vector<Tensor>& tensors);
-  void clear() { indices_.clear(); }
-
-  /// Of the samples, in the whole set.
-  const std::vector<std::size_t>& indices() const { return indices_; }
-  bool full() const { return std::ssize(indices_) == feed_.batch; }
-
-  /// A short batch is filled up with its last sample, which leaves every range as it is.
-  const TensorMap& inputs();
-
- private:
-  Feed feed_;
-  TensorMap inputs_;
-  std::vector<std::size_t> indices_;
+/// One inference's inputs.
+struct Batch {
+  TensorMap inputs;
+  /// Its samples' places in the whole set.
+  Places samples;
+  /// More than the samples if it was filled up, which is done with its last sample.
+  std::size_t rows = 1;
+  /// Where the source has no list of labels, and brings them with each batch.
+  std::vector<std::int64_t> labels;
 };
 
-/// Says how many samples could not be read, and why. Rejects a set of which none could.
-void report_skipped(const std::vector<SkippedSample>& skipped, std::size_t read,
-                    const Reporter& reporter);
+/// The batches of one model, or of several that take the same samples each in its own `feed`.
+struct BatchSource {
+  using Visit = std::function<void(std::size_t feed, const Batch& batch)>;
 
-/// Visits batches of `count` samples. A short last one is left out, unless it is the only one.
-void for_each_batch(const Dataset& set, const Feed& feed, TensorMap inputs, std::size_t count,
-                    const Reporter& reporter, const std::function<void(const TensorMap&)>& visit);
+  std::size_t samples = 0;
+  /// Once cancelled, it visits what it has read, and then throws Cancelled.
+  std::function<void(const Visit&)> for_each;
+};
+
+/// `batches` must outlive the result.
+BatchSource source_of(const std::vector<Batch>& batches, const Reporter& reporter);
+std::vector<Batch> read_all(const BatchSource& source);
+
+/// A feed, with all the model's inputs. Those that the feed does not fill keep their contents.
+struct BatchLayout {
+  Feed feed;
+  TensorMap inputs;
+};
+
+/// What becomes of a last batch that is short. The only batch is always filled up.
+enum class ShortBatch { fill_up, leave_out };
+
+/// Reads and preprocesses the samples at `places`. It warns of those that cannot be read, adds them
+/// to `skipped`, and rejects a set of which none can. `set` must outlive the result.
+BatchSource batches_of(const Dataset& set, std::vector<BatchLayout> layouts, Places places,
+                       ShortBatch short_batch, const Reporter& reporter,
+                       std::vector<SkippedSample>* skipped = nullptr);
 
 }  // namespace trtdyno::data

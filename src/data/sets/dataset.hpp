@@ -40,8 +40,8 @@ class Dataset {
 
   virtual std::size_t size() const = 0;
   virtual std::string name_of(std::size_t index) const = 0;
-  /// For a model with so many `classes`.
-  virtual Labels labels(const LabelOptions& options, std::int64_t classes,
+  /// For a model with so many `classes`. What goes into `feed` is never taken for labels.
+  virtual Labels labels(const Feed& feed, const LabelOptions& options, std::int64_t classes,
                         const Reporter& reporter) const = 0;
 
   /// Picks from `inputs` and fills in their shapes, but for a free batch dimension, which leads.

@@ -71,7 +71,7 @@ class ImageSet final : public Dataset {
   std::size_t size() const override { return images_.size(); }
   std::string name_of(std::size_t index) const override { return images_[index]; }
 
-  Labels labels(const LabelOptions& options, std::int64_t classes,
+  Labels labels(const Feed& /*feed*/, const LabelOptions& options, std::int64_t classes,
                 const Reporter& reporter) const override {
     return label_images(images_, options, classes, reporter);
   }

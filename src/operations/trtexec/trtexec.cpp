@@ -8,10 +8,11 @@
 #include "data/shape_grammar.hpp"
 #include "data/tensor_files.hpp"
 #include "measure/latency.hpp"
-#include "operations/rig.hpp"
+#include "operations/timed_engine.hpp"
 #include "operations/trtexec/exports.hpp"
 #include "operations/trtexec/program.hpp"
-#include "prepare/workpiece.hpp"
+#include "prepare/input_planning.hpp"
+#include "prepare/lowering.hpp"
 
 namespace trtdyno::trtexec {
 namespace {
@@ -91,9 +92,10 @@ class Run {
   std::string file(const std::string& name) const { return folder_.path() / name; }
   void add(const Names& flags) { flags_.insert(flags_.end(), flags.begin(), flags.end()); }
 
-  std::string path_of(const Model& model) const {
+  std::string path_of(const Model& model) {
     const runtime::ModelData& data = runtime::data_of(model);
-    if (fs::is_regular_file(data.path) && data.ultralytics_metadata.empty()) return data.path;
+    reads_source_ = data.is_at_path() && data.ultralytics_metadata.empty();
+    if (reads_source_) return data.path;
     model.save(file("model"));
     return file("model");
   }
@@ -101,6 +103,8 @@ class Run {
   void call() {
     add(extras_);
     program_.run(flags_);
+    if (reads_source_ && !source_.is_at_path())
+      reject("{} changed while trtexec ran; start again once it is written", source_.label());
     result_.backend = program_.identity();
     const std::string built = program_.after("Engine built in ").value_or("");
     if (const auto seconds = to_number(built.substr(0, built.find(' '))))
@@ -200,6 +204,8 @@ class Run {
   Program program_;
   ScratchFolder folder_;
   Names flags_;
+  /// trtexec is given the user's own file.
+  bool reads_source_ = false;
   Names extras_;
   Result result_;
 };

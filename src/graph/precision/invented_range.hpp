@@ -1,8 +1,0 @@
-#pragma once
-
-namespace trtdyno::graph {
-
-/// The 8-bit range of every value in a model that is only timed.
-inline constexpr double kInventedRange = 4;
-
-}  // namespace trtdyno::graph

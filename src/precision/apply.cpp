@@ -1,0 +1,73 @@
+#include "core/dtype.hpp"
+#include "graph/traversal.hpp"
+#include "precision/equalise.hpp"
+#include "precision/steps.hpp"
+#include "rewrite/passes.hpp"
+
+namespace trtdyno::precision {
+namespace {
+
+/// The type that a node computes in; nothing if it does not compute in floating point.
+std::optional<DType> precision_of(const Node& node, const GraphIndex& index) {
+  if (is_op(&node, {"Cast", "Constant", "Shape", "Size", "QuantizeLinear", "DequantizeLinear"}))
+    return std::nullopt;
+  const Node* const source = node.input_size() > 1 ? index.producer(node.input(1)) : nullptr;
+  if (is_op(&node, {"Conv", "ConvTranspose", "Gemm", "MatMul"}) &&
+      is_op(source, {"DequantizeLinear"}))
+    return dtype_from_onnx(index.type(source->input(0)));
+  for (const auto* values : {&node.output(), &node.input()}) {
+    for (const std::string& value : *values) {
+      if (const auto dtype = dtype_from_onnx(index.type(value)); dtype && is_floating(*dtype))
+        return dtype;
+    }
+  }
+  return std::nullopt;
+}
+
+void count_nodes(const Graph& graph, Conversion& report) {
+  const GraphIndex index(graph);
+  std::map<std::string, std::string> by_label;
+  for (const Node* node : index.nodes()) {
+    if (const auto dtype = precision_of(*node, index))
+      ++report.nodes[by_label[label_of(*node)] = traits(*dtype).short_name];
+  }
+  for (KeptNode& kept : report.kept) {
+    if (kept.precision.empty())
+      kept.precision = by_label.contains(kept.node) ? by_label.at(kept.node) : "float";
+  }
+  report.opset = graph::opset_of(graph.proto());
+}
+
+/// In the graph's order: those with no Q/DQ, and then those in FP32.
+std::vector<KeptNode> list_kept(const Graph& graph, const Plan& plan) {
+  std::vector<KeptNode> kept;
+  for (const auto& [reason, type] :
+       {std::pair{&NodePlan::why_unquantised, ""}, {&NodePlan::why_fp32, "fp32"}}) {
+    graph::for_each_node(
+        graph.proto().graph(), [&, reason = reason, type = type](const Node& node, bool) {
+          if (const std::string& why = plan.nodes.at(key_of(node)).*reason; !why.empty())
+            kept.push_back({label_of(node), node.op_type(), type, why});
+        });
+  }
+  return kept;
+}
+
+}  // namespace
+
+Applied apply_plan(Graph graph, const Plan& plan) {
+  Conversion report{.kept = list_kept(graph, plan)};
+  HalfNodes halves;
+  for (const auto& [key, node] : plan.nodes) {
+    if (node.half) halves.insert(key);
+  }
+  if (plan.quantised != nullptr) {
+    graph = equalise(std::move(graph), plan.divisors);
+    insert_qdq(graph, plan, halves);
+  }
+  if (plan.half != nullptr) convert_to_half(graph, plan, halves);
+  graph = rewrite::remove_unused_constants(std::move(graph));
+  count_nodes(graph, report);
+  return {std::move(graph), report};
+}
+
+}  // namespace trtdyno::precision

@@ -1,0 +1,50 @@
+#include "core/dtype.hpp"
+#include "core/fail.hpp"
+#include "core/names.hpp"
+#include "precision/steps.hpp"
+
+namespace trtdyno::precision {
+
+Pins pinned_nodes(const GraphIndex& index, const Request& request) {
+  if (request.pins.empty()) return {};
+  std::set<std::string> known;
+  for (const Node* node : index.nodes()) known.insert({label_of(*node), node->op_type()});
+  const auto pins = expand_keys("--layer-precision", "node or operator", request.pins,
+                                {known.begin(), known.end()});
+  Pins pinned;
+  for (const Node* node : index.nodes()) {
+    // An exact operator still wins over a pattern that fits the name.
+    const bool by_name =
+        request.pins.contains(label_of(*node)) || !request.pins.contains(node->op_type());
+    const auto pin = pins.find(by_name ? label_of(*node) : node->op_type());
+    if (pin != pins.end()) pinned[node] = pin->second;
+  }
+  return pinned;
+}
+
+void check_pins(const Graph& graph, const Request& request) {
+  if (request.pins.empty()) return;
+  for (const auto& [name, dtype] : request.pins) {
+    const NumberFormat* const format = find_format(dtype);
+    if (dtype != DType::float32 &&
+        (format == nullptr || (format != request.half && format != request.quantised)))
+      reject("--layer-precision: {} is not used in this conversion; add it to --precision",
+             traits(dtype).short_name);
+  }
+  // The nodes of a function get their names when it is inlined.
+  if (graph.proto().functions().empty()) pinned_nodes(GraphIndex(graph), request);
+}
+
+Plan make_plan(const Graph& graph, const Request& request, const Statistics& statistics,
+               const Calibration& calibration) {
+  Plan plan{request.half, request.quantised,    request.convert_io,
+            {},           calibration.divisors, calibration.ranges};
+  const GraphIndex index(graph);
+  const Pins pins = pinned_nodes(index, request);
+  for (const Node* node : index.nodes()) plan.nodes[key_of(*node)] = {};
+  if (plan.quantised != nullptr) choose_quantised(graph, index, pins, plan);
+  if (plan.half != nullptr) choose_half(graph, index, pins, request, statistics, plan);
+  return plan;
+}
+
+}  // namespace trtdyno::precision

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "precision/formats.hpp"
+#include "precision/statistics.hpp"
+#include "trtdyno/result/precision.hpp"
+
+namespace trtdyno::precision {
+
+/// What a conversion is asked for.
+struct Request {
+  const NumberFormat* half = nullptr;
+  /// Only the nodes that are pinned to `half` get it.
+  bool only_pinned = false;
+  const NumberFormat* quantised = nullptr;
+  bool convert_io = false;
+  /// By node or by operator. A name may hold one `*`.
+  std::map<std::string, DType> pins;
+};
+
+/// How one node computes. A reason is for the report, and is empty where nothing needs telling.
+struct NodePlan {
+  bool half = false;
+  std::string why_fp32;
+  /// A layer then reads its input and its weights through Q/DQ. A sum, a pooling or a concatenation
+  /// does where that lets TensorRT fuse it with such layers.
+  bool quantised = false;
+  std::string why_unquantised;
+};
+
+/// All that a conversion does, as plain data.
+struct Plan {
+  const NumberFormat* half = nullptr;
+  const NumberFormat* quantised = nullptr;
+  bool convert_io = false;
+  /// By each node's first output.
+  std::map<std::string, NodePlan> nodes;
+  Divisors divisors;
+  /// Of the values once they are divided.
+  Ranges ranges;
+};
+
+/// Rejects a pin that names no node, or a type that `request` does not use.
+void check_pins(const graph::Graph& graph, const Request& request);
+
+/// Raises `graph` to the lowest opset in which its operators take the request's types. Where that
+/// fails they keep FP32, or it is an error if the types cannot be written at all.
+graph::Graph raise_for(graph::Graph graph, const Request& request);
+
+// The rest take a graph that has its types, no local functions, and its constants as initialisers.
+
+/// The values whose ranges quantising may need.
+Names values_to_calibrate(const graph::Graph& graph);
+
+/// The first plan, by the rules.
+Plan make_plan(const graph::Graph& graph, const Request& request, const Statistics& statistics,
+               const Calibration& calibration);
+
+/// The first outputs of the nodes that would read through Q/DQ.
+std::set<std::string> quantised_nodes(const graph::Graph& graph, const Plan& plan);
+
+struct Applied {
+  graph::Graph graph;
+  /// But for the calibration and the check.
+  Conversion report;
+};
+
+Applied apply_plan(graph::Graph graph, const Plan& plan);
+
+}  // namespace trtdyno::precision

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "graph/graph_index.hpp"
+#include "precision/plan.hpp"
+
+// The steps of make_plan() and apply_plan().
+namespace trtdyno::precision {
+
+using graph::Graph;
+using graph::GraphIndex;
+using graph::int_attribute;
+using graph::is_op;
+using graph::key_of;
+using graph::label_of;
+using graph::Node;
+
+/// The pinned nodes' types. A pin by name wins over one by operator.
+using Pins = std::unordered_map<const Node*, DType>;
+Pins pinned_nodes(const GraphIndex& index, const Request& request);
+
+/// Which of a node's operands become 16-bit if the node does.
+struct HalfForm {
+  std::vector<bool> inputs;
+  std::vector<bool> outputs;
+  /// Why it has no such form; empty if it has.
+  std::string obstacle;
+};
+
+/// From the operator's schema in the graph's opset.
+HalfForm half_form(const Node& node, const GraphIndex& index, const Graph& graph, DType half);
+
+/// A convolution's or a product's second input, if that is constant.
+const onnx::TensorProto* weights_of(const Node& node, const GraphIndex& index);
+/// The axis of the output channels in the weights of a layer that can be quantised.
+std::optional<std::int64_t> channel_axis(const Node& node, const GraphIndex& index);
+/// Nothing for a value that is not calibrated, or cannot be.
+std::optional<double> range_of(const std::string& value, const GraphIndex& index,
+                               const Ranges& ranges);
+bool joins_unlike_ranges(const Node* node, const GraphIndex& index, const Ranges& ranges);
+
+// The rules, which fill in `plan.nodes`.
+
+void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& pins, Plan& plan);
+void choose_half(const Graph& graph, const GraphIndex& index, const Pins& pins,
+                 const Request& request, const Statistics& statistics, Plan& plan);
+
+// Applying a plan.
+
+/// Where Q/DQ go, in the main graph.
+struct QdqPlacement {
+  /// The nodes whose weights, their second input, are quantised, with the output channels' axis.
+  std::unordered_map<const Node*, std::int64_t> weights;
+  /// For each node, the values that it reads through Q/DQ.
+  std::unordered_map<const Node*, Names> reads;
+  Ranges ranges;
+};
+
+QdqPlacement place_qdq(const Graph& graph, const GraphIndex& index, const Plan& plan);
+
+/// The first outputs of the nodes that compute in 16 bits.
+using HalfNodes = std::unordered_set<std::string>;
+
+/// Adds Q/DQ in FP32, and to `halves` those whose readers are among them.
+void insert_qdq(Graph& graph, const Plan& plan, HalfNodes& halves);
+void convert_to_half(Graph& graph, const Plan& plan, const HalfNodes& halves);
+
+}  // namespace trtdyno::precision

@@ -1,0 +1,99 @@
+#include "prepare/network_builder.hpp"
+
+#include "core/fail.hpp"
+#include "core/hash.hpp"
+#include "core/system.hpp"
+#include "data/profiles.hpp"
+#include "prepare/input_planning.hpp"
+
+namespace trtdyno::prepare {
+
+NetworkBuilder::NetworkBuilder(std::shared_ptr<runtime::Backend> backend,
+                               std::optional<Model> source, Options options, Reporter reporter,
+                               const Lowering* lowering)
+    : backend_(std::move(backend)),
+      source_(std::move(source)),
+      options_(std::move(options)),
+      reporter_(std::move(reporter)) {
+  const Recipe& recipe = options_.recipe;
+  if (lowering != nullptr) {
+    lowered_ = lowering->run();
+    rest_ = lowering->rest();
+    precision_ = lowered_->precision;
+  } else {
+    const PrecisionRoute route = route_precision(options_, nullptr, backend_->capabilities());
+    rest_ = route.rest;
+    precision_ = {recipe.precision, route.method};
+  }
+  network_ = backend_->create_network(onnx(), rest_);
+  if (lowered_ && !lowered_->ranges.empty()) network_->set_ranges(lowered_->ranges);
+  network_->edit(rest_.edits);
+}
+
+const graph::OnnxModel* NetworkBuilder::onnx() const {
+  return lowered_ ? runtime::data_of(lowered_->model).onnx_or_null() : nullptr;
+}
+
+void NetworkBuilder::edit(const NetworkEdits& edits) {
+  network_->edit(edits);
+  for (const auto& [name, value] : runtime::options_of({.edits = edits})) {
+    std::string& listed = later_edits_[name];
+    listed += (listed.empty() ? "" : ",") + value;
+  }
+}
+
+void NetworkBuilder::configure(const BuilderOptions& options) {
+  Recipe recipe = rest_;
+  recipe.builder = options;
+  backend_->check(recipe, onnx());
+  options_.recipe.builder = options;
+}
+
+Model NetworkBuilder::build() {
+  const Signature parsed = network_->signature();
+  if (parsed.outputs.empty()) reject("the network has no outputs; mark one");
+  const Signature signature =
+      reconcile(onnx() != nullptr ? onnx()->signature : Signature{}, parsed);
+  // The given inputs are in the source's types.
+  Signature given = signature;
+  if (source_) given = reconcile(runtime::data_of(*source_).onnx_or_null()->signature, signature);
+  profiles_ = plan_inputs(given, options_, reporter_).profiles();
+  for (const Port& input : parsed.inputs) {
+    const auto has_range = [&](const Profile& profile) { return profile.contains(input.name); };
+    if (input.use.sets_shapes && !std::ranges::all_of(profiles_, has_range))
+      data::ask_for_values(*find_named(signature.inputs, input.name));
+  }
+  BuilderOptions builder = options_.recipe.builder;
+  builder.profiles = profiles_;
+  const Bytes plan = network_->build(builder);
+  return runtime::model_of_plan(plan, manifest_for(plan, signature));
+}
+
+runtime::Manifest NetworkBuilder::manifest_for(const Bytes& plan,
+                                               const Signature& signature) const {
+  Recipe recipe = options_.recipe;
+  recipe.builder.profiles = profiles_;
+  std::erase_if(recipe.builder.profiles, [](const Profile& profile) { return profile.empty(); });
+
+  runtime::Manifest manifest{
+      .plan_hash = content_hash({plan.view()}),
+      .plan_bytes = plan.size(),
+      .created = utc_timestamp(),
+      .source = source_ ? runtime::data_of(*source_).identity() : ModelIdentity{},
+      .backend = backend_->identity(),
+      .precision = precision_,
+      .options = runtime::options_of(recipe),
+      .inputs = signature.inputs};
+  for (const auto& [name, value] : later_edits_) {
+    std::string& listed = manifest.options[name];
+    listed += (listed.empty() ? "" : ",") + value;
+  }
+  if (const auto core = options_.backend.dla_core)
+    manifest.options["dla-core"] = std::to_string(*core);
+  for (const auto* libraries : {&options_.backend.plugins, &options_.backend.dynamic_plugins}) {
+    manifest.plugins.insert(manifest.plugins.end(), libraries->begin(), libraries->end());
+  }
+  return manifest;
+}
+
+}  // namespace trtdyno::prepare

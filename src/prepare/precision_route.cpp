@@ -1,0 +1,141 @@
+#include "prepare/precision_route.hpp"
+
+#include "core/fail.hpp"
+
+namespace trtdyno::prepare {
+namespace {
+
+using precision::find_format;
+using precision::NumberFormat;
+
+bool goes_to_builder(const Options& options, const graph::OnnxModel* model,
+                     const std::optional<runtime::Capabilities>& can) {
+  const Recipe& recipe = options.recipe;
+  const bool offered = can && can->has_precision_flags && !recipe.parse.strongly_typed;
+  if (recipe.precision_method == "builder" && !offered)
+    reject(
+        "--precision-method builder needs TensorRT 8 or 10, without --strongly-typed; use graph");
+  if (!recipe.precision_method.empty() || model == nullptr)
+    return recipe.precision_method != "graph";
+  if (!offered || recipe.convert_io) return false;
+  if (!precision::is_quantised(recipe.precision) || model->quantised()) return true;
+  // A builder takes ranges for INT8 alone.
+  return !holds(precision::parse_formats(recipe.precision), find_format(DType::float8_e4m3)) &&
+         (recipe.timing_only || options.backend.dla_core);
+}
+
+void set_format(const NumberFormat*& slot, const NumberFormat* format, const Recipe& recipe) {
+  if (slot != nullptr && slot != format)
+    reject(
+        "--precision {}: a rewritten graph has one 16-bit type and one 8-bit type at most; keep "
+        "one, or use --precision-method builder",
+        recipe.precision);
+  slot = format;
+}
+
+precision::Request request_of(const Recipe& recipe,
+                              const std::optional<runtime::Capabilities>& can) {
+  precision::Request request{.convert_io = recipe.convert_io,
+                             .pins = recipe.edits.layer_precisions};
+  const auto formats = precision::parse_formats(recipe.precision);
+  for (const NumberFormat* format : formats) {
+    if (format->is_half()) set_format(request.half, format, recipe);
+    if (format->is_quantised()) set_format(request.quantised, format, recipe);
+  }
+  // A CPU gains nothing from FP16.
+  if (request.quantised != nullptr && request.half == nullptr &&
+      !holds(formats, find_format(DType::float32)) && (!can || can->gpu))
+    request.half = find_format(DType::float16);
+  request.only_pinned = request.half == nullptr;
+  for (const auto& [name, dtype] : request.pins) {
+    const NumberFormat* const format = find_format(dtype);
+    if (request.only_pinned && format != nullptr && format->is_half())
+      set_format(request.half, format, recipe);
+  }
+  return request;
+}
+
+void require_ranges(const Recipe& recipe, bool needed) {
+  if (needed && !has_calibration(recipe.calibration) && !recipe.timing_only) {
+    reject(
+        "--precision {}: the model has no Q/DQ nodes and there is no calibration, so its outputs "
+        "would be wrong. Give --calib with real "
+        "inputs, or add --timing-only for a model that is only good for timing",
+        recipe.precision);
+  }
+  if (recipe.timing_only && (!needed || has_calibration(recipe.calibration)))
+    reject(
+        "--timing-only is for INT8 or FP8 with neither Q/DQ nodes nor calibration; leave it out");
+  CalibrationOptions ranges_only = recipe.calibration;
+  ranges_only.data.clear();
+  if (!needed && ranges_only != CalibrationOptions{})
+    reject(
+        "--calib-cache and the other options of calibration are for quantising to INT8 or FP8; "
+        "leave them out");
+}
+
+/// Release 8 takes Q/DQ only on FP32, and no opset past 17.
+void fit_to_release(PrecisionRoute& route, const runtime::Capabilities& can) {
+  if (can.has_strong_typing) {
+    route.rest.parse.strongly_typed |= can.has_precision_flags;
+    return;
+  }
+  if (!can.has_precision_flags) return;
+  for (const NumberFormat* format : {route.request.half, route.request.quantised}) {
+    if (format != nullptr && format->needs_strong_typing)
+      reject("TensorRT 8 has neither BF16 nor FP8; use fp16 or int8");
+  }
+  if (route.request.quantised == nullptr || route.request.half == nullptr) return;
+  route.rest.precision = "fp16";
+  route.request.half = nullptr;
+  for (auto& [name, dtype] : route.request.pins) {
+    if (dtype == DType::float16) dtype = DType::float32;
+  }
+}
+
+}  // namespace
+
+bool offers(const runtime::Capabilities& can, const NumberFormat& format) {
+  if (format.needs_strong_typing && !(can.builds_plans && can.has_strong_typing)) return false;
+  return can.compute_capability >= format.compute_capability && (can.gpu || !format.is_half());
+}
+
+PrecisionRoute route_precision(const Options& options, const graph::OnnxModel* model,
+                               const std::optional<runtime::Capabilities>& can) {
+  const Recipe& recipe = options.recipe;
+  const bool quantises =
+      precision::is_quantised(recipe.precision) && model != nullptr && !model->quantised();
+  require_ranges(recipe, quantises);
+  PrecisionRoute route{.calibrates = quantises && !recipe.timing_only, .rest = recipe};
+  route.rest.precision_method.clear();
+  if ((recipe.precision.empty() || recipe.precision == "fp32") &&
+      recipe.edits.layer_precisions.empty())
+    return route;
+  if (goes_to_builder(options, model, can)) {
+    if (recipe.convert_io)
+      reject("--convert-io rewrites the graph; use --precision-method graph, or --tensor-type");
+    if (!quantises && !recipe.calibration.data.empty())
+      reject(
+          "--calib is not used by the builder's own {}; leave it out, or use --precision-method "
+          "graph",
+          recipe.precision);
+    if (!recipe.precision.empty() && recipe.precision != "fp32") route.method = "builder";
+    return route;
+  }
+  if (model == nullptr) reject("--precision-method graph needs an ONNX model");
+  route.method = "graph";
+  route.request = request_of(recipe, can);
+  if (!quantises) route.request.quantised = nullptr;
+  route.rest = {.parse = recipe.parse, .edits = recipe.edits, .builder = recipe.builder};
+  route.rest.edits.layer_precisions.clear();
+  if (can) fit_to_release(route, *can);
+  if (can && !can->gpu && route.request.half == find_format(DType::bfloat16))
+    reject(
+        "--precision bf16: ONNX Runtime has no BF16 kernels for a CPU; use fp16, or a GPU backend");
+  if (recipe.convert_io && (route.request.half == nullptr || route.request.only_pinned))
+    reject("--convert-io needs a graph in fp16 or bf16; leave it out");
+  precision::check_pins(*model->graph, route.request);
+  return route;
+}
+
+}  // namespace trtdyno::prepare

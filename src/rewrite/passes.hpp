@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/text.hpp"
+#include "graph/graph.hpp"
+#include "trtdyno/error.hpp"
+
+// Each pass is one function in one file, from a Graph to a Graph.
+namespace trtdyno::rewrite {
+
+using graph::Graph;
+
+/// Replaces each call of a local function by its body.
+Graph inline_functions(Graph graph);
+
+/// Makes every FP32 constant an initialiser, and no initialiser an input.
+Graph gather_constants(Graph graph);
+
+/// Drops the initialisers that nothing reads.
+Graph remove_unused_constants(Graph graph);
+
+/// Brings ONNX's own operators to a later opset. Every value keeps its name. Throws OpsetError.
+Graph raise_opset(Graph graph, int opset);
+
+/// Raises an opset that is older than runtimes accept.
+Graph with_runnable_opset(Graph graph);
+
+/// Adds these values of the main graph to its outputs. Rejects one whose type is not known.
+Graph expose(Graph graph, const Names& values);
+
+/// Puts FP32 wherever there is FP16 or BF16, the inputs and outputs too.
+Graph widen_to_fp32(Graph graph);
+
+/// The same, but each such value is rounded to its old type after its node. ONNX Runtime's CPU
+/// kernels would keep it in FP32, and so hide what a GPU loses.
+Graph emulate_half(Graph graph);
+
+/// ONNX has no way to convert some node; the text is its own.
+class OpsetError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+}  // namespace trtdyno::rewrite

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "tasks/top_k.hpp"
+#include "trtdyno/model.hpp"
+#include "trtdyno/options/tune.hpp"
+
+namespace trtdyno::tuning {
+
+/// The samples that a search runs on, and those that are held out.
+class TuningData {
+ public:
+  /// Rejects data that do not fit the model or the budget. Reads the samples to search on.
+  TuningData(const Model& model, const Options& options, const TuneOptions& tune,
+             Reporter reporter);
+
+  /// The caller's, with the shapes that the data have.
+  const InputOptions& inputs() const { return inputs_; }
+  const std::optional<Preprocessing>& preprocessing() const { return layout_.feed.preprocessing; }
+  const TuneOptions& options() const { return tune_; }
+  double budget() const { return tune_.max_drop.value_or(tune_.max_relative_error.value_or(0)); }
+  std::string metric_name() const;
+  std::string hash() const;
+
+  data::BatchSource search() const { return data::source_of(search_, reporter_); }
+  data::BatchSource held_out() const;
+  /// Takes a source through the evaluations, in parts that a worker can be sent.
+  void run(const data::BatchSource& source,
+           const std::vector<tasks::Evaluation>& evaluations) const;
+  /// A new one. Nothing for data with no labels.
+  std::optional<tasks::TopK> top_k() const;
+
+ private:
+  void read_labels(const Signature& signature, const LabelOptions& options);
+  void choose_samples();
+
+  const TuneOptions& tune_;
+  Reporter reporter_;
+  std::unique_ptr<data::Dataset> set_;
+  data::BatchLayout layout_;
+  InputOptions inputs_;
+  std::size_t batches_at_once_ = 1;
+  /// For a classifier.
+  Port scores_;
+  int label_offset_ = 0;
+  std::optional<data::Labels> labels_;
+  std::vector<data::Batch> search_;
+  data::Places held_out_;
+};
+
+}  // namespace trtdyno::tuning

@@ -1,0 +1,148 @@
+#include "tune/variant_maker.hpp"
+
+#include <cmath>
+
+#include "core/fail.hpp"
+
+namespace trtdyno::tuning {
+namespace {
+
+constexpr int kThoroughLevel = 5;
+
+/// Rounding noise grows with the square of a value's range over its usual size.
+double sensitivity_of(const precision::Block& block, const precision::Statistics& statistics) {
+  double sum = 0;
+  for (const precision::WeightedLayer& layer : block.layers) {
+    const precision::Observed* const seen = statistics.find(layer.input);
+    const bool known = seen != nullptr && std::isnormal(seen->mean_square);
+    sum += known ? std::pow(seen->peak, 2) / seen->mean_square : 1;
+  }
+  return sum;
+}
+
+}  // namespace
+
+VariantMaker::VariantMaker(const Model& model, Options options, const worker::Payload& backend,
+                           const fs::path& folder, Reporter reporter)
+    : options_(std::move(options)),
+      can_(backend.capabilities),
+      reporter_(std::move(reporter)),
+      calibrator_(std::make_shared<prepare::Calibrator>(model, options_, reporter_, folder)),
+      blocks_(precision::find_blocks(calibrator_->graph())) {
+  calibrator_->samples();
+  if (blocks_.empty())
+    reject(
+        "the model has no convolution or product with weights to tune; use `trtdyno bench "
+        "--precision best`");
+  space_.wide_styles = {can_.gpu ? Style::fp16 : Style::fp32};
+  // TensorRT 8 may run in FP16 what the graph has in FP32.
+  if (can_.gpu && (can_.has_strong_typing || !can_.builds_plans))
+    space_.wide_styles.push_back(Style::fp32);
+  if (options_.recipe.calibration.data.empty()) {
+    reporter_.note("no-calibration-data", "INT8 and FP8 are tried only with --calib");
+  } else {
+    for (const precision::NumberFormat& format : precision::number_formats()) {
+      if (format.is_quantised() && prepare::offers(can_, format))
+        space_.narrow_types.emplace_back(format.name);
+    }
+  }
+  space_.has_thorough =
+      backend.has_optimization_level && !options_.recipe.builder.optimization_level;
+  if (space_.plain_names().size() == 1) reject("on a CPU only INT8 can beat FP32; give --calib");
+}
+
+std::string VariantMaker::calibration_hash() const {
+  return calibrator_->samples().hash(prepare::calibration_samples(options_.recipe.calibration));
+}
+
+VariantMaker::Plain VariantMaker::plan_plain(const std::string& precision) const {
+  Options options = options_;
+  options.recipe.precision = precision;
+  if (precision != "fp32") options.recipe.precision_method = "graph";
+  if (!holds(space_.narrow_types, precision)) options.recipe.calibration = {};
+  const prepare::Lowering lowering(calibrator_, options, can_, reporter_);
+  return {lowering, lowering.plan()};
+}
+
+bool VariantMaker::add_styles(const std::string& narrow) {
+  const prepare::PlannedGraph& planned = plains_.at(narrow).planned;
+  const std::set<std::string> sites = precision::quantised_nodes(*planned.graph, planned.plan);
+  const auto is_site = [&](const std::string& output) { return sites.contains(output); };
+  for (std::size_t at = 0; at < blocks_.size(); ++at) {
+    const auto layers =
+        std::ranges::count_if(blocks_[at].layers, is_site, &precision::WeightedLayer::output);
+    if (layers == 0) continue;
+    std::vector<Style>& styles = space_.regions[at].narrow_styles[narrow] = {Style::narrow};
+    if (std::ranges::count_if(blocks_[at].first_outputs, is_site) > layers)
+      styles.push_back(Style::layers_only);
+    if (layers > 1 && is_site(blocks_[at].layers.back().output))
+      styles.push_back(Style::all_but_last);
+  }
+  return !sites.empty();
+}
+
+void VariantMaker::plan() {
+  for (const precision::Block& block : blocks_)
+    space_.regions.push_back(
+        {.group = block.group,
+         .sensitivity = sensitivity_of(block, calibrator_->sample_run().statistics)});
+  for (const std::string& name : space_.plain_names()) plains_.emplace(name, plan_plain(name));
+  std::erase_if(space_.narrow_types,
+                [&](const std::string& narrow) { return !add_styles(narrow); });
+}
+
+void VariantMaker::edit(precision::Plan& plan, const Variant& variant) const {
+  constexpr const char* kReason = "the search left it out";
+  for (std::size_t at = 0; at < blocks_.size(); ++at) {
+    const precision::Block& block = blocks_[at];
+    const Style style = variant.styles[at];
+    for (const std::string& output : block.first_outputs) {
+      // Raising the opset may have dropped a constant.
+      if (!plan.nodes.contains(output)) continue;
+      precision::NodePlan& node = plan.nodes.at(output);
+      const bool is_layer =
+          std::ranges::count(block.layers, output, &precision::WeightedLayer::output) > 0;
+      const bool quantised = is_narrow(style) && (style != Style::layers_only || is_layer) &&
+                             (style != Style::all_but_last || output != block.layers.back().output);
+      if (style == Style::fp32 && std::exchange(node.half, false)) node.why_fp32 = kReason;
+      if (!quantised && std::exchange(node.quantised, false) && is_layer)
+        node.why_unquantised = kReason;
+    }
+  }
+}
+
+ConvertedVariant VariantMaker::make(const Variant& variant) const {
+  const std::string wide = holds(variant.styles, Style::fp16) ? "fp16" : "fp32";
+  const std::string precision = variant.narrow.empty() ? wide : variant.narrow;
+  const Plain& plain = plains_.at(precision);
+  prepare::PlannedGraph planned = plain.planned;
+  if (variant != space_.plain(precision)) edit(planned.plan, variant);
+  const prepare::Lowered lowered = plain.lowering.apply(planned);
+  ConvertedVariant made{lowered.model, plain.lowering.rest(), lowered.precision};
+  if (variant.thorough) made.recipe.builder.optimization_level = kThoroughLevel;
+  return made;
+}
+
+std::vector<double> VariantMaker::shares_in(const std::vector<LayerTime>& layers) const {
+  std::unordered_map<std::string, std::size_t> regions;
+  for (std::size_t at = 0; at < blocks_.size(); ++at) {
+    for (const std::string& label : blocks_[at].labels) regions[label] = at;
+  }
+  std::vector<double> shares(blocks_.size());
+  std::vector<std::size_t> owners{0};
+  double placed = 0;
+  for (const LayerTime& layer : layers) {
+    std::vector<std::size_t> named;
+    for (const std::string& node : layer.onnx_nodes) {
+      if (regions.contains(node)) named.push_back(regions.at(node));
+    }
+    // A layer that names no node, such as a reformat, goes with the one before it.
+    placed += named.empty() ? 0 : layer.share;
+    owners = named.empty() ? std::vector{owners.back()} : named;
+    for (const std::size_t owner : owners)
+      shares[owner] += layer.share / static_cast<double>(owners.size());
+  }
+  return placed > 0.5 ? shares : std::vector<double>();
+}
+
+}  // namespace trtdyno::tuning

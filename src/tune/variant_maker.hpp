@@ -1,0 +1,57 @@
+#pragma once
+
+#include "precision/regions.hpp"
+#include "prepare/lowering.hpp"
+#include "tune/space.hpp"
+#include "worker/executor.hpp"
+
+namespace trtdyno::tuning {
+
+/// A variant as ONNX, with real scales.
+struct ConvertedVariant {
+  Model model;
+  /// What is left for the builder.
+  Recipe recipe;
+  Precision precision;
+};
+
+/// Makes a model's variants, each by editing the plan of a plain conversion.
+class VariantMaker {
+ public:
+  /// Rejects what cannot be tuned, and does nothing slow. The ranges are kept in `folder`.
+  VariantMaker(const Model& model, Options options, const worker::Payload& backend,
+               const fs::path& folder, Reporter reporter);
+  std::string calibration_hash() const;
+
+  /// Calibrates, unless an earlier run did, and plans the plain variants.
+  void plan();
+  const Model& model() const { return calibrator_->model(); }
+  const Space& space() const { return space_; }
+  const std::vector<precision::Block>& blocks() const { return blocks_; }
+
+  /// May be called from several threads at once.
+  ConvertedVariant make(const Variant& variant) const;
+  /// Each region's share of a layer profile. Empty if its layers do not tell their nodes.
+  std::vector<double> shares_in(const std::vector<LayerTime>& layers) const;
+
+ private:
+  struct Plain {
+    prepare::Lowering lowering;
+    prepare::PlannedGraph planned;
+  };
+
+  Plain plan_plain(const std::string& precision) const;
+  /// Returns whether any region can have the type.
+  bool add_styles(const std::string& narrow);
+  void edit(precision::Plan& plan, const Variant& variant) const;
+
+  Options options_;
+  runtime::Capabilities can_;
+  Reporter reporter_;
+  std::shared_ptr<prepare::Calibrator> calibrator_;
+  std::vector<precision::Block> blocks_;
+  Space space_;
+  std::map<std::string, Plain> plains_;
+};
+
+}  // namespace trtdyno::tuning
