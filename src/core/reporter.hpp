@@ -29,8 +29,6 @@ class Reporter {
   void warn(std::string_view code, std::string_view format, const Args&... args) const {
     report(diagnose(Severity::warning, code, format, args...));
   }
-  void note(const std::string& text) const { report({Severity::note, "", {}, text}); }
-  void warn(const std::string& text) const { report({Severity::warning, "", {}, text}); }
   void report(const Diagnostic& diagnostic) const;
   void progress(const Progress& progress) const;
   bool cancelled() const;

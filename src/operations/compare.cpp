@@ -47,12 +47,16 @@ void warn_of_doubts(const Comparison& comparison, const Result& baseline, const 
                     const Reporter& reporter) {
   if (baseline.batch != candidate.batch) {
     reporter.warn(
-        fmt::format("the batches are {} and {}, and the verdict is on latency, not throughput",
-                    baseline.batch.value_or(1), candidate.batch.value_or(1)));
+        "batches-differ",
+        "the batches are {baseline} and {candidate}, and the verdict is on latency, not throughput",
+        fmt::arg("baseline", baseline.batch.value_or(1)),
+        fmt::arg("candidate", candidate.batch.value_or(1)));
   }
   if (comparison.verdict == Verdict::undecided && candidate.status == Status::ok) {
-    reporter.warn(fmt::format("undecided after {}; raise --max-time, or change --margin from {:g}%",
-                              plural(comparison.pairs, "pair"), 100 * comparison.margin));
+    reporter.warn("comparison-undecided",
+                  "undecided after {0}; raise --max-time, or change --margin from {1:g}%",
+                  plural(comparison.pairs, "pair"), 100 * comparison.margin,
+                  fmt::arg("pairs", comparison.pairs), fmt::arg("margin", comparison.margin));
   }
 }
 

@@ -72,8 +72,9 @@ TimedEngine::TimedEngine(prepare::Prepared prepared, const MeasureOptions& optio
   if (prepared_.inputs) {
     result_.batch = prepared_.inputs->batch();
     if (const std::size_t count = prepared_.inputs->iterations(); count > 1) {
-      reporter_.warn(
-          fmt::format("the inputs have {} iterations, and only the first is measured", count));
+      reporter_.warn("first-iteration-only",
+                     "the inputs have {iterations} iterations, and only the first is measured",
+                     fmt::arg("iterations", count));
     }
   }
   open_sessions(in_company);

@@ -39,7 +39,8 @@ std::size_t samples_to_read(const Dataset& set, std::optional<std::size_t> asked
                             const Reporter& reporter) {
   if (asked == 0U) reject("the number of samples must be at least 1");
   if (asked > set.size())
-    reporter.warn(fmt::format("the data have only {}", plural(set.size(), "sample")));
+    reporter.warn("few-data", "the data have only {0}", plural(set.size(), "sample"),
+                  fmt::arg("samples", set.size()));
   return std::min(asked.value_or(usual), set.size());
 }
 
