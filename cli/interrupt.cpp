@@ -48,6 +48,14 @@ void handle_signals() {
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
 }
 
+void stop_handling_interrupts() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (struct sigaction old{};
+        ::sigaction(number, nullptr, &old) == 0 && old.sa_handler == on_signal)
+      std::ignore = std::signal(number, SIG_DFL);
+  }
+}
+
 bool interrupted() { return first_signal != 0; }
 
 void set_cancellable(bool cancellable) { can_wait = cancellable; }

@@ -6,6 +6,9 @@ namespace trtdyno::cli {
 /// A closed pipe becomes a failed write.
 void handle_signals();
 
+/// Lets those three signals end the process again, for a worker, which its client watches.
+void stop_handling_interrupts();
+
 bool interrupted();
 
 /// While a backend will not ask whether to stop, the first Ctrl-C ends the process too. That is

@@ -11,8 +11,7 @@ ExitStatus run_worker(const Call& call) {
     reject(
         "a worker talks to another trtdyno, not to a terminal; start it with --worker, and without "
         "ssh -t");
-  // An idle worker never asks whether to stop.
-  set_cancellable(false);
+  stop_handling_interrupts();
   worker::serve(call.settings.folder);
 }
 

@@ -33,17 +33,17 @@ void Log::write(char level, std::string_view lines) {
 }
 
 Observer Log::observer() {
-  const auto hear = [this](Severity severity, std::string_view text) {
+  const auto on_message = [this](Severity severity, std::string_view text) {
     if (severity == Severity::log && text.size() > 4 && text.starts_with('['))
       write(text[1], "[TRT] " + join(split(text.substr(4), "\n"), "\n[TRT] "));
   };
-  const auto tell = [this](const Diagnostic& diagnostic) {
+  const auto on_diagnostic = [this](const Diagnostic& diagnostic) {
     // The backend's own warnings are among its log's lines.
     if (diagnostic.code != "backend-warning")
       write(diagnostic.severity == Severity::warning ? 'W' : 'V', diagnostic.text);
   };
-  return {hear, [](const Progress& progress) { set_cancellable(progress.cancellable); },
-          interrupted, tell};
+  return {on_message, [](const Progress& progress) { set_cancellable(progress.cancellable); },
+          interrupted, on_diagnostic};
 }
 
 }  // namespace trtdyno::cli::trtexec

@@ -31,7 +31,7 @@ nb::str to_text(std::string_view text) {
 Observer python_observer() {
   const NativeCall call;
   const bool verbose = nb::cast<bool>(logger().attr("isEnabledFor")(kDebug));
-  const auto hear = [verbose](Severity severity, std::string_view text) {
+  const auto on_message = [verbose](Severity severity, std::string_view text) {
     if (severity == Severity::log && verbose) log(kDebug, text);
     if (severity != Severity::log) log(severity == Severity::note ? kInfo : kWarning, text);
   };
@@ -39,7 +39,7 @@ Observer python_observer() {
     if (progress.stage == "searching" || progress.stage == "confirming")
       log(kInfo, progress.stage + ": " + progress.detail);
   };
-  return {hear, follow, is_cancelled};
+  return {on_message, follow, is_cancelled};
 }
 
 }  // namespace trtdyno::python

@@ -230,9 +230,9 @@ Reply Client::execute(Request request) {
   const bool remote = !options_.command.empty();
   std::optional<fs::path> source;
   if (!request.models.empty()) source = runtime::data_of(request.models.front()).path;
-  const bool lends = remote && !options.cache.timing_cache.empty();
+  const bool sends_cache = remote && !options.cache.timing_cache.empty();
   Reply reply =
-      lends ? exchange_with_timing_cache(std::move(request)) : exchange(std::move(request));
+      sends_cache ? exchange_with_timing_cache(std::move(request)) : exchange(std::move(request));
   for (Result& result : reply.report.results) {
     if (source && source->empty()) result.model.path.clear();
     if (remote)

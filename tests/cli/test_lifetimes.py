@@ -43,6 +43,10 @@ def temporary_files():
     return [name for _, _, names in os.walk("tmp") for name in names]
 
 
+def leftovers():
+    return list(Path("tmp").iterdir())
+
+
 def with_default_signals():
     for number in SIGNALS:
         signal.signal(number, signal.SIG_DFL)
@@ -55,7 +59,7 @@ def test_a_hangup_stops_the_work_and_leaves_no_file(cpu, large):
     wait_for(temporary_files)
     process.send_signal(signal.SIGHUP)
     process.communicate(timeout=60)
-    assert (process.returncode, os.listdir("tmp")) == (130, [])
+    assert (process.returncode, leftovers()) == (130, [])
 
 
 @pytest.mark.parametrize("sent", SIGNALS)
@@ -70,7 +74,7 @@ def test_a_second_signal_ends_the_process_and_leaves_no_file(cpu, large, sent):
         process.send_signal(sent)
         time.sleep(0.05)
     process.communicate()
-    wait_for(lambda: not os.listdir("tmp"), 10)
+    wait_for(lambda: not leftovers(), 10)
 
 
 def test_a_killed_worker_leaves_no_file(cpu, large):
@@ -78,7 +82,7 @@ def test_a_killed_worker_leaves_no_file(cpu, large):
     wait_for(temporary_files)
     os.kill(children_of(process.pid)[0], signal.SIGKILL)
     process.communicate(timeout=60)
-    assert (process.returncode, os.listdir("tmp")) == (3, [])
+    assert (process.returncode, leftovers()) == (3, [])
 
 
 def test_under_nohup_a_hangup_stays_ignored(cpu, large):
@@ -106,7 +110,7 @@ trtdyno.convert("{large}", "int8", calib=batches())
 """
     process = script.start(code, preexec_fn=with_default_signals)
     errors = process.communicate(timeout=60)[1]
-    assert (process.returncode, os.listdir("tmp")) == (-sent, []), errors
+    assert (process.returncode, leftovers()) == (-sent, []), errors
 
 
 def run_briefly(script, code):
@@ -117,7 +121,7 @@ def run_briefly(script, code):
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
     assert (process.returncode, errors) == (0, "")
-    assert os.listdir("tmp") == []
+    assert leftovers() == []
 
 
 def test_each_forked_child_gets_its_own_results(script, net):

@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -158,9 +157,9 @@ def test_a_signal_to_a_worker_leaves_no_file(cpu, net, sent):
         "--worker",
         WORKER,
         env={"TMPDIR": "tmp"},
-        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(sent, signal.SIG_DFL),
     )
     wait_for(lambda: list(Path("tmp").rglob("net.onnx")))
     os.kill(children_of(process.pid)[0], sent)
-    process.communicate(timeout=60)
+    assert f"killed by signal {int(sent)}" in process.communicate(timeout=60)[1]
     assert list(Path("tmp").iterdir()) == []

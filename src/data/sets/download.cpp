@@ -13,6 +13,7 @@
 #include "core/fail.hpp"
 #include "core/file_lock.hpp"
 #include "core/owned.hpp"
+#include "core/temporary_path.hpp"
 #include "core/units.hpp"
 #include "data/sets/transfer.hpp"
 
@@ -91,11 +92,6 @@ void fetch_into(const Archive& archive, const fs::path& draft, const Reporter& r
   if (error) reject("cannot keep {}: {}", quote(archive.folder), error.message());
 }
 
-void remove_folder(const fs::path* folder) {
-  std::error_code ignored;
-  fs::remove_all(*folder, ignored);
-}
-
 }  // namespace
 
 fs::path fetch_once(const Archive& archive, const fs::path& parent, const Reporter& reporter) {
@@ -109,8 +105,8 @@ fs::path fetch_once(const Archive& archive, const fs::path& parent, const Report
   if (is_folder(folder)) return folder;
 
   const fs::path draft = folder.string() + std::string(kUnfinishedSuffix);
-  remove_folder(&draft);
-  const Owned<const fs::path, remove_folder> removed_at_the_end(&draft);
+  fs::remove_all(draft, error);
+  const TemporaryPath removed_at_the_end(draft);
   fs::create_directory(draft, error);
   fetch_into(archive, draft, reporter);
   return folder;
