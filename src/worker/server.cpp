@@ -16,7 +16,7 @@
 namespace trtdyno::worker {
 namespace {
 
-const fs::path& created(const fs::path& folder) {
+fs::path created(const fs::path& folder) {
   std::error_code error;
   if (!folder.empty()) fs::create_directories(folder, error);
   if (error) reject("--folder: cannot make {}: {}", quote(folder.string()), error.message());
