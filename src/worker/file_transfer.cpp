@@ -1,6 +1,7 @@
 #include "worker/file_transfer.hpp"
 
 #include <fstream>
+#include <numeric>
 
 #include "core/fail.hpp"
 #include "core/hash.hpp"
@@ -12,17 +13,22 @@
 namespace trtdyno::worker {
 namespace {
 
-/// A model whose batch is fixed reads at least that many samples.
-std::size_t samples_read(const CalibrationOptions& calibration, const std::vector<Model>& models) {
-  auto count = static_cast<std::int64_t>(prepare::calibration_samples(calibration));
+/// How many images to send. Spreading over them picks what spreading over the whole folder would,
+/// if their number is a multiple of each count that is read.
+std::size_t images_to_send(const CalibrationOptions& calibration,
+                           const std::vector<Model>& models) {
+  // A model whose batch is fixed reads at least that many.
+  std::int64_t batch = 1;
   for (const Model& model : models) {
     const graph::OnnxModel* const onnx = runtime::data_of(model).onnx_or_null();
     if (onnx == nullptr) continue;
     for (const Port& input : onnx->signature.inputs) {
-      if (input.shape.size() == 4) count = std::max(count, input.shape.front());
+      if (input.shape.size() == 4) batch = std::max(batch, input.shape.front());
     }
   }
-  return static_cast<std::size_t>(count);
+  const auto least = static_cast<std::size_t>(batch);
+  return std::lcm(std::max(prepare::calibration_samples(calibration), least),
+                  std::max(prepare::kSamplesToLookAt, least));
 }
 
 /// The worker then finds the image broken, and deals with it as this process would.
@@ -67,7 +73,7 @@ fs::path FileTransfer::place(const fs::path& path) {
   return rename(path, store_ / target);
 }
 
-/// The worker gets just the `count` images that would be picked from the folder, and reads all.
+/// The worker gets just `count` of the images, evenly spread.
 fs::path FileTransfer::place_images(const fs::path& folder, std::size_t count) {
   const auto images = data::open_images(folder, reporter_);
   std::vector<fs::path> files;
@@ -103,7 +109,7 @@ std::string FileTransfer::place(const Model& model) {
 void FileTransfer::place_calibration(CalibrationOptions& calibration,
                                      const std::vector<Model>& models) {
   calibration.data = !shares_files_ && is_folder(calibration.data)
-                         ? place_images(calibration.data, samples_read(calibration, models))
+                         ? place_images(calibration.data, images_to_send(calibration, models))
                          : place(calibration.data);
   if (shares_files_ || calibration.cache.empty()) return;
   if (!path_exists(calibration.cache))

@@ -117,14 +117,15 @@ def test_the_timeout_bounds_the_start(cpu, net):
     assert Path("starts").read_text() == "start\n"
 
 
-def test_only_the_samples_that_are_read_travel(cpu, net):
+@pytest.mark.parametrize(("samples", "sent_images"), [(4, 4), (6, 12)])
+def test_only_the_samples_that_are_read_travel(cpu, net, samples, sent_images):
     save_images("images", 22)
     Path("images/archive.tar").write_bytes(b"the archive" * 1000)
-    options = ("bench", net, "--precision", "int8", "--calib", "images", "--calib-samples", 4)
+    options = ("bench", net, "--precision", "int8", "--calib", "images", "--calib-samples", samples)
     options += ("--preprocess", "stretch", *BRIEFLY)
     there = cpu.result(*options, "--worker", in_shell(f"tee sent | {WORKER}"))
     sent = Path("sent").read_bytes()
-    assert (sent.count(b"\x89PNG"), sent.count(b"the archive")) == (4, 0)
+    assert (sent.count(b"\x89PNG"), sent.count(b"the archive")) == (sent_images, 0)
     here = cpu.result(*options)
     assert (there["precision"], there["recipe"]) == (here["precision"], here["recipe"])
 
