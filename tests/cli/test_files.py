@@ -85,7 +85,7 @@ def command_lines(command, options):
         yield ["--suite=suite.in", *shared], [*read, "suite.in"]
     Path("m.engine").write_bytes(b"ftrt" + bytes(60))
     Path("m.engine.json").write_text("the user's")
-    yield ["m.engine"], ["m.engine", "m.engine.json"]
+    yield ["m.engine", *flags], ["m.engine", "m.engine.json"]
 
 
 def assert_refused(program, *arguments, status=2):

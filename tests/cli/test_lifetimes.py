@@ -14,7 +14,6 @@ from conftest import Program
 from support import children_of, save_model, wait_for
 
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
-LONG = ("--precision", "fp16", "--duration", "100s")
 
 
 @pytest.fixture
@@ -32,15 +31,11 @@ def temporary_folder(tmp_path):
 
 @pytest.fixture
 def large():
-    """Converting a model with external weights makes a temporary copy of them."""
+    """A model with external weights."""
     text = "(float[1,256] x) => (float[1,256] y) { y = MatMul(x, w) }"
     model = onnx.load(save_model("large.onnx", text, {"w": np.eye(256, dtype="f")}))
     onnx.save(model, "large.onnx", save_as_external_data=True, location="large.weights")
     return "large.onnx"
-
-
-def temporary_files():
-    return [name for _, _, names in os.walk("tmp") for name in names]
 
 
 def leftovers():
@@ -52,24 +47,28 @@ def with_default_signals():
         signal.signal(number, signal.SIG_DFL)
 
 
-def test_a_hangup_stops_the_work_and_leaves_no_file(cpu, large):
-    process = cpu.start(
-        "bench", large, *LONG, env={"TMPDIR": "tmp"}, preexec_fn=with_default_signals
-    )
-    wait_for(temporary_files)
+def start_isolated(cpu, model, duration="100s", signals=with_default_signals):
+    """Returns the command and its worker, once both have their temporary folders."""
+    arguments = ("bench", model, "--isolate", "--duration", duration)
+    process = cpu.start(*arguments, env={"TMPDIR": "tmp"}, preexec_fn=signals)
+    (worker,) = wait_for(lambda: children_of(process.pid))
+    wait_for(lambda: "onnxruntime" in Path(f"/proc/{worker}/maps").read_text())
+    assert leftovers()
+    return process, worker
+
+
+def test_a_hangup_stops_the_work_and_leaves_no_file(cpu, net):
+    process, _ = start_isolated(cpu, net)
     process.send_signal(signal.SIGHUP)
     process.communicate(timeout=60)
     assert (process.returncode, leftovers()) == (130, [])
 
 
 @pytest.mark.parametrize("sent", SIGNALS)
-def test_a_second_signal_ends_the_process_and_leaves_no_file(cpu, large, sent):
-    process = cpu.start(
-        "bench", large, *LONG, "--isolate", env={"TMPDIR": "tmp"}, preexec_fn=with_default_signals
-    )
-    wait_for(temporary_files)
+def test_a_second_signal_ends_the_process_and_leaves_no_file(cpu, net, sent):
+    process, worker = start_isolated(cpu, net)
     # The first signal now waits for the worker, which wakes when its parent has gone.
-    os.kill(children_of(process.pid)[0], signal.SIGSTOP)
+    os.kill(worker, signal.SIGSTOP)
     while process.poll() is None:
         process.send_signal(sent)
         time.sleep(0.05)
@@ -77,21 +76,17 @@ def test_a_second_signal_ends_the_process_and_leaves_no_file(cpu, large, sent):
     wait_for(lambda: not leftovers(), 10)
 
 
-def test_a_killed_worker_leaves_no_file(cpu, large):
-    process = cpu.start("bench", large, *LONG, "--isolate", env={"TMPDIR": "tmp"})
-    wait_for(temporary_files)
-    os.kill(children_of(process.pid)[0], signal.SIGKILL)
+def test_a_killed_worker_leaves_no_file(cpu, net):
+    process, worker = start_isolated(cpu, net)
+    os.kill(worker, signal.SIGKILL)
     process.communicate(timeout=60)
     assert (process.returncode, leftovers()) == (3, [])
 
 
-def test_under_nohup_a_hangup_stays_ignored(cpu, large):
-    process = cpu.start(
-        *("bench", large, "--precision", "fp16", "--duration", "500ms"),
-        env={"TMPDIR": "tmp"},
-        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN),
+def test_under_nohup_a_hangup_stays_ignored(cpu, net):
+    process, _ = start_isolated(
+        cpu, net, "1s", lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)
     )
-    wait_for(temporary_files)
     process.send_signal(signal.SIGHUP)
     process.communicate(timeout=60)
     assert process.returncode == 0
@@ -104,7 +99,7 @@ import os, numpy, trtdyno
 half, _ = trtdyno.convert("{large}", "fp16")
 def batches():
     yield numpy.ones((1, 256), "f")
-    assert len(os.listdir("tmp")) > 1
+    assert os.listdir("tmp")
     os.kill(os.getpid(), {int(sent)})
 trtdyno.convert("{large}", "int8", calib=batches())
 """
@@ -158,13 +153,17 @@ assert numpy.allclose(inferencer.run(x)["y"], y)
     run_briefly(script, code)
 
 
-def test_a_childs_exit_leaves_its_parents_weights(script, large):
+def test_a_childs_exit_leaves_its_parents_files(script, large):
     code = f"""
 import os, sys, trtdyno
 half, _ = trtdyno.convert("{large}", "fp16")
+benchmarker = trtdyno.Benchmarker(isolate=True, warmup=1, iterations=2)
+benchmarker.bench(half)
+folders = os.listdir("tmp")
 if os.fork() == 0:
     sys.exit()
 os.wait()
+assert folders and os.listdir("tmp") == folders
 half.save("half.onnx")
 assert trtdyno.check("half.onnx", against="{large}").check.passed
 """
