@@ -4,6 +4,8 @@ list(FILTER sources EXCLUDE REGEX "/main.cpp$")
 add_library(trtdyno_cli STATIC ${sources})
 target_include_directories(trtdyno_cli PUBLIC .)
 target_link_libraries(trtdyno_cli PUBLIC trtdyno_internal PRIVATE CLI11::CLI11)
+# They only read options and print.
+target_compile_options(trtdyno_cli PRIVATE $<$<CONFIG:Release>:-Og>)
 trtdyno_unity_groups(trtdyno_cli)
 target_precompile_headers(trtdyno_cli PRIVATE ${TRTDYNO_COMMON_HEADERS})
 
