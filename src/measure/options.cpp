@@ -12,10 +12,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Seconds kDefaultCap = 10s;
-constexpr Seconds kLongest = 24h * 7;
+constexpr Seconds kLongestSetting = 24h * 7;
 
 void check_time(std::string_view option, const std::optional<Seconds>& time, bool may_be_zero) {
-  if (time && !((*time > 0s || (may_be_zero && *time == 0s)) && *time <= kLongest)) {
+  if (time && !((*time > 0s || (may_be_zero && *time == 0s)) && *time <= kLongestSetting)) {
     reject("{}: expected a time above zero and up to a week, got {} s", option, time->count());
   }
 }
