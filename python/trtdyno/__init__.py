@@ -4,6 +4,8 @@ Keyword options are the command line's, with underscores: `bench(model, batch=8,
 Notes and warnings go to the logger "trtdyno".
 """
 
+import atexit
+
 from . import _native, _setup, modelopt
 from ._benchmarker import Benchmarker
 from ._errors import BackendError, Error, InputError
@@ -34,3 +36,4 @@ __all__ = [
 ]
 
 _setup.set_up(_native)
+atexit.register(_native.end_other_threads_calls)

@@ -1,6 +1,5 @@
 """Tells the C++ side of this Python: its import path, and its way to TensorRT's bindings."""
 
-import atexit
 import os
 import sys
 from pathlib import Path
@@ -32,4 +31,3 @@ def set_up(native: ModuleType) -> None:
     """TensorRT is imported only once something asks for it."""
     runner = [sys.executable, "-c", RUN_MODULE.format(import_path())]
     native.set_up([*map(os.fsencode, import_path())], [*map(os.fsencode, runner)], _open_driver)
-    atexit.register(native.end_other_threads_calls)

@@ -47,10 +47,6 @@ Bytes bytes_of(Tensor tensor) {
   return {owner->bytes(), owner};
 }
 
-Graph::Weight weight_in(const Bytes& data) {
-  return {data.size(), [data] { return data; }};
-}
-
 }  // namespace
 
 void clear_data(onnx::TensorProto& tensor) {
@@ -61,6 +57,10 @@ void clear_data(onnx::TensorProto& tensor) {
   tensor = std::move(empty);
 }
 
+Graph::Weight Graph::Weight::of(const Bytes& data) {
+  return {data.size(), [data] { return data; }};
+}
+
 Graph::Graph(onnx::ModelProto proto, bool external_weights)
     : proto_(std::make_unique<onnx::ModelProto>(std::move(proto))),
       weights_(std::make_shared<std::vector<Weight>>()),
@@ -68,11 +68,11 @@ Graph::Graph(onnx::ModelProto proto, bool external_weights)
   make_names_unique(*proto_->mutable_graph());
   for_each_tensor(*proto_, [&](onnx::TensorProto& tensor) {
     if (tensor.raw_data().size() > kLargestInside) {
-      store(tensor, weight_in(Bytes::own(std::move(*tensor.mutable_raw_data()))));
+      store(tensor, Weight::of(Bytes::own(std::move(*tensor.mutable_raw_data()))));
     } else if (tensor.ByteSizeLong() > 4 * kLargestInside && !tensor.has_raw_data() &&
                dtype_from_onnx(tensor.data_type()) &&
                tensor.data_location() != onnx::TensorProto::EXTERNAL) {
-      store(tensor, weight_in(typed_data(tensor, byte_size(dtype_of(tensor), {}))));
+      store(tensor, Weight::of(typed_data(tensor, byte_size(dtype_of(tensor), {}))));
     }
   });
 }
@@ -125,7 +125,7 @@ void Graph::write(onnx::TensorProto& tensor, Tensor value) {
   if (value.bytes().size() <= kLargestInside) {
     tensor.set_raw_data(std::string(as_text(value.bytes())));
   } else {
-    store(tensor, weight_in(bytes_of(std::move(value))));
+    store(tensor, Weight::of(bytes_of(std::move(value))));
   }
 }
 

@@ -25,6 +25,8 @@ class Graph {
   struct Weight {
     std::size_t size = 0;
     std::function<Bytes()> load;
+
+    static Weight of(const Bytes& data);
   };
 
   explicit Graph(onnx::ModelProto proto, bool external_weights = false);

@@ -52,10 +52,10 @@ std::optional<std::size_t> GraphIndex::count(const std::string& value) const {
   return entry(value).count;
 }
 
-void GraphIndex::declare(onnx::GraphProto& graph, const std::string& value, int type,
+void GraphIndex::declare(onnx::GraphProto& graph, const std::string& name, int type,
                          const std::string& like) const {
   onnx::ValueInfoProto& info = *graph.add_value_info();
-  info.set_name(value);
+  info.set_name(name);
   if (const onnx::TypeProto* const declared = declared_type(like)) *info.mutable_type() = *declared;
   auto& tensor = *info.mutable_type()->mutable_tensor_type();
   tensor.set_elem_type(type);

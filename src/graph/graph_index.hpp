@@ -17,7 +17,7 @@ using Node = onnx::NodeProto;
 /// It points into the graph, and is stale once nodes are added or removed.
 class GraphIndex {
  public:
-  explicit GraphIndex(const Graph& graph);
+  explicit GraphIndex(const Graph& model);
 
   /// Each before those that read it.
   const std::vector<const Node*>& nodes() const { return nodes_; }
@@ -38,7 +38,7 @@ class GraphIndex {
   std::optional<std::size_t> count(const std::string& value) const;
 
   /// Adds to `graph` the value_info of a new value, which has the shape of `like`.
-  void declare(onnx::GraphProto& graph, const std::string& value, int type,
+  void declare(onnx::GraphProto& graph, const std::string& name, int type,
                const std::string& like) const;
   /// A name that no value or node has yet, which it then counts as taken.
   std::string fresh_name(const std::string& wanted);

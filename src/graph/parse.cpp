@@ -192,9 +192,8 @@ Parsed parse(const Bytes& bytes, const fs::path& folder, const std::string& labe
   Parsed parsed{Graph(std::move(model), !external.files().empty()), external.files()};
   external.attach_to(parsed.graph);
   for (const auto& [place, data] : large) {
-    const Bytes owned(data, std::make_shared<Bytes>(bytes));
     parsed.graph.store(*parsed.graph.proto().mutable_graph()->mutable_initializer(place),
-                       {owned.size(), [owned] { return owned; }});
+                       Graph::Weight::of({data, std::make_shared<Bytes>(bytes)}));
   }
   return parsed;
 }

@@ -68,10 +68,9 @@ Calibration decode(const std::string& text) {
 }  // namespace
 
 Calibration read_calibration(const fs::path& path) {
-  const std::string text(trim(read_text_file(path)));
   return read_or_reject("--calib-cache: cannot use " + quote(path.string()),
                         "Give TensorRT's calibration cache, trtdyno's, or a new name",
-                        [&] { return decode(text); });
+                        [&] { return decode(std::string(trim(read_text_file(path)))); });
 }
 
 bool is_own_format(const fs::path& path) { return lowercase(path.extension().string()) == ".json"; }

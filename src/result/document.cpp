@@ -213,8 +213,7 @@ Json make_report_document(const std::string& command, const Report& report,
     document["round"] = encode(*report.round);
     Json& warnings = document.at("warnings");
     for (const std::string& text : report.round->warnings) {
-      if (std::find(warnings.begin(), warnings.end(), text) == warnings.end())
-        warnings.push_back(text);
+      if (!holds(warnings.get_ref<const Json::array_t&>(), Json(text))) warnings.push_back(text);
     }
   }
   for (const Comparison& comparison : report.comparisons)

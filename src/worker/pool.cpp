@@ -57,7 +57,7 @@ bool Pool::retire(Slot& slot, const std::string& cause, const Reporter& reporter
     slot.retired = true;
     freed_.notify_all();
   }
-  reporter.warn("worker-retired", "going on without {worker}: {cause}",
+  reporter.warn("worker-retired", "going on with one worker fewer, without {worker}: {cause}",
                 fmt::arg("worker", slot.client->label()), fmt::arg("cause", cause));
   return true;
 }

@@ -109,7 +109,9 @@ trtdyno.convert("{large}", "int8", calib=batches())
 
 
 def run_briefly(script, code):
-    process = script.start("import logging; logging.disable()" + code, start_new_session=True)
+    # Python 3.12 warns of any fork in a process that has threads.
+    quietly = "import logging, warnings; logging.disable(); warnings.simplefilter('ignore')"
+    process = script.start(quietly + code, start_new_session=True)
     try:
         errors = process.communicate(timeout=30)[1]
     finally:
