@@ -17,7 +17,7 @@ def form_of(log):
     """Each line up to its first value, without TensorRT's own lines and advice."""
     lines = [re.sub(r"^\[[^]]*\] ", "", line) for line in log.splitlines()]
     kept = [line for line in lines if line.startswith(("[I]", "&")) and "[TRT]" not in line]
-    forms = [re.sub(r"\d[\d.x]*", "N", re.split(r":| #| are ", line)[0]) for line in kept]
+    forms = [re.sub(r"\d[\d.x]*(e-\d+)?", "N", re.split(r":| #| are ", line)[0]) for line in kept]
     return [form for at, form in enumerate(forms) if form != forms[at - 1]]
 
 
