@@ -17,7 +17,10 @@ namespace {
 using backends::Purpose;
 
 Reply build(const Model& model, const Options& options) {
-  if (trtexec::is_chosen(options)) return trtexec::build(model, options);
+  if (trtexec::is_chosen(options)) {
+    const auto [result, plan] = trtexec::build(model, options);
+    return {{{result}}, plan};
+  }
   const Reporter reporter(options.observer);
   const prepare::BuiltPlan built = prepare::build_only(model, options, reporter);
   const auto manifest = runtime::data_of(built.plan).manifest.value_or(runtime::Manifest{});

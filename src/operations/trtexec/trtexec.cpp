@@ -2,7 +2,9 @@
 
 #include "backends/selection.hpp"
 #include "core/atomic_file.hpp"
+#include "core/fail.hpp"
 #include "core/hash.hpp"
+#include "core/scratch_folder.hpp"
 #include "core/system.hpp"
 #include "core/units.hpp"
 #include "data/shape_grammar.hpp"
@@ -40,7 +42,7 @@ class Run {
     if (tunes_remotely(extras_)) {
       reporter_.warn("only-built",
                      "with --remoteAutoTuningConfig trtexec only builds, so there is no latency");
-      return only_build().report.results.front();
+      return only_build().first;
     }
     source_.onnx ? add_onnx(true) : add_engine();
     add({"--exportTimes=" + file("times.json")});
@@ -65,7 +67,7 @@ class Run {
     return result_;
   }
 
-  worker::Reply only_build() {
+  std::pair<Result, Model> only_build() {
     if (!source_.onnx) reject("{} is already an engine; give the ONNX model", source_.label());
     add_onnx(false);
     const std::string skip = is_from(program_.release(), 8, 6) ? "--skipInference" : "--buildOnly";
@@ -85,7 +87,7 @@ class Run {
                                      result_.recipe,
                                      {},
                                      source_.onnx->signature.inputs};
-    return {{{result_}}, runtime::model_of_plan(plan, manifest)};
+    return {result_, runtime::model_of_plan(plan, manifest)};
   }
 
  private:
@@ -229,7 +231,7 @@ Result bench(const Model& model, const Options& options, const MeasureOptions& m
   return Run(model, options).time(measure);
 }
 
-worker::Reply build(const Model& model, const Options& options) {
+std::pair<Result, Model> build(const Model& model, const Options& options) {
   return Run(model, options).only_build();
 }
 
