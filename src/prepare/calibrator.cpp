@@ -99,11 +99,13 @@ std::size_t calibration_samples(const CalibrationOptions& options) {
   return options.samples.value_or(kUsualCalibrationSamples);
 }
 
-Calibrator::Calibrator(Model model, Options options, Reporter reporter, fs::path ranges_folder)
-    : model_(std::move(model)),
-      options_(std::move(options)),
-      reporter_(std::move(reporter)),
-      ranges_folder_(std::move(ranges_folder)) {}
+Calibrator::Calibrator(Model model, Options options, Reporter reporter)
+    : model_(std::move(model)), options_(std::move(options)), reporter_(std::move(reporter)) {}
+
+void Calibrator::keep_ranges_in(fs::path folder, bool same_data) {
+  ranges_folder_ = std::move(folder);
+  folder_has_same_data_ = same_data;
+}
 
 const Samples& Calibrator::samples() {
   return samples_ ? *samples_ : samples_.emplace(model_, options_, reporter_);
@@ -170,6 +172,8 @@ std::optional<Calibration> Calibrator::read_stored(const fs::path& file,
   const std::string model_hash = runtime::data_of(model_).identity().hash;
   const std::string path = file.string();
   const bool given_by_user = ranges_folder_.empty();
+  if (folder_has_same_data_ && saved.data_hash.empty() && saved.model_hash == model_hash)
+    return saved;
   if (!data_hash.empty() && saved.data_hash.empty() && given_by_user) {
     reporter_.warn("calibration-of-unknown-origin",
                    "{0} does not say what it was made from, and is used instead of --calib; "

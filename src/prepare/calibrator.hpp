@@ -34,8 +34,11 @@ struct CalibrationRequest {
 /// first asked for, and serves every precision that is tried. It is for one thread.
 class Calibrator {
  public:
-  /// With a `ranges_folder`, each format's ranges are kept there for a later run.
-  Calibrator(Model model, Options options, Reporter reporter, fs::path ranges_folder = {});
+  Calibrator(Model model, Options options, Reporter reporter);
+
+  /// Keeps each format's ranges in `folder`, for a later run. A file there that names this model
+  /// and no data is used only if the caller knows that the folder was filled from the `same_data`.
+  void keep_ranges_in(fs::path folder, bool same_data);
 
   const Model& model() const { return model_; }
   const Options& options() const { return options_; }
@@ -58,6 +61,7 @@ class Calibrator {
   Options options_;
   Reporter reporter_;
   fs::path ranges_folder_;
+  bool folder_has_same_data_ = false;
   std::optional<Samples> samples_;
   std::map<bool, graph::Graph> graphs_;
   std::optional<SampleRun> sample_run_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tasks/output_error.hpp"
+#include "trtdyno/result/tuning.hpp"
 #include "tune/tuning_data.hpp"
 
 namespace trtdyno::tuning {

@@ -82,7 +82,7 @@ class Tuner {
         lock_(folder_ / "journal.lock", reporter_),
         data_(model, options, tune, reporter_),
         workers_(options, data_.inputs(), tune, reporter_),
-        maker_(model, for_conversion(), workers_.features(), folder_, reporter_),
+        maker_(model, for_conversion(), workers_.features(), reporter_),
         journal_(open_journal(folder_ / kJournal, conditions())),
         search_(maker_.space(), data_.budget(), options.inputs.seed) {
     start_ -= to_nanos(Seconds(journal_.spent_s));
@@ -95,7 +95,7 @@ class Tuner {
       reporter_.warn(
           "calibrated-on-held-out",
           "--data and --calib are the same, so the calibration has seen the held-out samples");
-    maker_.plan();
+    maker_.plan(folder_, !journal_.attempts.empty());
     check_fits(journal_, maker_.space());
     // A worker may have been killed, or short of memory, so a failed trial gets one more try.
     std::vector<Attempt> failed;

@@ -23,11 +23,11 @@ double sensitivity_of(const precision::Block& block, const precision::Statistics
 }  // namespace
 
 VariantMaker::VariantMaker(const Model& model, Options options, const worker::Payload& backend,
-                           const fs::path& folder, Reporter reporter)
+                           Reporter reporter)
     : options_(std::move(options)),
       can_(backend.capabilities),
       reporter_(std::move(reporter)),
-      calibrator_(std::make_shared<prepare::Calibrator>(model, options_, reporter_, folder)),
+      calibrator_(std::make_shared<prepare::Calibrator>(model, options_, reporter_)),
       blocks_(precision::find_blocks(calibrator_->graph())) {
   calibrator_->samples();
   if (blocks_.empty())
@@ -81,7 +81,8 @@ bool VariantMaker::add_styles(const std::string& narrow) {
   return !sites.empty();
 }
 
-void VariantMaker::plan() {
+void VariantMaker::plan(const fs::path& folder, bool resuming) {
+  calibrator_->keep_ranges_in(folder, resuming);
   for (const precision::Block& block : blocks_)
     space_.regions.push_back(
         {.group = block.group,

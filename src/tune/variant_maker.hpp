@@ -18,13 +18,14 @@ struct ConvertedVariant {
 /// Makes a model's variants, each by editing the plan of a plain conversion.
 class VariantMaker {
  public:
-  /// Rejects what cannot be tuned, and does nothing slow. The ranges are kept in `folder`.
+  /// Rejects what cannot be tuned, and does nothing slow.
   VariantMaker(const Model& model, Options options, const worker::Payload& backend,
-               const fs::path& folder, Reporter reporter);
+               Reporter reporter);
   std::string calibration_hash() const;
 
-  /// Calibrates, unless an earlier run did, and plans the plain variants.
-  void plan();
+  /// Calibrates, unless an earlier run left its ranges in `folder`, and plans the plain variants.
+  /// `resuming` says that the journal there has trials, which were on these data.
+  void plan(const fs::path& folder, bool resuming);
   const Model& model() const { return calibrator_->model(); }
   const Space& space() const { return space_; }
   const std::vector<precision::Block>& blocks() const { return blocks_; }

@@ -156,3 +156,13 @@ def test_ranges_in_the_folder_serve_only_their_own_model(cpu):
     used, own = (json.loads(Path(f).read_text()) for f in ("out/int8-ranges.json", "own.json"))
     assert used["model_hash"] == own["model_hash"] != foreign["model_hash"]
     assert used["ranges"]["r3"] == pytest.approx(own["ranges"]["r3"], rel=0.05)
+
+
+def test_a_resumed_search_takes_ranges_that_do_not_name_their_data(cpu):
+    command = ("tune", residual_net(), *QUICKLY, "--max-error", "5%", "--max-trials", 2)
+    cpu(*command)
+    file = Path("out/int8-ranges.json")
+    stored = json.dumps(json.loads(file.read_text()) | {"data_hash": ""})
+    file.write_text(stored)
+    assert "resuming after 2 trials" in cpu(*command).stderr
+    assert file.read_text() == stored
