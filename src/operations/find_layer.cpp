@@ -8,9 +8,10 @@
 namespace trtdyno::operations {
 namespace {
 
-constexpr double kLargestHalf = 65504;
 // Values near FP32's own limit are masks, which mean minus infinity anyway.
 constexpr double kMaskMagnitude = 1e30;
+
+double largest_half() { return precision::find_format(DType::float16)->largest; }
 
 std::vector<graph::Value> values_of(const Side& side) {
   const graph::OnnxModel* const onnx = runtime::data_of(side.model).onnx_or_null();
@@ -18,9 +19,9 @@ std::vector<graph::Value> values_of(const Side& side) {
 }
 
 bool exceeds_half(const Tensor& tensor) {
+  const double largest = largest_half();
   for (std::size_t index = 0; index < tensor.size(); ++index) {
-    if (const double size = std::abs(tensor.get(index));
-        size > kLargestHalf && size < kMaskMagnitude)
+    if (const double size = std::abs(tensor.get(index)); size > largest && size < kMaskMagnitude)
       return true;
   }
   return false;
@@ -112,7 +113,7 @@ class LayerFinder {
       Difference& whole = seen.emplace_back(*find_named(all, name));
       if (name == overflow_)
         whole.problem = fmt::format("it reaches {:.3g}, and FP16 ends at {}", whole.reference_max,
-                                    kLargestHalf);
+                                    largest_half());
     }
     const auto is_the_mismatch = [&](const Difference& found) {
       return found.name == mismatch_.output.name && tasks::is_mismatch(found);
