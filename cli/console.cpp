@@ -7,6 +7,7 @@
 
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
+#include "core/redact.hpp"
 #include "core/text.hpp"
 #include "interrupt.hpp"
 #include "report/table.hpp"
@@ -76,13 +77,13 @@ void Console::error(std::string_view text) { write_line("error: " + printable_li
 
 void Console::write_line(const std::string& line, bool shown) {
   const std::scoped_lock lock(mutex_);
-  if (logging_ && !write_all(log_, as_bytes(line + "\n"))) {
+  if (logging_ && !write_all(log_, as_bytes(redacted_text(line) + "\n"))) {
     logging_ = false;
     to_stderr("warning: the log cannot be written any further; is the disk full?\n");
   }
   if (!shown) return;
   erase_progress();
-  to_stderr(line + "\n");
+  to_stderr(without_secrets(line) + "\n");
 }
 
 void Console::print(std::string_view text) {

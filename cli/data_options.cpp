@@ -28,7 +28,7 @@ const OptionGroup& data_options() {
   static const OptionGroup group{
       "Data",
       {
-          {"data", "SOURCE", "A folder of images, a .npz file of arrays, or dataset:imagenette",
+          {"data", "SOURCE", "Images, .npy or .npz files, Polygraphy .json, or dataset:imagenette",
            [](Settings& s, const Argument& a) { s.data.source = a.value; }},
           {"samples", "N", "Take only so many, evenly spread over the set",
            [](Settings& s, const Argument& a) { s.data.samples = to_int(a, 1, kMostInt); }},
@@ -37,12 +37,26 @@ const OptionGroup& data_options() {
   return group;
 }
 
+const OptionGroup& timed_data_options() {
+  static const OptionGroup group{
+      "Data",
+      {
+          {"data", "SOURCE", "Time on real samples in turn: images, .npy or .npz files",
+           [](Settings& s, const Argument& a) { s.options.inputs.data.source = a.value; }},
+          {"samples", "N", "How many of them, evenly spread (default: 64)",
+           [](Settings& s, const Argument& a) {
+             s.options.inputs.data.samples = to_int(a, 1, kMostInt);
+           }},
+      }};
+  return group;
+}
+
 const OptionGroup& image_options() {
   static const OptionGroup group{
       "Images (default: what the model tells)",
       {
           {"preprocess", "NAME",
-           "torchvision, caffe, random-crop, letterbox, stretch, or timm's or Hugging Face's JSON",
+           "A preset such as torchvision or letterbox, timm's or Hugging Face's JSON, or auto",
            [](Settings& s, const Argument& a) { images(s).preprocess = a.value; }},
           {"image-size", "HxW", "The size that the model takes, where it is free", set_size},
           {"resize", "N", "The short side before the centre crop",
@@ -61,6 +75,8 @@ const OptionGroup& image_options() {
            [](Settings& s, const Argument& a) { images(s).layout = a.value; }},
           {"exif", "", "Turn each image as its EXIF orientation says",
            [](Settings& s, const Argument&) { images(s).exif = true; }},
+          {"skip-unreadable", "", "Leave out the images that cannot be read",
+           [](Settings& s, const Argument&) { images(s).skip_unreadable = true; }},
       }};
   return group;
 }

@@ -16,6 +16,8 @@ Failure current_failure(const Names& words) {
     return {fmt::format("{}\nFor example, with your own sizes:\n  {}", error.what(),
                         shell_line(mended)),
             kBadInput};
+  } catch (const CheckFailed& error) {
+    return {error.what(), kCheckFailed, error.result()};
   } catch (const InputError& error) {
     return {error.what(), kBadInput};
   } catch (const Cancelled& error) {

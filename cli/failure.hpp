@@ -4,12 +4,15 @@
 #include <string>
 
 #include "command.hpp"
+#include "trtdyno/result.hpp"
 
 namespace trtdyno::cli {
 
 struct Failure {
   std::string message;
   ExitStatus status;
+  /// Of a check that failed.
+  std::optional<Result> result;
 };
 
 /// Describes the exception being handled. `words` are the command line, to show a mended one; none

@@ -4,6 +4,7 @@
 #include "measure/options.hpp"
 #include "operations/timed_engine.hpp"
 #include "precision/formats.hpp"
+#include "prepare/real_inputs.hpp"
 #include "suite.hpp"
 #include "sweep.hpp"
 
@@ -55,23 +56,35 @@ Observer observer_for(const std::string& id, Observer shared) {
   return shared;
 }
 
-/// In `--precision fp16,int8 --calib DIR`, the calibration is meant for the one that needs it.
+/// In `--precision fp16,int8 --calib DIR`, the method and the cache are for the one that has
+/// ranges, and FP32 takes no samples at all.
 void leave_calibration_to_8_bits(std::vector<JobSpec>& specs) {
   const auto needs_it = [](const JobSpec& spec) {
     const std::string& precision = spec.settings.options.recipe.precision;
     return precision::is_quantised(precision) || precision == "best";
   };
+  const auto is_lowered = [](const JobSpec& spec) {
+    return !holds(Names{"", "fp32"}, spec.settings.options.recipe.precision);
+  };
   for (JobSpec& spec : specs) {
     Options& options = spec.settings.options;
     const auto shares_it = [&](const JobSpec& other) {
       const Recipe& theirs = other.settings.options.recipe;
-      return needs_it(other) && theirs.calibration == options.recipe.calibration &&
+      return (needs_it(other) || (is_lowered(other) && !is_lowered(spec))) &&
+             theirs.calibration == options.recipe.calibration &&
              theirs.timing_only == options.recipe.timing_only;
     };
     if (needs_it(spec) || std::ranges::none_of(specs, shares_it)) continue;
-    if (!options.recipe.calibration.data.empty() && spec.settings.data.source.empty())
-      options.images = {};
-    options.recipe.calibration = {};
+    CalibrationOptions& calibration = options.recipe.calibration;
+    if (is_lowered(spec)) {
+      calibration = {.data = calibration.data, .samples = calibration.samples};
+    } else {
+      if (!calibration.data.empty() && spec.settings.data.source.empty() &&
+          !prepare::has_sets_to_read(options.inputs))
+        options.images = {};
+      calibration = {};
+      options.recipe.check = true;
+    }
     options.recipe.timing_only = false;
   }
 }

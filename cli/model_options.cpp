@@ -91,8 +91,11 @@ const OptionGroup& content_options() {
   static const OptionGroup group{
       "Input data",
       {
-          {"input", "[NAME=]FILE...", "Real data, from a .npy, .npz, Polygraphy .json or raw file",
-           add_input},
+          {"input", "[NAME=]FILE...",
+           "An image, a .npy, .npz, Polygraphy .json or raw file, or a folder", add_input},
+          {"generated-inputs", "",
+           "Generate inputs even where their values decide the work, or the data lack them",
+           [](Settings& s, const Argument&) { s.options.inputs.generated = true; }},
           {"seed", "N", "The seed of generated inputs and of a search (default: 0)",
            [](Settings& s, const Argument& a) {
              s.options.inputs.seed = static_cast<std::uint64_t>(

@@ -69,6 +69,8 @@ const OptionGroup& load_mode_options();
 const OptionGroup& energy_options();
 const OptionGroup& sensor_options();
 const OptionGroup& data_options();
+/// The same two options, for a model that is timed.
+const OptionGroup& timed_data_options();
 const OptionGroup& image_options();
 const OptionGroup& label_options();
 const OptionGroup& output_options();

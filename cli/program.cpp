@@ -5,6 +5,7 @@
 #include "command.hpp"
 #include "command_files.hpp"
 #include "core/fail.hpp"
+#include "core/redact.hpp"
 #include "failure.hpp"
 #include "interrupt.hpp"
 #include "model_line.hpp"
@@ -17,6 +18,11 @@ namespace {
 
 /// A program that asked for JSON gets some.
 void publish_failure(const Call& call, const Failure& failure) {
+  if (failure.result) {
+    call.publish(to_text(*failure.result),
+                 result::make_document(call.invocation.command->name, {*failure.result}));
+    return;
+  }
   if (call.settings.json.empty()) return;
   const std::string path = call.invocation.operands.empty() ? "" : call.operand();
   const std::string name = prepare::name_for(path);
@@ -104,7 +110,8 @@ int run_program(
     return invocation.command != nullptr ? execute(absorb_own_options(invocation)) : kDone;
   } catch (...) {
     const Failure failure = current_failure(arguments);
-    std::ignore = std::fputs(("error: " + printable_lines(failure.message) + "\n").c_str(), stderr);
+    std::ignore = std::fputs(
+        ("error: " + without_secrets(printable_lines(failure.message)) + "\n").c_str(), stderr);
     return failure.status;
   }
 }

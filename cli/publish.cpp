@@ -2,12 +2,14 @@
 
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
+#include "core/redact.hpp"
 #include "report/accuracy_text.hpp"
 #include "report/html/page.hpp"
 #include "report/overview.hpp"
 #include "report/precision_text.hpp"
 #include "report/trace.hpp"
 #include "result/document.hpp"
+#include "result/reading.hpp"
 
 namespace trtdyno::cli {
 namespace {
@@ -19,7 +21,7 @@ constexpr int kSweepTimePerSavingTime = 20;
 bool wholly_failed(const Json& document) {
   const auto failed = [](const Json& result) {
     return result.at("status") != "ok" && !result.contains("latency_ms") &&
-           !result.contains("accuracy");
+           !result.contains("accuracy") && !result.contains(Json::json_pointer("/precision/check"));
   };
   const auto results = document.find("results");
   return results != document.end() && !results->empty() &&
@@ -35,15 +37,15 @@ bool holds_earlier_output(const fs::path& target) {
 Json document_of(const Call& call, const Report& report, const std::vector<Diagnostic>& own) {
   Json document = result::make_report_document(call.invocation.command->name, report, own);
   document["arguments"] = call.invocation.words;
-  return document;
+  return redacted(std::move(document));
 }
 
 }  // namespace
 
 void Call::publish(const std::string& text, Json document, std::vector<Rendering> others) const {
   document["arguments"] = invocation.words;
-  if (!settings.json.empty()) others.push_back({settings.json, dump(document)});
-  if (!settings.takes_standard_output()) others.push_back({"-", text});
+  if (!settings.json.empty()) others.push_back({settings.json, dump(redacted(document))});
+  if (!settings.takes_standard_output()) others.push_back({"-", without_secrets(text)});
   if (wholly_failed(document))
     std::erase_if(others, [](const Rendering& file) { return holds_earlier_output(file.target); });
   // Each is tried even if another fails, so that a full disk or a closed pipe loses nothing.
@@ -75,7 +77,7 @@ void publish_report(const Call& call, const Report& report,
                     const std::vector<result::GateCheck>& gate, const Reporter& own) {
   const Settings& settings = call.settings;
   const Reporter reporter(settings.options.observer);
-  report::warn_of_slow_int8(report.results, reporter);
+  report::warn_of_results(report.results, reporter);
   std::vector<Diagnostic> said = own.diagnostics();
   std::ranges::copy(reporter.diagnostics(), std::back_inserter(said));
   Json document = document_of(call, report, said);
@@ -86,11 +88,15 @@ void publish_report(const Call& call, const Report& report,
     for (const result::GateCheck& check : gate)
       document["gate"]["checks"].push_back(result::encode(check));
   }
-  const report::Collection all{
-      report,
-      gate,
-      {report::run_of(document)},
-      report::labelled_warnings(report, texts_of(said, Severity::warning))};
+  // Every format is made from the redacted document.
+  report::Collection all;
+  if (std::ranges::count(settings.documents(), fs::path()) + (settings.json.empty() ? 0 : 1) <
+      std::ssize(settings.documents())) {
+    const Json clean = redacted(document);
+    all = {result::decode_report(clean), result::decode_gate(clean), {report::run_of(clean)}};
+    all.warnings = report::labelled_warnings(
+        all.report, redacted(texts_of(said, Severity::warning)).get<Names>());
+  }
   call.publish(to_text(report) + report::gate_text(gate), std::move(document),
                render(settings, all));
 }

@@ -24,6 +24,14 @@ target_link_libraries(trtdyno_internal PUBLIC trtdyno_core PRIVATE
 set_source_files_properties(report/html/layout.cpp PROPERTIES COMPILE_OPTIONS -O0
                             SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 trtdyno_unity_groups(trtdyno_internal)
+# Part of the engine cache's key, so that a corrected conversion never serves an old engine.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp)
+add_custom_command(OUTPUT identity.cpp DEPENDS ${sources} ${core_sources} ${headers}
+                   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=identity.cpp
+                           -P ${PROJECT_SOURCE_DIR}/cmake/SourceIdentity.cmake)
+target_sources(trtdyno_internal PRIVATE identity.cpp)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/identity.cpp PROPERTIES
+                            SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 target_precompile_headers(trtdyno_internal PRIVATE ${TRTDYNO_COMMON_HEADERS})
 
 # The public library, which exports only what include/ marks.

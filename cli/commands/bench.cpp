@@ -48,7 +48,8 @@ class BenchRun {
     const Reporter reporter(settings_.options.observer);
     std::vector<result::GateCheck> gate;
     if (!settings_.baseline.empty() && !interrupted()) gate = run_gate(baseline, report, reporter);
-    if (!std::ranges::all_of(gate, &result::GateCheck::passed) || misses_limit(report, reporter))
+    if (!std::ranges::all_of(gate, &result::GateCheck::passed) ||
+        result::misses_limit(report.results))
       worsen(kCheckFailed);
     publish_report(call_, report, gate, reporter);
     return interrupted() ? kInterrupted : status_;
@@ -113,6 +114,7 @@ class BenchRun {
   std::vector<result::GateCheck> run_gate(const std::vector<Result>& baseline, const Report& report,
                                           const Reporter& reporter) {
     std::vector<Result> lockstep;
+    std::set<std::string> remeasured;
     const auto remeasure = [&](const std::string& id) {
       reporter.note(
           "measuring-again",
@@ -120,7 +122,8 @@ class BenchRun {
           fmt::arg("id", id));
       for (JobSpec& spec : specs_) spec.settings.options.cache.fresh = is_onnx(spec);
       if (!settings_.parallel) return try_one(*std::ranges::find(specs_, id, &JobSpec::id));
-      if (lockstep.empty())
+      // A lockstep run gives each model one more measurement.
+      if (!remeasured.insert(id).second || lockstep.empty())
         lockstep = with_round(bench_parallel(open_jobs(call_, specs_), settings_.options.observer));
       return *std::ranges::find(lockstep, id, &Result::id);
     };
@@ -134,15 +137,6 @@ class BenchRun {
     } catch (const InputError&) {
       return false;
     }
-  }
-
-  static bool misses_limit(const Report& report, const Reporter& reporter) {
-    const auto limited = [](const Result& result) { return result.latency_limit.has_value(); };
-    if (std::ranges::none_of(report.results, limited) ||
-        result::best_within_limit(report.results) != nullptr)
-      return false;
-    reporter.warn("limit-not-met", "nothing that was measured meets --latency-limit");
-    return true;
   }
 
   void worsen(ExitStatus status) {
@@ -185,26 +179,26 @@ Command bench_command() {
            [](Settings& s, const Argument& a) { s.margin = parse_percentage(a.flag(), a.value); }},
       },
       false};
-  return {
-      .name = "bench",
-      .summary = "Measure latency, throughput and energy",
-      .examples =
-          "Examples:\n"
-          "  trtdyno bench model.onnx --energy\n"
-          "  trtdyno bench model.onnx --shape images:8x3x224x224 --copies --json result.json\n"
-          "  trtdyno bench model.onnx --batch 1,8,32 --latency-limit p99:5ms\n"
-          "  trtdyno bench a.engine@dla-core=0 b.engine --parallel\n"
-          "  trtdyno bench --suite models.json --baseline old.json",
-      .operand = "MODEL...",
-      .operand_help =
-          "ONNX files or TensorRT engines; FILE@option=value,... sets one model's options",
-      .groups =
-          {&shape_options(),     &content_options(), &timing_options(),    &length_options(),
-           &load_mode_options(), &energy_options(),  &sensor_options(),    &own,
-           &worker_options(),    &cluster_options(), &output_options(),    &table_options(),
-           &name_options(),      &backend_options(), &precision_options(), &calibration_options(),
-           &image_options(),     &network_options(), &builder_options(),   &load_options()},
-      .run = [](const Call& call) { return BenchRun(call).run(); }};
+  return {.name = "bench",
+          .summary = "Measure latency, throughput and energy",
+          .examples =
+              "Examples:\n"
+              "  trtdyno bench model.onnx --energy\n"
+              "  trtdyno bench model.onnx --shape images:8x3x224x224 --copies --json result.json\n"
+              "  trtdyno bench model.onnx --batch 1,8,32 --latency-limit p99:5ms\n"
+              "  trtdyno bench a.engine@dla-core=0 b.engine --parallel\n"
+              "  trtdyno bench --suite models.json --baseline old.json",
+          .operand = "MODEL...",
+          .operand_help =
+              "ONNX files or TensorRT engines; FILE@option=value,... sets one model's options",
+          .groups = {&shape_options(),     &content_options(),     &timed_data_options(),
+                     &timing_options(),    &length_options(),      &load_mode_options(),
+                     &energy_options(),    &sensor_options(),      &own,
+                     &worker_options(),    &cluster_options(),     &output_options(),
+                     &table_options(),     &name_options(),        &backend_options(),
+                     &precision_options(), &calibration_options(), &image_options(),
+                     &network_options(),   &builder_options(),     &load_options()},
+          .run = [](const Call& call) { return BenchRun(call).run(); }};
 }
 
 }  // namespace trtdyno::cli

@@ -1,6 +1,7 @@
 #include "command.hpp"
 #include "core/fail.hpp"
 #include "core/units.hpp"
+#include "report/accuracy_text.hpp"
 #include "report/result_text.hpp"
 #include "result/document.hpp"
 #include "worker/client.hpp"
@@ -33,6 +34,8 @@ ExitStatus run_build(const Call& call) {
 
   const worker::Reply built = execute(
       settings, {{worker::Operation::build, settings.options}, {call.model(call.operand())}});
+  if (!built.plan && !built.report.results.empty())
+    throw CheckFailed(built.report.results.front().error, built.report.results.front());
   if (!built.plan) fail("the worker sent no engine");
   built.plan->save(settings.output, saving);
 
@@ -40,12 +43,16 @@ ExitStatus run_build(const Call& call) {
   Json document = result::make_document("build", {result});
   document["results"][0]["engine"] = {{"path", settings.output.string()},
                                       {"bytes", built.plan->bytes().size()}};
-  call.publish(fmt::format("{}: {}, {} {} in {}\n", printable(settings.output.string()),
-                           format_bytes(built.plan->bytes().size()),
-                           result.engine_cache == "hit" ? "from the cache of" : "built by",
-                           report::describe_backend(result.backend),
-                           format_wall_time(result.wall_ms.build.value_or(0))),
-               std::move(document));
+  call.publish(
+      fmt::format("{}: {}, {} {} in {}\n{}", printable(settings.output.string()),
+                  format_bytes(built.plan->bytes().size()),
+                  result.engine_cache == "hit" ? "from the cache of" : "built by",
+                  report::describe_backend(result.backend),
+                  format_wall_time(result.wall_ms.build.value_or(0)),
+                  result.precision.check
+                      ? fmt::format("  {}\n", report::describe_verdict(*result.precision.check))
+                      : ""),
+      std::move(document));
   return kDone;
 }
 
@@ -69,9 +76,9 @@ Command build_command() {
               "  trtdyno build model.onnx -o model.engine --profile x:1x3x224x224..32x3x224x224",
           .operand = "MODEL",
           .operand_help = "An ONNX file",
-          .groups = {&own, &shape_options(), &precision_options(), &calibration_options(),
-                     &image_options(), &network_options(), &builder_options(), &backend_options(),
-                     &worker_options(), &output_options()},
+          .groups = {&own, &shape_options(), &content_options(), &precision_options(),
+                     &calibration_options(), &image_options(), &network_options(),
+                     &builder_options(), &backend_options(), &worker_options(), &output_options()},
           .run = run_build};
 }
 

@@ -2,6 +2,7 @@
 #include "core/fail.hpp"
 #include "core/signature.hpp"
 #include "core/units.hpp"
+#include "data/shape_grammar.hpp"
 #include "data/tensor_files.hpp"
 #include "model_line.hpp"
 #include "publish.hpp"
@@ -35,6 +36,15 @@ void set_reference(const Call& call, CheckOptions& options) {
     options.against_options.backend.name = options.against->is_engine() ? "auto" : "ort-cpu";
 }
 
+/// "1e-3" for every output, or "NAME:1e-3", or several joined by commas.
+void add_tolerances(std::map<std::string, double>& tolerances, const Argument& argument) {
+  const std::string& text = argument.value;
+  const std::string first = text.substr(0, text.find(','));
+  for (const auto& [name, value] :
+       data::parse_named(argument.flag(), {to_number(first) ? "*:" + text : text}, "boxes:0.5"))
+    add_named(tolerances, {{name, to_double({argument.option, value})}}, argument);
+}
+
 ExitStatus run_check(const Call& call) {
   const Settings& settings = call.settings;
   CheckOptions options = settings.check;
@@ -56,12 +66,16 @@ Command check_command() {
            "A model, with any @options, or saved outputs (default: the ONNX in FP32 on the CPU)",
            [](Settings& s, const Argument& a) { s.against = a.value; }},
           {"max-error", "PERCENT",
-           "Of the reference's largest value (default: what suits the precision)",
+           "Judge the worst element instead, over the reference's largest value",
            [](Settings& s, const Argument& a) {
              s.check.max_relative_error = parse_percentage(a.flag(), a.value);
            }},
-          {"min-cosine", "X", "The least cosine similarity (default: likewise)",
+          {"min-cosine", "X", "Judge the cosine similarity instead",
            [](Settings& s, const Argument& a) { s.check.min_cosine = to_double(a); }},
+          {"atol", "[NAME:]X...", "Judge each element by an absolute tolerance, as Polygraphy does",
+           [](Settings& s, const Argument& a) { add_tolerances(s.check.absolute_tolerances, a); }},
+          {"rtol", "[NAME:]X...", "The same, by a relative one. An element fails if it passes both",
+           [](Settings& s, const Argument& a) { add_tolerances(s.check.relative_tolerances, a); }},
           {"find-layer", "", "On a mismatch, name the first tensor that goes wrong",
            [](Settings& s, const Argument&) { s.check.find_layer = true; }},
           output_option("save-inputs", "Write the inputs to a .npy, .npz or Polygraphy .json file",

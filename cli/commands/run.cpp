@@ -4,6 +4,7 @@
 #include "core/fail.hpp"
 #include "core/units.hpp"
 #include "data/tensor_files.hpp"
+#include "operations/timed_engine.hpp"
 #include "prepare/prepare.hpp"
 #include "report/result_text.hpp"
 #include "report/table.hpp"
@@ -60,28 +61,20 @@ std::string describe_values(const Tensor& tensor) {
                      not_finite > 0 ? fmt::format(", {} NaN or infinite", not_finite) : "");
 }
 
-std::vector<TensorInfo> infos_of(const std::vector<TensorInfo>& order, const TensorMap& tensors) {
-  std::vector<TensorInfo> infos;
-  infos.reserve(order.size());
-  for (const TensorInfo& info : order)
-    infos.push_back({info.name, tensors.at(info.name).dtype(), tensors.at(info.name).shape()});
-  return infos;
-}
-
 void publish(const Call& call, const Engine& engine, const Iterations& all,
              const Reporter& reporter) {
   Result result = prepare::data_of(engine).origin;
   result.id = result.name;
-  result.inputs = infos_of(engine.inputs(), all.inputs.front());
+  result.inputs = operations::infos_of(engine.inputs(), all.inputs.front());
   reporter.add_to(result);
-  const std::vector<TensorInfo> outputs = infos_of(engine.outputs(), all.outputs.front());
+  const std::vector<TensorInfo>& outputs = result.outputs =
+      operations::infos_of(engine.outputs(), all.outputs.front());
   report::Table table;
   for (const TensorInfo& output : outputs) {
     table.add({output.name, format_type(output.dtype, output.shape),
                describe_values(all.outputs.front().at(output.name))});
   }
   Json document = result::make_document("run", {result});
-  document["results"][0]["outputs"] = outputs;
   document["results"][0]["iterations"] = all.outputs.size();
   const std::string which =
       all.outputs.size() > 1 ? fmt::format(", the first of {} iterations", all.outputs.size()) : "";

@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include "core/redact.hpp"
 #include "core/text.hpp"
 #include "interrupt.hpp"
 
@@ -9,7 +10,8 @@ namespace trtdyno::cli::trtexec {
 namespace {
 
 void print(std::FILE* stream, std::string_view text) {
-  std::ignore = std::fwrite(text.data(), 1, text.size(), stream);
+  const std::string shown = without_secrets(std::string(text));
+  std::ignore = std::fwrite(shown.data(), 1, shown.size(), stream);
   std::ignore = std::fflush(stream);
 }
 

@@ -5,8 +5,11 @@
 #include "core/fail.hpp"
 #include "data/shape_grammar.hpp"
 #include "failure.hpp"
+#include "graph/serialise.hpp"
 #include "interrupt.hpp"
 #include "prepare/build_plan.hpp"
+#include "prepare/checks.hpp"
+#include "prepare/outcome.hpp"
 #include "prepare/prepare.hpp"
 #include "runtime/file_uses.hpp"
 #include "trtexec/echo.hpp"
@@ -125,17 +128,19 @@ class StandIn {
     const Nanos start = now();
     log_.info("Start parsing network model\nFinish parsing network model");
     if (host_.is_onnxruntime()) {
+      prepare::check_calibration(options_.recipe.calibration);
       const auto backend =
           backends::open_backend(options_, backends::Purpose::run, nullptr, reporter_);
       const prepare::Lowered lowered =
-          prepare::lower_for(*backend, model_, options_, reporter_).run();
+          prepare::lower_for(*backend, model_, options_, reporter_, prepare::Use::stand_in).run();
       prepare::warn_of_precision(lowered.precision, reporter_);
       model_ = lowered.model;
     } else {
       Options building = options_;
       building.load = {};
       if (options_.load.profile != 0) building.inputs = {};
-      const prepare::BuiltPlan built = prepare::build_only(model_, building, reporter_);
+      const prepare::BuiltPlan built =
+          prepare::build_only(model_, building, reporter_, prepare::Use::stand_in);
       if (built.cache == "hit")
         log_.info("The engine comes from trtdyno's cache; --noBuilderCache builds it again.");
       options_.load.allow_host_code = options_.recipe.builder.version_compatible;
@@ -154,7 +159,7 @@ class StandIn {
       return;
     }
     log_.warn(host_.backend + " has no engines, so --saveEngine saves the ONNX model.");
-    model_.save(path);
+    graph::save(*runtime::onnx_of(model_).graph, path);
   }
 
   Engine load() {

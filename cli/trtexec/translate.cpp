@@ -219,6 +219,7 @@ void add_run_shapes(const Flags& flags, const std::vector<Port>& ports, bool kee
 Options options_for(const Flags& flags, const Host& host, const Model& model, Log& log) {
   Options options{
       .backend = {.name = host.backend},
+      .inputs = {.generated = true},
       .load = {.profile = flags.count("useProfile", 0), .lean_runtime = flags.text("leanDLLPath")},
       .observer = log.observer()};
   if (flags.has("device") && (!host.on_cpu() || flags.count("device", 0) > 0))

@@ -16,7 +16,7 @@ struct BenchmarkerData;
 /// forked child it starts afresh, with a worker of its own.
 class TRTDYNO_API Benchmarker {
  public:
-  /// In this process.
+  /// In this process, unless the backend would make that grow with each model.
   Benchmarker();
   explicit Benchmarker(const WorkerOptions& worker);
   Benchmarker(Benchmarker&&) noexcept;

@@ -15,6 +15,7 @@ struct NetworkData;
 }
 
 /// Builds an ONNX model into a TensorRT engine by `options.recipe`, through the engine cache.
+/// Throws CheckFailed.
 TRTDYNO_API Model build(const Model& model, const Options& options = {});
 
 /// The steps of build(), one call each, past the engine cache:

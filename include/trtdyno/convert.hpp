@@ -13,7 +13,7 @@ struct Converted {
   Result result;
 };
 
-/// Rewrites an ONNX model in `options.recipe.precision`. It needs no GPU.
+/// Rewrites an ONNX model in `options.recipe.precision`. It needs no GPU. Throws CheckFailed.
 TRTDYNO_API Converted convert(const Model& model, const Options& options);
 
 }  // namespace trtdyno

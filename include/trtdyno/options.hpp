@@ -42,7 +42,14 @@ struct BackendOptions {
   TrtexecOptions trtexec;
 };
 
-/// A .npy, .npz, Polygraphy JSON or raw file.
+struct DataOptions {
+  /// Images, arrays named for the inputs, or "dataset:imagenette". See docs/inputs.md.
+  std::string source;
+  /// Takes only so many samples, evenly spread over the set.
+  std::optional<std::size_t> samples;
+};
+
+/// An image, a .npy, .npz, Polygraphy JSON or raw file, or a folder of images or of arrays.
 struct InputFile {
   /// The input that it feeds. May be empty if the file names its tensors, or there is one input.
   std::string name;
@@ -61,6 +68,12 @@ struct InputOptions {
   std::vector<InputFile> files;
   TensorMap tensors;
   std::uint64_t seed = 0;
+  /// The tensors of several inferences, which take turns.
+  std::vector<TensorMap> runs;
+  /// A set whose samples take turns; 64 by default.
+  DataOptions data;
+  /// Generates inputs even where their values decide the work, or where real data lack them.
+  bool generated = false;
 };
 
 struct LoadOptions {
@@ -85,8 +98,8 @@ struct CacheOptions {
 
 /// How an image becomes an input. What is not set comes from the model, or else from `preprocess`.
 struct ImageOptions {
-  /// "torchvision", "caffe", "random-crop", "letterbox" or "stretch", or the path of timm's or
-  /// Hugging Face's configuration. By default, what the model tells.
+  /// A preset such as "torchvision", the path of timm's or Hugging Face's configuration, or "auto"
+  /// for labelled data. By default, what the model tells.
   std::string preprocess;
   /// The height and the width, where the model leaves them free.
   Shape size;
@@ -105,6 +118,8 @@ struct ImageOptions {
   std::string layout;
   /// Turns each image as its EXIF orientation says.
   bool exif = false;
+  /// Leaves out the images that cannot be read, which are otherwise an error.
+  bool skip_unreadable = false;
 
   bool operator==(const ImageOptions&) const = default;
 };

@@ -84,8 +84,7 @@ struct BuilderOptions {
 
 /// Where the ranges for INT8 and FP8 come from.
 struct CalibrationOptions {
-  /// A folder of images, "dataset:imagenette", or a .npy, .npz or Polygraphy JSON file.
-  /// FP16 and BF16 take their sample run from it too.
+  /// As DataOptions::source. FP16 and BF16 take their samples from it too.
   std::string data;
   /// Evenly spread over the data; 256 by default.
   std::optional<std::size_t> samples;
@@ -116,6 +115,8 @@ struct Recipe {
   /// Gives the inputs and outputs the 16-bit type too.
   bool convert_io = false;
   CalibrationOptions calibration;
+  /// False delivers a lower precision without comparing its outputs with the model's own.
+  bool check = true;
 };
 
 }  // namespace trtdyno

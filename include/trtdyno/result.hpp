@@ -3,11 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "trtdyno/diagnostic.hpp"
+#include "trtdyno/error.hpp"
 #include "trtdyno/export.hpp"
 #include "trtdyno/result/accuracy.hpp"
 #include "trtdyno/result/check.hpp"
@@ -61,6 +63,22 @@ struct Result {
   std::optional<OutputCheck> check;
   /// The notes and the warnings, with their codes.
   std::vector<Diagnostic> diagnostics;
+  /// With the shapes that the first inference gave them.
+  std::vector<TensorInfo> outputs;
+  /// How many different inputs took turns, where there were several.
+  std::optional<std::size_t> input_sets;
+};
+
+/// A model in a lower precision gives other outputs than its source, so it is not delivered.
+class TRTDYNO_API CheckFailed : public Error {
+ public:
+  CheckFailed(const std::string& message, Result result)
+      : Error(message), result_(std::make_shared<const Result>(std::move(result))) {}
+  /// Its `precision.check` has the figures.
+  const Result& result() const { return *result_; }
+
+ private:
+  std::shared_ptr<const Result> result_;
 };
 
 /// The results of several jobs.

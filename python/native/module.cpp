@@ -1,9 +1,12 @@
+#include <nanobind/stl/string.h>
+
 #include "api.hpp"
 #include "core/scratch_folder.hpp"
 #include "core/system.hpp"
 #include "program.hpp"
 #include "python_driver.hpp"
 #include "trtdyno/error.hpp"
+#include "trtdyno/result.hpp"
 
 namespace trtdyno::python {
 namespace {
@@ -17,6 +20,13 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     std::rethrow_exception(thrown);
   } catch (const Cancelled&) {
     raise_cancelled();
+  } catch (const CheckFailed& error) {
+    const nb::str text = to_text(trtdyno::to_text(error.result()));
+    const nb::object result =
+        nb::module_::import_("trtdyno._results")
+            .attr("result_of")(nb::make_tuple(to_json(error.result()), text, nb::make_tuple(text)));
+    const nb::object type = nb::module_::import_("trtdyno._errors").attr("CheckFailed");
+    PyErr_SetObject(type.ptr(), type(to_text(error.what()), result).ptr());
   } catch (const InputError& error) {
     raise("InputError", error);
   } catch (const Error& error) {

@@ -2,6 +2,7 @@
 #include "operations/batch_evaluation.hpp"
 #include "remote.hpp"
 #include "report/html/page.hpp"
+#include "report/precision_text.hpp"
 #include "trtdyno/build.hpp"
 #include "trtdyno/convert.hpp"
 #include "trtdyno/tune.hpp"
@@ -19,9 +20,11 @@ template <class Work>
 nb::tuple outcome_of(const Work& work) {
   Report report;
   std::string json;
+  const Observer observer = python_observer();
   {
     const LongCall call;
     report = work();
+    report::warn_of_results(report.results, Reporter(observer));
     json = trtdyno::to_json(report);
   }
   nb::list texts;

@@ -8,7 +8,7 @@ import atexit
 
 from . import _native, _setup, modelopt
 from ._benchmarker import Benchmarker
-from ._errors import BackendError, Error, InputError
+from ._errors import BackendError, CheckFailed, Error, InputError
 from ._inferencer import Inferencer
 from ._native import Model
 from ._operations import bench, build, check, compare, convert, evaluate, tune
@@ -18,6 +18,7 @@ __version__ = _native.version
 __all__ = [
     "BackendError",
     "Benchmarker",
+    "CheckFailed",
     "Error",
     "Inferencer",
     "InputError",

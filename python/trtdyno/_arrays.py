@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-import shutil
-import tempfile
-import zipfile
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
-from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from ._errors import InputError
 
@@ -59,45 +54,3 @@ def split_batch(batch: Any) -> tuple[dict[str, Any], Any]:
     for name in LABELS:
         labels = inputs.pop(name, labels)
     return inputs, labels
-
-
-def spool(batches: Iterable[Any], path: Path, most: int, *, labelled: bool = False) -> None:
-    """Writes the first `most` samples to a .npz file, holding one batch at a time."""
-    import numpy as np
-
-    with ExitStack() as stack:
-        files: dict[str, IO[bytes]] = {}
-        forms: dict[str, tuple[str, tuple[int, ...]]] = {}
-        count = 0
-        for batch in batches:
-            arrays = _arrays_in(batch, labelled)
-            form = {name: (array.dtype.str, array.shape[1:]) for name, array in arrays.items()}
-            if count and form != forms:
-                raise InputError("the batches differ in their types or shapes; pad them alike")
-            forms = form
-            for name, array in arrays.items():
-                if name not in files:
-                    files[name] = stack.enter_context(tempfile.TemporaryFile(dir=path.parent))
-                files[name].write(array[: most - count].tobytes())
-            count = min(most, count + len(next(iter(arrays.values()))))
-            if count == most:
-                break
-        if count == 0:
-            raise InputError("the data have no batches")
-        archive = stack.enter_context(zipfile.ZipFile(path, "w"))
-        for name, (dtype, shape) in forms.items():
-            with archive.open(f"{name or 'inputs'}.npy", "w", force_zip64=True) as member:
-                header = {"descr": dtype, "fortran_order": False, "shape": (count, *shape)}
-                np.lib.format.write_array_header_1_0(member, header)
-                files[name].seek(0)
-                shutil.copyfileobj(files[name], member)
-
-
-def _arrays_in(batch: Any, labelled: bool) -> dict[str, NDArray[Any]]:
-    inputs, labels = split_batch(batch)
-    if labelled and labels is not None:
-        inputs["labels"] = labels
-    arrays = {name: as_numpy(value) for name, value in inputs.items()}
-    if len({array.shape[:1] for array in arrays.values()} | {()}) != 2:
-        raise InputError("each array of a batch needs a row for every sample")
-    return arrays

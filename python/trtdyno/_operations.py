@@ -69,7 +69,10 @@ def build(model: ModelLike, **options: Any) -> Model:
 
 
 def convert(model: ModelLike, precision: str, **options: Any) -> tuple[Model, Result]:
-    """The ONNX model in a lower precision, and what was done. `calib` takes batches too."""
+    """The ONNX model in a lower precision, and what was done. `calib` takes batches too.
+
+    Like `build`, it raises CheckFailed for a model whose outputs do not match.
+    """
     with Call("convert") as call:
         task = call.task(model, {**options, "precision": precision})
         converted, outcome = _native.convert(*task)
@@ -79,11 +82,12 @@ def convert(model: ModelLike, precision: str, **options: Any) -> tuple[Model, Re
 def check(
     model: ModelLike, against: Entry | None = None, data: Data | None = None, **options: Any
 ) -> Result:
-    """Compares the outputs with a reference's. A mismatch is no error: see `result.check`."""
-    also = ("data", "samples", "max-error", "min-cosine", "find-layer")
+    """Compares the outputs with a reference's. The result is true only for a match."""
+    also = ("data", "samples", "max-error", "min-cosine", "atol", "rtol", "find-layer")
     with Call("check", *also) as call:
-        source = call.file_of(data, options.get("samples") or CHECK_SAMPLES)
-        task = call.task(model, {**options, "data": source})
+        opened = as_model(model)
+        source = call.file_of(data, options.get("samples") or CHECK_SAMPLES, opened)
+        task = call.task(opened, {**options, "data": source})
         if is_path(against) and str(against).lower().endswith((".npy", ".npz", ".json")):
             return result_of(_native.check(*task, None, str(against)))
         reference = None
@@ -131,11 +135,14 @@ def tune(
 
     def score(samples: list[int], batches: list[dict[str, Array]]) -> float:
         assert metric is not None
+        places = call.places.get(id(data))
+        samples = [places[sample] for sample in samples] if places else samples
         return float(metric(samples, [_arrays.unpack_all(batch) for batch in batches]))
 
     by_error = options.get("max_drop") is None
     most = options.get("samples") or (TUNE_SAMPLES_FOR_ERROR if by_error else TUNE_SAMPLES)
     with Call("tune", *TUNE_OPTIONS.split()) as call:
-        source = call.file_of(data, most, labelled=not by_error and metric is None)
-        task = call.task(model, {**options, "data": source, "output": output})
+        opened = as_model(model)
+        source = call.file_of(data, most, opened, labelled=not by_error and metric is None)
+        task = call.task(opened, {**options, "data": source, "output": output})
         return report_of(_native.tune(*task, score if metric else None))

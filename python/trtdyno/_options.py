@@ -9,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import _arrays, _native
+from . import _arrays, _native, _spool
 from ._errors import InputError
 from ._native import Model
 from ._tensorrt import hooks
@@ -21,6 +21,7 @@ ModelLike = Model | str | os.PathLike[str] | bytes
 """A Model, a path or a file's bytes. An `onnx.ModelProto` works too."""
 
 CALIBRATION_SAMPLES = 256
+TIMED_SAMPLES = 64
 CALLBACKS = ("on_network", "on_config")
 
 
@@ -71,17 +72,21 @@ class Call(ExitStack):
         self._command = command
         self._also = list(also)
         self._spooled: dict[int, Path] = {}
+        self.places: dict[int, list[int]] = {}
+        """By the id of spooled data: where in it each sample that was written lay."""
 
-    def file_of(self, data: Any, most: int, *, labelled: bool = False) -> Any:
-        """A path as it is, or else a temporary file of these batches."""
+    def file_of(self, data: Any, most: int, model: Model | None, *, labelled: bool = False) -> Any:
+        """A path as it is, or else a temporary folder with samples from all over these batches."""
         if data is None or is_path(data):
             return data
         if id(data) not in self._spooled:
             folders = [_native.ScratchFolder()]
             self.callback(folders.clear)
-            self._spooled[id(data)] = Path(os.fsdecode(folders[0].path())) / "batches.npz"
-            batches = [data] if hasattr(data, "shape") or isinstance(data, Mapping) else data
-            _arrays.spool(batches, self._spooled[id(data)], most, labelled=labelled)
+            folder = self._spooled[id(data)] = Path(os.fsdecode(folders[0].path()))
+            shapes = _native.input_shapes(model) if model and not model.is_engine else {}
+            batches, places = _spool.thinned(data, most) or (data, None)
+            kept = _spool.spool(batches, folder, most, shapes, labelled=labelled)
+            self.places[id(data)] = places or kept
         return self._spooled[id(data)]
 
     def settings(self, options: Mapping[str, Any], model: Model | None = None) -> Settings:
@@ -91,7 +96,11 @@ class Call(ExitStack):
             inputs = {only_name(list(_native.input_shapes(model)) if model else []): inputs}
         if "calib" in given:
             most = int(given.get("calib_samples", CALIBRATION_SAMPLES))
-            given["calib"] = self.file_of(given["calib"], most)
+            given["calib"] = self.file_of(given["calib"], most, model)
+        if "data" in given:
+            given["data"] = self.file_of(
+                given["data"], int(given.get("samples", TIMED_SAMPLES)), model
+            )
         spelled = {
             name.replace("_", "-"): _spell_option(name, value) for name, value in given.items()
         }

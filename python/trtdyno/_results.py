@@ -52,6 +52,7 @@ class Precision(Record):
     chosen: str | None
     layers: Record | None
     conversion: Record | None
+    check: Check | None
 
 
 class Phases(Record):
@@ -69,6 +70,9 @@ class Accuracy(Record):
 class Check(Record):
     outputs: list[Record] | None
     first_wrong: Record | None
+
+    def __bool__(self) -> bool:
+        return bool(self["passed"])
 
 
 class _Document(Record):
@@ -117,6 +121,11 @@ class Result(_Document):
     converted: Record | None
     outputs: list[Record] | None
     iterations: int | None
+    input_sets: int | None
+
+    def __bool__(self) -> bool:
+        """False for a failure, and for a check that was not passed."""
+        return self.status != "failed" and (self.check is None or bool(self.check))
 
 
 class Report(_Document):

@@ -38,6 +38,7 @@ class Benchmark:
             "max_time": None if timing_runs or "duration" in options else "2s",
             "plugin": plugin_libraries and list(plugin_libraries),
             "cache": False,
+            "generated_inputs": True,
         }
         self._benchmarker = Benchmarker(**(own | options))
         self._ranges: dict[str, tuple[list[int], ...]] = {}

@@ -125,4 +125,14 @@ std::string environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+void make_cache_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error)
+    fs::permissions(folder, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove,
+                    error);
+  if (error)
+    reject("cannot create {}: {}; set XDG_CACHE_HOME", quote(folder.string()), error.message());
+}
+
 }  // namespace trtdyno

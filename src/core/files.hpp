@@ -28,6 +28,9 @@ bool same_file(const fs::path& a, const fs::path& b);
 /// The variable's value; empty if it is not set.
 std::string environment(const char* name);
 
+/// Makes a folder below cache_folder(), which no other user can then enter. Rejects if it cannot.
+void make_cache_folder(const fs::path& folder);
+
 /// Where trtdyno keeps its caches; empty if the environment names no home.
 fs::path cache_folder();
 

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <set>
 
+#include "core/redact.hpp"
 #include "trtdyno/error.hpp"
 #include "trtdyno/result.hpp"
 
@@ -21,7 +22,8 @@ Reporter::Reporter(Observer observer) : state_(std::make_shared<State>()) {
 
 void Reporter::log(std::string_view line) const {
   const std::scoped_lock lock(state_->mutex);
-  if (state_->observer.on_message) state_->observer.on_message(Severity::log, line);
+  if (state_->observer.on_message)
+    state_->observer.on_message(Severity::log, without_secrets(std::string(line)));
 }
 
 void Reporter::report(const Diagnostic& diagnostic) const {
@@ -29,7 +31,8 @@ void Reporter::report(const Diagnostic& diagnostic) const {
   if (!state_->said.emplace(diagnostic.severity, diagnostic.text).second) return;
   state_->diagnostics.push_back(diagnostic);
   const Observer& observer = state_->observer;
-  if (observer.on_message) observer.on_message(diagnostic.severity, diagnostic.text);
+  if (observer.on_message)
+    observer.on_message(diagnostic.severity, without_secrets(diagnostic.text));
   if (observer.on_diagnostic) observer.on_diagnostic(diagnostic);
 }
 

@@ -19,6 +19,8 @@ struct InputUse {
   bool positive = false;
   /// The values decide shapes or trip counts, and so how much work there is.
   bool sets_shapes = false;
+  /// A node whose work depends on the values, by however long a way; empty if there is none.
+  std::string drives;
 };
 
 /// An input or an output of a model or an engine.

@@ -15,4 +15,7 @@ std::string operating_system();
 /// The present moment in ISO 8601, in UTC.
 std::string utc_timestamp();
 
+/// A hash of the sources that this build is from.
+std::string_view source_identity();
+
 }  // namespace trtdyno

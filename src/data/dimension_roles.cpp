@@ -84,6 +84,41 @@ std::int64_t batch_size(const Signature& signature, const std::map<std::string, 
 
 bool is_mask(const Port& input) { return contains(lowercase(input.name), "mask"); }
 
+std::optional<SequenceAxis> sequence_measured_by(const Port& lengths,
+                                                 const std::vector<Port>& inputs) {
+  const std::string name = lowercase(lengths.name);
+  const auto ends = [&](const char* word) { return name.ends_with(word); };
+  const auto has = [&](const char* word) { return contains(name, word); };
+  if ((lengths.dtype != DType::int32 && lengths.dtype != DType::int64) ||
+      (lengths.shape.size() > 1 && lengths.shape != Shape{lengths.shape[0], 1}) ||
+      std::ranges::none_of(std::array{"len", "lens", "length", "lengths"}, ends) ||
+      std::ranges::any_of(std::array{"max", "min_", "past", "cache", "output"}, has))
+    return std::nullopt;
+  std::vector<SequenceAxis> found;
+  for (const Port& other : inputs) {
+    if (&other == &lengths || other.shape.size() < 2 || is_mask(other) || is_state(other)) continue;
+    std::vector<SequenceAxis> own;
+    for (std::size_t axis = 0; axis < other.shape.size(); ++axis) {
+      const bool was_free = other.shape[axis] < 0 || !other.dim_name(axis).empty();
+      const bool leads = axis == 0 && !contains(lowercase(other.dim_name(1)), "batch");
+      if (was_free && !leads && !names_batch(lowercase(other.dim_name(axis))))
+        own.push_back({other.name, axis});
+    }
+    if (own.empty() && other.shape.size() == 2) own.push_back({other.name, 1});
+    if (own.size() != 1) continue;
+    if (name.starts_with(lowercase(other.name) + "_")) return own.front();
+    found.push_back(own.front());
+  }
+  return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
+}
+
+bool is_state(const Port& input) {
+  const std::string name = lowercase(input.name);
+  return is_floating(input.dtype) &&
+         (contains(name, "past") || contains(name, "cache") ||
+          (contains(name, "state") && !contains(name, "hidden_states")));
+}
+
 std::int64_t example_extent(const Port& input, std::size_t axis) {
   const std::string name = lowercase(input.dim_name(axis));
   const bool image = input.shape.size() >= 4;

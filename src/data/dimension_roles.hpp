@@ -20,6 +20,19 @@ std::int64_t batch_size(const Signature& signature, const std::map<std::string, 
 
 bool is_mask(const Port& input);
 
+struct SequenceAxis {
+  std::string input;
+  std::size_t axis;
+};
+
+/// For an input of whole numbers that is named as lengths, the sequence that they are of. Nothing
+/// if that is in doubt.
+std::optional<SequenceAxis> sequence_measured_by(const Port& lengths,
+                                                 const std::vector<Port>& inputs);
+
+/// A decoder's cache or a recurrent state, which only the model itself can fill with real values.
+bool is_state(const Port& input);
+
 /// A plausible extent, to show in a command that the user can then correct.
 std::int64_t example_extent(const Port& input, std::size_t axis);
 

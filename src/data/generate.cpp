@@ -49,6 +49,14 @@ Tensor generate_input(const Port& input, const Shape& shape, std::uint64_t seed)
     const double value = spread.low + width * static_cast<double>(random() >> 11U) * 0x1p-53;
     tensor.set(index, spread.whole ? std::floor(value) : value);
   }
+  if (is_integer(input.dtype) && contains(lowercase(input.name), "position") && !shape.empty()) {
+    const auto period = static_cast<std::size_t>(std::max<std::int64_t>(
+        1, std::min(shape.back(), input.use.index_limit.value_or(shape.back()))));
+    for (std::size_t index = 0; index < tensor.size(); ++index)
+      tensor.set(index,
+                 static_cast<double>(index % static_cast<std::size_t>(shape.back()) % period));
+    return tensor;
+  }
   // Flags may be a mask under another name, so at least one is set.
   if (spread.whole && spread.high == 1 && tensor.size() > 0) tensor.set(0, 1);
   return tensor;

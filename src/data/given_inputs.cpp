@@ -4,31 +4,62 @@
 #include "core/fail.hpp"
 #include "core/files.hpp"
 #include "core/names.hpp"
+#include "data/array_cut.hpp"
+#include "data/array_file.hpp"
 #include "data/npy.hpp"
 #include "data/npz.hpp"
-#include "data/polygraphy_json.hpp"
+#include "data/tensor_files.hpp"
 
 namespace trtdyno::data {
 namespace {
 
+/// Each with only the inputs' arrays, under their names and in their types.
+std::vector<TensorMap> runs_in_file(const ArrayFile& file, const std::vector<Port>& inputs) {
+  const ArrayCut cut = cut_arrays(file.arrays(), inputs, Cutting::runs, file.label());
+  std::vector<TensorMap> runs(cut.count);
+  for (const auto& [name, piece] : cut.pieces) {
+    const ArrayFile::Reader read = file.reader(piece.array);
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+      const bool repeats = run > 0 && piece.kind == ArrayPiece::Kind::shared;
+      runs[run].emplace(name, repeats ? runs.front().at(name) : read(run, piece.shape));
+    }
+  }
+  return runs;
+}
+
+/// A pipe can be read only once, so it goes by its name.
+bool holds_arrays(const fs::path& path) {
+  if (is_folder(path) || is_tensor_file(path)) return true;
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return false;
+  const Bytes bytes = map_file(path);
+  return is_npy(bytes.view()) || is_zip(bytes.view());
+}
+
 class Collector {
  public:
-  explicit Collector(const std::vector<Port>& inputs) : names_(names_of(inputs)) {}
+  explicit Collector(const std::vector<Port>& inputs) : inputs_(inputs), names_(names_of(inputs)) {}
 
   void add_file(const InputFile& file) {
-    const Bytes bytes = map_file(file.path);
     const std::string label = quote(file.path.string());
-    const std::string extension = lowercase(file.path.extension().string());
-    if (is_npy(bytes.view()) || extension == ".npy") {
+    if (holds_arrays(file.path)) {
+      add_arrays(file, label);
+    } else if (const Bytes bytes = map_file(file.path); is_npy(bytes.view())) {
       add_tensor(only_name(file), decode_npy(bytes.view(), label), label);
-    } else if (is_zip(bytes.view()) || extension == ".npz") {
-      add_sets(file, {decode_npz(bytes.view(), label)}, label);
-    } else if (extension == ".json") {
-      add_sets(file, decode_polygraphy(bytes.text(), label), label);
+    } else if (is_zip(bytes.view())) {
+      add_runs({decode_npz(bytes.view(), label)}, label);
     } else {
       claim(only_name(file), label);
       given_.raw[only_name(file)] = bytes;
     }
+  }
+
+  void add_runs(std::vector<TensorMap> runs, const std::string& label) {
+    for (const TensorMap& tensors : runs) {
+      if (keys_of(tensors) != keys_of(runs.front()))
+        reject("{} holds different tensors in different iterations", label);
+    }
+    for (const std::string& name : keys_of(runs.front())) claim(name, label);
+    merge_runs(given_.iterations, std::move(runs), label);
   }
 
   void add_tensor(const std::string& name, const Tensor& tensor, const std::string& source) {
@@ -36,7 +67,17 @@ class Collector {
     for (TensorMap& iteration : given_.iterations) iteration.emplace(name, tensor);
   }
 
-  GivenInputs finish() { return std::move(given_); }
+  /// An array that is left over, beside an input that is, has most likely the wrong name.
+  GivenInputs finish() {
+    Names lacking = names_;
+    std::erase_if(lacking, [&](const std::string& name) { return given_.sources.contains(name); });
+    if (!spare_.empty() && !lacking.empty())
+      reject(
+          "{} has nothing for the input {}, and no input takes its {}; rename the array, or give "
+          "the input with --input or --value",
+          given_.set_label, quote(lacking.front()), printable(join(spare_)));
+    return std::move(given_);
+  }
 
  private:
   std::string only_name(const InputFile& file) const {
@@ -54,33 +95,29 @@ class Collector {
     }
   }
 
-  /// With a name, a file gives its tensor of that name, or else its only one.
-  static void keep_one(TensorMap& tensors, const std::string& name, const std::string& label) {
-    const auto found = tensors.size() == 1 ? tensors.begin() : tensors.find(name);
-    if (found == tensors.end()) reject_unknown(label, "array", name, keys_of(tensors));
-    Tensor kept = std::move(found->second);
-    tensors.clear();
-    tensors.emplace(name, std::move(kept));
+  /// With a name, a file gives its array of that name, or else its only one.
+  void add_arrays(const InputFile& given, const std::string& label) {
+    const std::vector<ArrayFile> files = ArrayFile::open(given.path, names_);
+    const Names arrays = names_of(files.front().arrays());
+    std::vector<Port> inputs = inputs_;
+    if (!given.name.empty() || arrays == Names{""} || arrays == Names{"arr_0"}) {
+      if (!holds(names_, only_name(given))) reject_unknown(label, "input", given.name, names_);
+      inputs = {*find_named(inputs_, only_name(given))};
+    }
+    std::vector<TensorMap> runs;
+    for (const ArrayFile& file : files)
+      std::ranges::move(runs_in_file(file, inputs), std::back_inserter(runs));
+    if (inputs.size() > 1) {
+      given_.set_label = label;
+      std::ranges::copy_if(arrays, std::back_inserter(spare_), [&](const std::string& array) {
+        return !holds(names_, array) && !names_labels(array);
+      });
+    }
+    add_runs(std::move(runs), label);
   }
 
-  void add_sets(const InputFile& file, std::vector<TensorMap> sets, const std::string& label) {
-    for (TensorMap& tensors : sets) {
-      const bool unnamed = tensors.size() == 1 && tensors.contains("arr_0");
-      if (!file.name.empty() || unnamed) keep_one(tensors, only_name(file), label);
-      if (keys_of(tensors) != keys_of(sets.front())) {
-        reject("{} holds different tensors in different iterations", label);
-      }
-    }
-    for (const std::string& name : keys_of(sets.front())) claim(name, label);
-    std::vector<TensorMap>& all = given_.iterations;
-    if (all.size() == 1) all.resize(sets.size(), TensorMap(all.front()));
-    if (sets.size() == 1) sets.resize(all.size(), TensorMap(sets.front()));
-    if (all.size() != sets.size()) {
-      reject("{} has {} iterations, and an earlier file has {}", label, sets.size(), all.size());
-    }
-    for (std::size_t index = 0; index < all.size(); ++index) all[index].merge(sets[index]);
-  }
-
+  const std::vector<Port>& inputs_;
+  Names spare_;
   Names names_;
   GivenInputs given_;
 };
@@ -105,9 +142,19 @@ Tensor tensor_of_values(const Port& input, const std::vector<std::int64_t>& valu
 
 }  // namespace
 
+void merge_runs(std::vector<TensorMap>& all, std::vector<TensorMap> more,
+                const std::string& label) {
+  if (all.size() <= 1) all.resize(more.size(), all.empty() ? TensorMap() : TensorMap(all.front()));
+  if (more.size() == 1) more.resize(all.size(), TensorMap(more.front()));
+  if (all.size() != more.size())
+    reject("{} has {} iterations, and an earlier file has {}", label, more.size(), all.size());
+  for (std::size_t index = 0; index < all.size(); ++index) all[index].merge(more[index]);
+}
+
 GivenInputs read_given_inputs(const InputOptions& options, const std::vector<Port>& inputs) {
   Collector collector(inputs);
   for (const InputFile& file : options.files) collector.add_file(file);
+  if (!options.runs.empty()) collector.add_runs(options.runs, "the given tensors");
   for (const auto& [name, tensor] : options.tensors)
     collector.add_tensor(name, tensor, "the given tensors");
   for (const auto& [name, values] :

@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/memory.hpp"
 #include "core/names.hpp"
+#include "data/array_cut.hpp"
 #include "data/dimension_roles.hpp"
 #include "data/generate.hpp"
 #include "data/npy.hpp"
@@ -56,6 +57,15 @@ void ask_for_values(const Port& input) {
        spell_name(input.name) + ":" + format_shape(Shape(element_count(input.shape), 1))});
 }
 
+void require_idle_values(const Port& input) {
+  if (input.use.drives.empty() || is_mask(input)) return;
+  reject(
+      "the work of {} depends on the values of the input {}, so generated ones would give a wrong "
+      "time; "
+      "give real ones with --input or --data, or ask for --generated-inputs",
+      input.use.drives, quote(input.name));
+}
+
 Shape values_of(const Tensor& tensor) {
   Shape values;
   for (std::size_t index = 0; index < tensor.size(); ++index) {
@@ -87,7 +97,10 @@ Tensor adapt_type(const Tensor& tensor, const std::string& input, DType dtype) {
 InputPlan::InputPlan(Signature signature, const InputOptions& options,
                      const std::vector<Profile>& profiles, int used_profile,
                      const Reporter& reporter)
-    : signature_(std::move(signature)), seed_(options.seed), reporter_(reporter) {
+    : signature_(std::move(signature)),
+      seed_(options.seed),
+      allows_generated_(options.generated),
+      reporter_(reporter) {
   require_tensors(signature_);
   given_ = read_given_inputs(options, signature_.inputs);
   if (!profiles.empty())
@@ -98,6 +111,7 @@ InputPlan::InputPlan(Signature signature, const InputOptions& options,
     solver.default_by_role(reporter);
     shapes_.push_back(solver.solution());
   }
+  for (const Port& input : signature_.inputs) set_lengths(input);
   batch_ = batch_size(signature_, shapes_.front());
   if (options.batch && *options.batch != batch_) {
     reject(
@@ -106,6 +120,38 @@ InputPlan::InputPlan(Signature signature, const InputOptions& options,
         *options.batch, list_inputs(signature_.inputs));
   }
   if (profiles.empty()) profiles_ = {enclosing_profile()};
+}
+
+/// An input that gives the lengths of the sequences in another is told that they are whole.
+void InputPlan::set_lengths(const Port& input) {
+  const std::optional<SequenceAxis> sequence = sequence_measured_by(input, signature_.inputs);
+  if (!sequence || given_.sources.contains(input.name) || input.value_range) return;
+  for (std::size_t at = 0; at < iterations(); ++at) {
+    Tensor lengths(input.dtype, shapes_[at].at(input.name));
+    const std::int64_t extent = shapes_[at].at(sequence->input).at(sequence->axis);
+    for (std::size_t row = 0; row < lengths.size(); ++row)
+      lengths.set(row, static_cast<double>(extent));
+    given_.iterations[at].emplace(input.name, std::move(lengths));
+  }
+  given_.sources[input.name] = "the sequence's length";
+  reporter_.note("length-from-sequence",
+                 "the input {input:?} is not given: using the length of {sequence:?}",
+                 fmt::arg("input", input.name), fmt::arg("sequence", sequence->input));
+}
+
+std::vector<Port> InputPlan::generated() const {
+  std::vector<Port> ports = signature_.inputs;
+  std::erase_if(ports, [&](const Port& input) {
+    return given_.sources.contains(input.name) || input.value_range;
+  });
+  return ports;
+}
+
+void InputPlan::require_real_work() const {
+  for (const Port& input : allows_generated_ ? std::vector<Port>() : generated()) {
+    if (input.use.sets_shapes) ask_for_values(input);
+    require_idle_values(input);
+  }
 }
 
 ShapeSolver InputPlan::solve_given(const InputOptions& options, const TensorMap& tensors) const {
@@ -155,17 +201,22 @@ Profile InputPlan::enclosing_profile() const {
 }
 
 void InputPlan::check_contents() const {
-  std::size_t generated = 0;
+  for (const Port& input :
+       given_.set_label.empty() || allows_generated_ ? std::vector<Port>() : generated())
+    reporter_.warn("input-not-in-file",
+                   "{0} has nothing for the input {input:?}, so it is generated", given_.set_label,
+                   fmt::arg("input", input.name));
+  std::size_t bytes = 0;
   for (const Port& input : signature_.inputs) {
     if (!given_.sources.contains(input.name) && !input.use.sets_shapes) {
-      generated += byte_size(input.dtype, shapes_.front().at(input.name));
+      bytes += byte_size(input.dtype, shapes_.front().at(input.name));
       continue;
     }
     for (std::size_t iteration = 0; iteration < iterations(); ++iteration) {
       check_indices(input, make_one(input, input.dtype, iteration), reporter_);
     }
   }
-  require_memory(generated, [] { return "the input data"; });
+  require_memory(bytes, [] { return "the input data"; });
 }
 
 TensorMap InputPlan::make(const std::vector<Port>& engine_inputs, std::size_t iteration) const {
@@ -184,7 +235,9 @@ Tensor InputPlan::make_one(const Port& input, DType dtype, std::size_t iteration
   const TensorMap& given = given_.iterations[iteration];
   std::optional<Tensor> tensor;
   if (given.contains(input.name)) {
-    tensor = adapt_type(given.at(input.name), input.name, input.dtype);
+    const Tensor& own = given.at(input.name);
+    tensor = traits(input.dtype).numpy.empty() ? adapt_type(own, input.name, input.dtype)
+                                               : in_type_of(own, input.info());
   } else if (const auto raw = given_.raw.find(input.name); raw != given_.raw.end()) {
     if (raw->second.size() != byte_size(input.dtype, shape)) {
       reject(

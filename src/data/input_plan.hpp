@@ -26,10 +26,17 @@ class InputPlan {
   const std::vector<Profile>& profiles() const { return profiles_; }
   /// The samples in one inference: the batch dimension, or 1 where there is none.
   std::int64_t batch() const { return batch_; }
+  std::uint64_t seed() const { return seed_; }
   std::size_t iterations() const { return given_.iterations.size(); }
   const Signature& signature() const { return signature_; }
   /// Of the first iteration.
   const std::map<std::string, Shape>& shapes() const { return shapes_.front(); }
+
+  /// The inputs whose contents are made up.
+  std::vector<Port> generated() const;
+  /// Rejects such an input if its values decide how much work there is, unless the options ask
+  /// for it.
+  void require_real_work() const;
 
   /// Rejects what would make make() fail for the model's own types: an input that cannot be
   /// generated, a wrong type, too little memory.
@@ -39,6 +46,7 @@ class InputPlan {
   TensorMap make(const std::vector<Port>& engine_inputs, std::size_t iteration = 0) const;
 
  private:
+  void set_lengths(const Port& input);
   ShapeSolver solve_given(const InputOptions& options, const TensorMap& tensors) const;
   void add_profiles(const std::vector<Profile>& given, int used, const ShapeSolver& solver);
   void add_values_to(Profile& profile) const;
@@ -47,6 +55,7 @@ class InputPlan {
 
   Signature signature_;
   std::uint64_t seed_;
+  bool allows_generated_;
   Reporter reporter_;
   GivenInputs given_;
   std::vector<std::map<std::string, Shape>> shapes_;
@@ -59,6 +68,9 @@ void require_tensors(const Signature& signature);
 
 /// The error for an input whose values set shapes and were not given.
 [[noreturn]] void ask_for_values(const Port& input);
+
+/// Rejects an input that is to be generated for a timing, if its values decide the work.
+void require_idle_values(const Port& input);
 
 /// A small integer tensor's elements.
 Shape values_of(const Tensor& tensor);

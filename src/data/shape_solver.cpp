@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "core/names.hpp"
+#include "core/units.hpp"
 #include "data/dimension_roles.hpp"
 #include "data/shape_grammar.hpp"
 
@@ -11,6 +12,10 @@ namespace trtdyno::data {
 namespace {
 
 constexpr std::int64_t kDefaultTokens = 128;
+
+bool is_sum_name(const std::string& name) {
+  return contains(name, "+") || name.starts_with("total");
+}
 
 }  // namespace
 
@@ -152,6 +157,56 @@ void ShapeSolver::default_by_role(const Reporter& reporter) {
     if (is_token_axis(port(at), at.axis))
       fill(at, kDefaultTokens, "as a token count (set it with --dim or --shape)");
   }
+  for (const Axis& at : free_axes()) {
+    if (const auto sum = sum_named_by(at)) fill(at, *sum, "the sum of the others");
+  }
+}
+
+std::optional<std::int64_t> ShapeSolver::extent_where(
+    const std::function<bool(const Axis&)>& fits) const {
+  for (const Axis& at : free_axes()) {
+    if (fits(at)) return extent(at) >= 0 ? std::optional(extent(at)) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+/// Exporters call a mask's length "total…" or "past… + 1", and mean the past and the new tokens.
+std::optional<std::int64_t> ShapeSolver::sum_named_by(const Axis& at) const {
+  const auto name_at = [&](const Axis& other) { return port(other).dim_name(other.axis); };
+  if (!is_sum_name(name_at(at))) return std::nullopt;
+  const auto past = extent_where([&](const Axis& other) {
+    return name_at(other).starts_with("past") && !is_sum_name(name_at(other));
+  });
+  const auto tokens =
+      extent_where([&](const Axis& other) { return is_token_axis(port(other), other.axis); });
+  if (past && tokens && is_mask(port(at))) return *past + *tokens;
+  std::int64_t sum = 0;
+  for (const std::string& part : split(name_at(at), "+")) {
+    auto term = to_integer(trim(part));
+    if (!term) term = extent_where([&](const Axis& other) { return name_at(other) == trim(part); });
+    if (!term) return std::nullopt;
+    sum += *term;
+  }
+  return sum;
+}
+
+std::map<std::string, Shape> ShapeSolver::example(std::int64_t usual) const {
+  ShapeSolver filled = *this;
+  for (const bool sums : {false, true}) {
+    for (const Axis& at : free_axes()) {
+      if (filled.extent(at) >= 0 || is_sum_name(port(at).dim_name(at.axis)) != sums) continue;
+      const std::int64_t own = example_extent(port(at), at.axis);
+      filled.assign(at, filled.sum_named_by(at).value_or(own > 3 && usual > 0 ? usual : own),
+                    "an example");
+    }
+  }
+  std::map<std::string, Shape> shapes;
+  for (std::size_t input = 0; input < ports_.size(); ++input) {
+    const std::int64_t side = usual > 0 ? usual : 224;
+    if (!ports_[input].rank_known) shapes[ports_[input].name] = {1, 3, side, side};
+    if (holds(shapes_[input], -1)) shapes[ports_[input].name] = filled.shapes_[input];
+  }
+  return shapes;
 }
 
 std::optional<std::int64_t> ShapeSolver::free_batch() const {
@@ -173,26 +228,22 @@ std::map<std::string, Shape> ShapeSolver::solution() const {
 }
 
 void ShapeSolver::ask_for_the_rest() const {
-  ShapeSolver example = *this;
   Names missing;
   for (const Axis& at : free_axes()) {
-    if (example.extent(at) >= 0) continue;
-    missing.push_back(label(at));
-    example.assign(at, example_extent(port(at), at.axis), "an example");
+    if (extent(at) < 0 && !holds(missing, label(at))) missing.push_back(label(at));
   }
+  const std::map<std::string, Shape> shapes = example();
   Names specs;
-  for (std::size_t input = 0; input < ports_.size(); ++input) {
-    const Port& port = ports_[input];
+  for (const Port& port : ports_) {
     if (!port.rank_known) missing.push_back(fmt::format("the shape of {}", quote(port.name)));
-    if (port.rank_known && !holds(shapes_[input], -1)) continue;
-    const Shape shape = port.rank_known ? example.shapes_[input] : Shape{1, 3, 224, 224};
-    specs.push_back(spell_name(port.name) + ":" + format_shape(shape));
+    if (shapes.contains(port.name))
+      specs.push_back(spell_name(port.name) + ":" + format_shape(shapes.at(port.name)));
   }
-  throw MissingArguments(
+  throw MissingShapes(
       fmt::format("the model leaves {} free. Give --shape, or --dim NAME=SIZE for a named "
                   "dimension. Its inputs are:{}",
                   join(missing), list_inputs(ports_)),
-      {"--shape", join(specs, ",")});
+      {"--shape", join(specs, ",")}, *this);
 }
 
 }  // namespace trtdyno::data

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/fail.hpp"
 #include "core/reporter.hpp"
 #include "core/signature.hpp"
 
@@ -27,9 +30,13 @@ class ShapeSolver {
   /// From each input's profile, then 1 for a batch and 128 for tokens, with a note for each.
   void default_by_role(const Reporter& reporter);
 
-  /// The shapes by input name. Throws MissingArguments if a dimension is still free, and rejects
+  /// The shapes by input name. Throws MissingShapes if a dimension is still free, and rejects
   /// a shape outside its input's profile.
   std::map<std::string, Shape> solution() const;
+
+  /// Plausible shapes for the inputs that still have a free dimension. `usual`, unless 0, is for
+  /// the sizes that are no channels and no sums.
+  std::map<std::string, Shape> example(std::int64_t usual = 0) const;
 
  private:
   struct Axis {
@@ -42,6 +49,8 @@ class ShapeSolver {
   std::int64_t extent(const Axis& at) const { return shapes_[at.input][at.axis]; }
   /// The extent of a free batch dimension, if one is known.
   std::optional<std::int64_t> free_batch() const;
+  std::optional<std::int64_t> extent_where(const std::function<bool(const Axis&)>& fits) const;
+  std::optional<std::int64_t> sum_named_by(const Axis& at) const;
   std::string label(const Axis& at) const;
   void assign(const Axis& at, std::int64_t value, const std::string& source);
   [[noreturn]] void ask_for_the_rest() const;
@@ -49,6 +58,18 @@ class ShapeSolver {
   std::vector<Port> ports_;
   std::vector<Shape> shapes_;
   std::vector<Names> sources_;
+};
+
+/// The error for dimensions that are still free.
+class MissingShapes : public MissingArguments {
+ public:
+  MissingShapes(const std::string& message, Names arguments, const ShapeSolver& solver)
+      : MissingArguments(message, std::move(arguments)),
+        solver_(std::make_shared<const ShapeSolver>(solver)) {}
+  std::map<std::string, Shape> example(std::int64_t usual) const { return solver_->example(usual); }
+
+ private:
+  std::shared_ptr<const ShapeSolver> solver_;
 };
 
 /// Rejects a shape that the input's fixed dimensions rule out.

@@ -1,5 +1,7 @@
 #include "graph/graph_index.hpp"
 
+#include <onnx/defs/attr_proto_util.h>
+
 #include "core/dtype.hpp"
 #include "graph/shape_table.hpp"
 #include "graph/traversal.hpp"
@@ -85,21 +87,29 @@ const std::string& key_of(const Node& node) {
   return named == node.output().end() ? node.name() : *named;
 }
 
-std::int64_t int_attribute(const Node& node, std::string_view name, std::int64_t otherwise) {
+const onnx::AttributeProto* find_attribute(const Node& node, std::string_view name) {
   for (const auto& attribute : node.attribute()) {
-    if (attribute.name() == name) return attribute.i();
+    if (attribute.name() == name) return &attribute;
   }
-  return otherwise;
+  return nullptr;
+}
+
+void remove_attribute(Node& node, std::string_view name) {
+  erase_from(*node.mutable_attribute(), [&](const auto& old) { return old.name() == name; });
+}
+
+void set_attribute(Node& node, onnx::AttributeProto attribute) {
+  remove_attribute(node, attribute.name());
+  *node.add_attribute() = std::move(attribute);
+}
+
+std::int64_t int_attribute(const Node& node, std::string_view name, std::int64_t otherwise) {
+  const onnx::AttributeProto* const found = find_attribute(node, name);
+  return found != nullptr ? found->i() : otherwise;
 }
 
 void set_int_attribute(Node& node, const std::string& name, std::int64_t value) {
-  auto& attributes = *node.mutable_attribute();
-  const auto found = std::ranges::find_if(
-      attributes, [&](const auto& attribute) { return attribute.name() == name; });
-  onnx::AttributeProto& attribute = found == attributes.end() ? *node.add_attribute() : *found;
-  attribute.set_name(name);
-  attribute.set_type(onnx::AttributeProto::INT);
-  attribute.set_i(value);
+  set_attribute(node, onnx::MakeAttribute(name, value));
 }
 
 Node make_node(const std::string& op_type, const Names& inputs, const std::string& output) {

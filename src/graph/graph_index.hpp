@@ -70,6 +70,11 @@ const std::string& label_of(const Node& node);
 /// Its first output, which tells it from every other node, as its name need not.
 const std::string& key_of(const Node& node);
 
+/// Null if it has none of that name.
+const onnx::AttributeProto* find_attribute(const Node& node, std::string_view name);
+void remove_attribute(Node& node, std::string_view name);
+/// Replaces any of the same name.
+void set_attribute(Node& node, onnx::AttributeProto attribute);
 std::int64_t int_attribute(const Node& node, std::string_view name, std::int64_t otherwise);
 void set_int_attribute(Node& node, const std::string& name, std::int64_t value);
 Node make_node(const std::string& op_type, const Names& inputs, const std::string& output);

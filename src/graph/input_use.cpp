@@ -4,6 +4,8 @@
 #include <set>
 
 #include "core/dtype.hpp"
+#include "graph/dependence.hpp"
+#include "graph/operator_kinds.hpp"
 #include "graph/shape_table.hpp"
 #include "graph/traversal.hpp"
 
@@ -28,35 +30,6 @@ bool passes_values(const onnx::NodeProto& node, int operand) {
                               {"Squeeze", {0}},        {"Tile", {0}},     {"Transpose", {0}},
                               {"Unsqueeze", {0}},      {"Where", {1, 2}}};
   return listed(table, node, operand);
-}
-
-/// The outputs are simple functions of the operand, as where a size is halved or padded.
-bool is_arithmetic(const onnx::NodeProto& node) {
-  static const std::set<std::string> types{"Abs", "Add", "Ceil", "Div", "Floor", "Max",
-                                           "Min", "Mod", "Mul",  "Neg", "Sub"};
-  return types.contains(node.op_type());
-}
-
-bool sets_shapes(const onnx::NodeProto& node, int operand) {
-  static const Operands table{{"ConstantOfShape", {0}},
-                              {"Expand", {1}},
-                              {"GRU", {4}},
-                              {"LSTM", {4}},
-                              {"Loop", {0}},
-                              {"OneHot", {1}},
-                              {"Pad", {1, 3}},
-                              {"RNN", {4}},
-                              {"Range", {kAny}},
-                              {"Reshape", {1}},
-                              {"Resize", {1, 2, 3}},
-                              {"Slice", {1, 2, 3, 4}},
-                              {"Split", {1}},
-                              {"Squeeze", {1}},
-                              {"Tile", {1}},
-                              {"TopK", {1}},
-                              {"Unsqueeze", {1}},
-                              {"Upsample", {1}}};
-  return listed(table, node, operand) || (node.op_type().starts_with("Reduce") && operand == 1);
 }
 
 bool needs_positive(const onnx::NodeProto& node, int operand) {
@@ -142,7 +115,7 @@ class Tracer {
     if (called != functions_.end() && operand < called->second->input_size()) {
       return {called->second->input(operand)};
     }
-    if (!passes_values(node, operand) && !(through_arithmetic && is_arithmetic(node))) return {};
+    if (!passes_values(node, operand) && !(through_arithmetic && is_arithmetic(&node))) return {};
     return {node.output().begin(), node.output().end()};
   }
 
@@ -155,7 +128,11 @@ class Tracer {
 
 void trace_input_use(const onnx::ModelProto& model, std::vector<Port>& inputs) {
   Tracer tracer(model);
-  for (Port& input : inputs) input.use = tracer.trace(input);
+  const NodeByValue driven = nodes_driven_by_values(model);
+  for (Port& input : inputs) {
+    input.use = tracer.trace(input);
+    if (driven.contains(input.name)) input.use.drives = driven.at(input.name);
+  }
 }
 
 }  // namespace trtdyno::graph

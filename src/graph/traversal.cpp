@@ -108,4 +108,10 @@ std::vector<std::string> values_read_by(const onnx::NodeProto& node) {
 
 std::string plain_domain(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
 
+bool has_functions_or_sparse_weights(const onnx::ModelProto& model) {
+  bool found = !model.functions().empty();
+  for_each_graph(model, [&](const auto& graph) { found |= !graph.sparse_initializer().empty(); });
+  return found;
+}
+
 }  // namespace trtdyno::graph

@@ -37,6 +37,8 @@ void erase_from(Field& field, Predicate predicate) {
   field.erase(std::remove_if(field.begin(), field.end(), predicate), field.end());
 }
 
+bool has_functions_or_sparse_weights(const onnx::ModelProto& model);
+
 /// Zero if the model imports no such domain.
 std::int64_t opset_of(const onnx::ModelProto& model, const std::string& domain = "");
 

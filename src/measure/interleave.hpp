@@ -14,6 +14,7 @@ struct Contender {
   Schedule* schedule;
   /// Runs this soon after a switch are left out, and the first one always is.
   Nanos settling{};
+  Loads loads;
 };
 
 struct Interleaving {
@@ -25,7 +26,8 @@ struct Interleaving {
 
 /// Runs pairs of short blocks, in an order that a coin decides, until every verdict is known, the
 /// time is up or it is cancelled. The chance of any wrong verdict is at most 5%, drift or no drift.
-Interleaving interleave(const std::vector<Contender>& contenders, const CompareOptions& options,
+/// The contenders are loaded afresh now and then, and an interval covers how their loads differ.
+Interleaving interleave(std::vector<Contender> contenders, const CompareOptions& options,
                         const Reporter& reporter, std::uint64_t seed,
                         const std::function<Nanos()>& clock = now);
 

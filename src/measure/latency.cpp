@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "core/units.hpp"
 #include "measure/options.hpp"
+#include "stats/between_loads.hpp"
 #include "stats/percentile_bound.hpp"
 #include "stats/stopping.hpp"
 
@@ -24,6 +27,18 @@ void warn_if_launch_bound(const Result& result, const MeasureOptions& options,
       options.cuda_graph == false ? "; try without --no-cuda-graph" : "");
 }
 
+/// As a share of it.
+double error_of_median(const Result& result) {
+  const Distribution latency = result.latency_ms.value_or(Distribution{});
+  const auto [lo, hi] = latency.median_interval.value_or(Interval{latency.median, latency.median});
+  return std::max(hi - latency.median, latency.median - lo) / latency.median;
+}
+
+std::string describe_reach(const Result& result, double target_error) {
+  return fmt::format("the median is known to ±{}%, not ±{:g}%",
+                     format_number(100 * error_of_median(result), 2), 100 * target_error);
+}
+
 }  // namespace
 
 void summarise(Samples samples, const MeasureOptions& options, bool gpu, const Reporter& reporter,
@@ -42,7 +57,31 @@ void summarise(Samples samples, const MeasureOptions& options, bool gpu, const R
     add_phase("enqueue", samples.enqueue);
     warn_if_launch_bound(result, options, reporter);
   }
-  result.latency_ms = stats::describe(std::move(samples.latency), options.target_error);
+  Distribution& latency =
+      result.latency_ms.emplace(stats::describe(std::move(samples.latency), options.target_error));
+  result.repeat_medians_ms = samples.load_medians;
+  if (result.mode) result.mode->overloaded = samples.overloaded;
+  if (!latency.median_interval) return;
+  const Interval own = stats::hull(*latency.median_interval,
+                                   stats::interval_between(latency.median, samples.load_medians));
+  const double reach = std::max(own.hi - latency.median, latency.median - own.lo);
+  latency.converged = reach <= options.target_error * latency.median;
+  // No length of run narrows this part, so the target leaves it out.
+  const double further =
+      std::hypot(reach, samples.error_between_processes * latency.median) - reach;
+  latency.median_interval = {std::max(0.0, own.lo - further), own.hi + further};
+  if (result.phases_ms.at("compute").samples == latency.samples)
+    result.phases_ms["compute"] = latency;
+}
+
+void warn_that_loads_differ(const Result& result, double target_error, const Reporter& reporter) {
+  const auto [least, most] = std::ranges::minmax(result.repeat_medians_ms);
+  reporter.warn("loads-differ",
+                "{0}: over {loads} loads it runs from {1} to {2} ms; close other programs, or give "
+                "a larger --repeat",
+                describe_reach(result, target_error), format_number(least), format_number(most),
+                fmt::arg("loads", result.repeat_medians_ms.size()), fmt::arg("min_ms", least),
+                fmt::arg("max_ms", most));
 }
 
 void warn_if_unconverged(const Result& result, const MeasureOptions& options,
@@ -54,13 +93,15 @@ void warn_if_unconverged(const Result& result, const MeasureOptions& options,
       is_fixed(options.length)
           ? "measure for longer, or leave out --iterations and --duration"
           : fmt::format("raise --max-time from {:g}s", time_cap(options).count());
-  const std::string reach =
-      fmt::format("the median is known to ±{}%, not ±{:g}%",
-                  format_number(100 * estimate.relative_error(), 2), 100 * options.target_error);
+  const double error = error_of_median(result);
+  const std::string reach = describe_reach(result, options.target_error);
   if (!estimate.interval) {
     reporter.warn("few-runs", "{0} too few for an interval; {1}",
                   latency.size() == 1 ? "1 run is" : plural(latency.size(), "run") + " are", longer,
                   fmt::arg("runs", latency.size()));
+  } else if (result.repeat_medians_ms.size() > 1 &&
+             !stats::limited_by_timer(estimate, options.target_error)) {
+    warn_that_loads_differ(result, options.target_error, reporter);
   } else if (stats::limited_by_timer(estimate, options.target_error)) {
     reporter.warn("coarse-timer",
                   "{0}, because the timer's step is {1} ms; a larger batch gives a finer figure",
@@ -69,10 +110,10 @@ void warn_if_unconverged(const Result& result, const MeasureOptions& options,
     reporter.warn("unstable-run",
                   "unstable run: the timings drift, so {0}. Likely causes are other programs, heat "
                   "and changing clocks; {1}",
-                  reach, longer, fmt::arg("error", estimate.relative_error()));
+                  reach, longer, fmt::arg("error", error));
   } else {
     reporter.warn("noisy-run", "noisy run: {0}; close other programs, or {1}", reach, longer,
-                  fmt::arg("error", estimate.relative_error()));
+                  fmt::arg("error", error));
   }
 }
 

@@ -13,6 +13,9 @@ namespace trtdyno::measure {
 void summarise(Samples samples, const MeasureOptions& options, bool gpu, const Reporter& reporter,
                Result& result);
 
+/// The result has the medians of several loads.
+void warn_that_loads_differ(const Result& result, double target_error, const Reporter& reporter);
+
 /// Says why the median is not known as well as was asked, if so.
 void warn_if_unconverged(const Result& result, const MeasureOptions& options,
                          const Reporter& reporter);

@@ -23,10 +23,23 @@ std::vector<Nanos> ends_for(const EnergyMeter& meter, const Samples& samples, Sa
   return ends;
 }
 
+/// Each load needs a few timings for a median of its own.
+int loads_for(const MeasureOptions& options, const Loads& loads, std::size_t input_sets) {
+  const double fewest = std::max(12.0, static_cast<double>(input_sets));
+  double most = options.repeat >= loads.count ? 1 : loads.count;
+  if (const auto& count = options.length.iterations)
+    most = std::min(most, static_cast<double>(*count) / fewest);
+  if (options.rate_per_s)
+    most = std::min(most, *options.rate_per_s *
+                              options.length.time.value_or(time_cap(options)).count() / fewest);
+  return std::max(1, static_cast<int>(most));
+}
+
 }  // namespace
 
 Samples take_samples(Schedule& schedule, const MeasureOptions& options, const std::string& gpu_uuid,
-                     const Reporter& reporter, Result& result) {
+                     const Reporter& reporter, Result& result, const Loads& loads) {
+  const int count = loads_for(options, loads, result.input_sets.value_or(0));
   ConditionWatch watch(gpu_uuid, reporter);
   std::optional<EnergyMeter> meter;
   if (options.energy) meter.emplace(*options.energy, gpu_uuid, reporter);
@@ -40,17 +53,28 @@ Samples take_samples(Schedule& schedule, const MeasureOptions& options, const st
 
   start = now();
   watch.start();
-  Samples samples = reporter.cancelled() ? Samples()
-                                         : sampler.measure(fewest_samples(options),
-                                                           meter ? meter->usual_window() : Nanos{});
+  // A sensor needs one unbroken stretch, so the other loads then only widen the interval.
+  const int parts = meter ? 1 : count;
+  const std::size_t fewest =
+      std::max(result.input_sets.value_or(0),
+               (fewest_samples(options) - 1 + static_cast<std::size_t>(parts)) /
+                   static_cast<std::size_t>(parts));
+  Samples samples = reporter.cancelled()
+                        ? Samples()
+                        : sampler.measure(fewest, meter ? meter->usual_window() : Nanos{}, parts);
   if (samples.size() > 0) {
     const auto& [late_count, late_time] = sampler.late_warmup();
     result.warmup_count = result.warmup_count.value_or(0) + late_count;
     result.wall_ms.warmup = result.wall_ms.warmup.value_or(0) + to_ms(late_time);
-    result.wall_ms.measure = ms_since(start + late_time);
     if (meter)
       result.energy =
           meter->finish(ends_for(*meter, samples, sampler, reporter), result.batch.value_or(1));
+    if (result.input_sets) result.input_sets = std::min(*result.input_sets, samples.size());
+    for (int load = 1; load < count && sampler.has_time_left(); ++load)
+      samples.add_load(sampler.measure_again(loads.renew(), fewest, meter ? count * count : count),
+                       !meter);
+    samples.error_between_processes = loads.error_between_processes;
+    result.wall_ms.measure = ms_since(start + late_time);
     result.conditions = watch.finish();
   }
   if (reporter.cancelled()) result.status = Status::interrupted;

@@ -14,6 +14,6 @@ namespace trtdyno::measure {
 /// Fills in `result`'s status, wall times, energy and conditions; it already has its batch.
 /// `gpu_uuid` is empty for work on the CPU. Returns no samples only if it was cancelled.
 Samples take_samples(Schedule& schedule, const MeasureOptions& options, const std::string& gpu_uuid,
-                     const Reporter& reporter, Result& result);
+                     const Reporter& reporter, Result& result, const Loads& loads = {});
 
 }  // namespace trtdyno::measure

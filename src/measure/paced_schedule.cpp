@@ -17,12 +17,12 @@ constexpr Nanos kPollPeriod = 2us;
 constexpr Nanos kLongestSleep = 50ms;
 // A sleep may overshoot by this much, which would count as latency.
 constexpr Nanos kSpin = 500us;
-constexpr std::size_t kFewestToJudgeLoad = 30;
+constexpr std::size_t kFewestToJudgeLoad = 12;
 
 class PacedSchedule final : public Schedule {
  public:
   PacedSchedule(const Sessions& sessions, const Pace& pace, Reporter reporter, Timer timer)
-      : pace_(pace), reporter_(std::move(reporter)), timer_(std::move(timer)) {
+      : pace_(pace), reporter_(std::move(reporter)), timer_(std::move(timer)), random_(pace.seed) {
     for (runtime::Session* session : sessions) servers_.push_back({session});
   }
 
@@ -30,7 +30,8 @@ class PacedSchedule final : public Schedule {
   void run(const More& more, Samples& samples) override {
     const Nanos start = timer_.now();
     arrival_ += start - paused_;
-    busy_ = {};
+    if (samples.size() == 0) arrival_ = std::min(arrival_, start);
+    const Nanos first = std::max(start, arrival_);
     const std::size_t before = samples.size();
     for (bool wanted = more(); wanted || any_busy();) {
       collect_finished(samples);
@@ -47,9 +48,13 @@ class PacedSchedule final : public Schedule {
       }
     }
     paused_ = timer_.now();
-    samples.span += paused_ - start;
-    warn_if_overloaded(samples.size() - before);
+    served_ += samples.size() - before;
+    // Each request stands for the time until the next.
+    if (samples.size() > before) samples.span += std::max(paused_, arrival_) - first;
+    samples.overloaded = is_overloaded();
   }
+
+  Nanos next_start() const override { return arrival_; }
 
  private:
   struct Server {
@@ -84,26 +89,27 @@ class PacedSchedule final : public Schedule {
     }
   }
 
-  void warn_if_overloaded(std::size_t served) {
-    const double capacity = static_cast<double>(served * servers_.size()) / (to_ms(busy_) / 1000);
-    if (served < kFewestToJudgeLoad || capacity > pace_.rate_per_s || std::exchange(warned_, true))
-      return;
+  bool is_overloaded() {
+    const double capacity = static_cast<double>(served_ * servers_.size()) / (to_ms(busy_) / 1000);
+    if (served_ == 0 || capacity > pace_.rate_per_s) return false;
+    if (served_ < kFewestToJudgeLoad || std::exchange(warned_, true)) return true;
     reporter_.warn(
         "overloaded",
         "requests arrive faster than the {served_per_s:.0f} a second that are served, so the "
         "latency grows with the length of the run; lower --rate from {rate_per_s:g}",
         fmt::arg("served_per_s", capacity), fmt::arg("rate_per_s", pace_.rate_per_s));
+    return true;
   }
 
   std::vector<Server> servers_;
   Pace pace_;
   Reporter reporter_;
   Timer timer_;
-  // NOLINTNEXTLINE(bugprone-random-generator-seed): every run meets the same arrivals
-  std::mt19937_64 random_{1};
+  std::mt19937_64 random_;
   Nanos arrival_{};
   Nanos paused_{};
   Nanos busy_{};
+  std::size_t served_ = 0;
   bool warned_ = false;
 };
 

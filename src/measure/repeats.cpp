@@ -4,20 +4,18 @@
 
 #include <cmath>
 
-#include "core/units.hpp"
 #include "measure/condition_watch.hpp"
+#include "measure/latency.hpp"
+#include "stats/between_loads.hpp"
 #include "stats/median_interval.hpp"
 
 namespace trtdyno::measure {
 namespace {
 
-/// Each load is one observation (Kalibera and Jones 2013). `within` are the loads' own intervals.
+/// `within` are the loads' own intervals.
 Interval interval_around(double centre, const std::vector<double>& values,
                          const std::vector<Interval>& within) {
-  const auto count = static_cast<double>(values.size());
-  double reach =
-      std::abs(centre - stats::mean(values)) +
-      stats::student_factor(values.size() - 1) * std::sqrt(stats::variance(values) / count);
+  double reach = stats::interval_between(centre, values).hi - centre;
   double own = 0;
   for (const Interval& interval : within)
     own += (interval.hi - interval.lo) / 2 / static_cast<double>(within.size());
@@ -109,6 +107,7 @@ void add_load(Result& all, const Result& load, double count) {
   }
   all.warmup_count = all.warmup_count.value_or(0) + load.warmup_count.value_or(0);
   all.status = load.status;
+  if (all.mode && load.mode) all.mode->overloaded |= load.mode->overloaded;
   if (all.throughput && load.throughput) {
     for (const auto rate : {&Throughput::inferences_per_s, &Throughput::samples_per_s}) {
       (*all.throughput).*rate =
@@ -124,6 +123,7 @@ Result combine_repeats(const std::vector<Result>& loads, double target_error,
                        const Reporter& reporter) {
   Result all = loads.front();
   if (loads.size() == 1) return all;
+  all.repeat_medians_ms.clear();
   std::vector<const Distribution*> latencies;
   std::map<std::string, std::vector<const Distribution*>> phases;
   for (const Result& load : loads) {
@@ -135,15 +135,8 @@ Result combine_repeats(const std::vector<Result>& loads, double target_error,
   }
   for (const auto& [phase, times] : phases) all.phases_ms[phase] = combine(times, target_error);
   all.energy = combine_energy(loads);
-  if (!all.latency_ms.emplace(combine(latencies, target_error)).converged) {
-    const auto [least, most] = std::ranges::minmax(all.repeat_medians_ms);
-    reporter.warn("loads-differ",
-                  "over {loads} loads the medians run from {0} to {1} ms, which does not give "
-                  "±{2:g}%; a larger --repeat narrows the interval",
-                  format_number(least), format_number(most), 100 * target_error,
-                  fmt::arg("loads", loads.size()), fmt::arg("min_ms", least),
-                  fmt::arg("max_ms", most));
-  }
+  if (!all.latency_ms.emplace(combine(latencies, target_error)).converged)
+    warn_that_loads_differ(all, target_error, reporter);
   return all;
 }
 

@@ -15,11 +15,21 @@ constexpr Nanos kShortestWarmup = 50ms;
 constexpr Nanos kShortestMeasurement = 130ms;
 constexpr int kWarmupShareOfCap = 4;
 constexpr Nanos kProgressPeriod = 100ms;
+constexpr Nanos kWarmupOfLaterLoad = 10ms;
+constexpr std::size_t kFewestInPart = 16;
+
+std::size_t count_of(int parts) { return static_cast<std::size_t>(parts); }
+
+RunLength part_of(RunLength length, int parts) {
+  if (length.iterations) *length.iterations /= count_of(parts);
+  if (length.time) *length.time /= parts;
+  return length;
+}
 
 }  // namespace
 
 Sampler::Sampler(Schedule& schedule, const MeasureOptions& options, Reporter reporter, Clock clock)
-    : schedule_(schedule),
+    : schedule_(&schedule),
       options_(options),
       reporter_(std::move(reporter)),
       clock_(std::move(clock)),
@@ -41,15 +51,17 @@ void Sampler::extend(Samples& samples, const Goal& goal, const Progress& progres
       }
       reporter_.progress(shown);
     }
+    const Nanos next = std::max(time, schedule_->next_start());
     const bool wanted =
-        (issued < goal.count || time < goal.until) && (time < goal.deadline || issued == 0);
+        (issued < goal.count || next < goal.until) && (next < goal.deadline || issued == 0);
     return wanted && issued++ < kMostSamples && !reporter_.cancelled();
   };
-  schedule_.run(more, samples);
+  schedule_->run(more, samples);
 }
 
 bool Sampler::may_go_on(const Samples& samples, Nanos deadline) const {
-  return clock_() < deadline && samples.size() < kMostSamples && !reporter_.cancelled();
+  return std::max(clock_(), schedule_->next_start()) < deadline && samples.size() < kMostSamples &&
+         !reporter_.cancelled();
 }
 
 Samples Sampler::run_fixed(const RunLength& length, const char* stage) {
@@ -97,11 +109,44 @@ Nanos Sampler::drop_unsettled(Samples& samples) {
   return time;
 }
 
-Samples Sampler::measure(std::size_t fewest, Nanos shortest) {
-  if (is_fixed(options_.length)) return run_fixed(options_.length, "measuring");
+Samples Sampler::measure(std::size_t fewest, Nanos shortest, int parts) {
   const Nanos start = clock_();
-  const Goal first{std::max(fewest, stats::next_look(0)),
-                   start + std::max(shortest, kShortestMeasurement), start + budget_};
+  if (!is_fixed(options_.length)) deadline_ = start + budget_;
+  RunLength length = part_of(options_.length, parts);
+  if (const auto& all = options_.length.iterations)
+    length.iterations = *all / count_of(parts) + *all % count_of(parts);
+  Samples samples = is_fixed(length) ? run_fixed(length, "measuring")
+                                     : measure_adaptively(fewest, shortest, parts);
+  first_ = {samples.size(), clock_() - start};
+  return samples;
+}
+
+bool Sampler::has_time_left() const { return clock_() < deadline_ && !reporter_.cancelled(); }
+
+Samples Sampler::measure_again(Schedule& fresh, std::size_t fewest, int parts) {
+  schedule_ = &fresh;
+  Samples samples;
+  // The device is warm, and only the new sessions are not.
+  if (!is_fixed(options_.warmup) || options_.warmup.iterations > 0U || options_.warmup.time > 0s)
+    extend(samples, {1, clock_() + kWarmupOfLaterLoad, deadline_}, {"warming up"});
+  if (is_fixed(options_.length)) return run_fixed(part_of(options_.length, parts), "measuring");
+  // A first part that went on only for a step in the speed, or for a sensor, had more samples than
+  // it needed.
+  const bool was_stretched = first_.time < 2 * kShortestMeasurement || options_.energy;
+  const std::size_t count = was_stretched ? first_.count / count_of(parts) : first_.count;
+  samples = {};
+  extend(samples,
+         {std::max({count, fewest, kFewestInPart}),
+          {},
+          std::min(deadline_, clock_() + budget_ / parts)},
+         {"measuring"});
+  return samples;
+}
+
+Samples Sampler::measure_adaptively(std::size_t fewest, Nanos shortest, int parts) {
+  const Nanos start = clock_();
+  const Goal first{std::max({fewest, stats::next_look(0) / count_of(parts), kFewestInPart}),
+                   start + std::max(shortest, kShortestMeasurement), start + budget_ / parts};
   Goal goal = first;
   Samples samples;
   Progress progress{"measuring"};
@@ -113,7 +158,7 @@ Samples Sampler::measure(std::size_t fewest, Nanos shortest) {
       continue;
     }
     const stats::MedianEstimate estimate = stats::estimate_median(samples.latency);
-    if (stats::may_stop(estimate, options_.target_error)) return samples;
+    if (stats::may_stop(estimate, options_.target_error * std::sqrt(parts))) return samples;
     progress.detail = fmt::format(", median {} ms ±{:.2f}%", format_number(estimate.median),
                                   100 * estimate.relative_error());
     goal.count = stats::next_look(samples.size());

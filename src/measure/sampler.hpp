@@ -18,7 +18,11 @@ class Sampler {
   /// All return early once the reporter is cancelled.
   Samples warm_up();
   /// Unless the length is fixed, it goes on for at least `fewest` samples and `shortest`.
-  Samples measure(std::size_t fewest = 0, Nanos shortest = {});
+  /// It takes the first of so many `parts` of the length and of the time.
+  Samples measure(std::size_t fewest = 0, Nanos shortest = {}, int parts = 1);
+  /// Another part, on a fresh load, of at least `fewest` samples.
+  Samples measure_again(Schedule& fresh, std::size_t fewest, int parts);
+  bool has_time_left() const;
   Samples run_fixed(const RunLength& length, const char* stage);
 
   struct Stretch {
@@ -36,16 +40,20 @@ class Sampler {
   };
 
   void extend(Samples& samples, const Goal& goal, const Progress& progress);
+  Samples measure_adaptively(std::size_t fewest, Nanos shortest, int parts);
   Nanos drop_unsettled(Samples& samples);
   bool may_go_on(const Samples& samples, Nanos deadline) const;
 
-  Schedule& schedule_;
+  Schedule* schedule_;
   MeasureOptions options_;
   Reporter reporter_;
   Clock clock_;
   Nanos budget_;
   Nanos reported_{};
   Stretch late_warmup_;
+  /// Of the first part.
+  Stretch first_;
+  Nanos deadline_ = Nanos::max();
 };
 
 }  // namespace trtdyno::measure

@@ -21,6 +21,12 @@ struct Samples {
   std::vector<Nanos> ends;
   /// Of a lockstep round: each engine's own timings.
   std::vector<Samples> members;
+  /// Each load's median latency, once there have been several.
+  std::vector<double> load_medians;
+  /// How far separate processes differ beyond that, as a share.
+  double error_between_processes = 0;
+  /// Requests arrived faster than they were served.
+  bool overloaded = false;
 
   std::size_t size() const { return latency.size(); }
 
@@ -37,6 +43,9 @@ struct Samples {
       member.span = span;
     }
   }
+
+  /// Notes the median of another load, and takes its timings too if `pooled`.
+  void add_load(const Samples& load, bool pooled);
 
   /// The latency counts from `arrival`.
   void add(const runtime::Timestamps& times, Nanos arrival) {

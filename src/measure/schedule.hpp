@@ -19,6 +19,17 @@ class Schedule {
 
   /// Issues one block of inferences and adds them to `samples`. Nothing is in flight afterwards.
   virtual void run(const More& more, Samples& samples) = 0;
+  /// The earliest that it would issue the next one.
+  virtual Nanos next_start() const { return {}; }
+};
+
+/// How a timing is spread over several loads of an engine.
+struct Loads {
+  int count = 1;
+  /// Replaces the schedule by one on fresh sessions.
+  std::function<Schedule&()> renew;
+  /// How far separate processes differ beyond that, as a share.
+  double error_between_processes = 0;
 };
 
 using Sessions = std::vector<runtime::Session*>;
@@ -46,6 +57,7 @@ Timer real_timer();
 struct Pace {
   double rate_per_s = 0;
   bool poisson = false;
+  std::uint64_t seed = 0;
 };
 
 /// Requests arrive on their own time and wait for a free session. A latency runs from the arrival

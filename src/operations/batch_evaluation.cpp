@@ -44,7 +44,8 @@ void BatchEvaluation::load(const Job& job, const TensorMap& inputs) {
   for (const auto& [name, tensor] : inputs)
     options.inputs.shapes[name.empty() ? "*" : name] = tensor.shape();
   const Reporter reporter(options.observer);
-  const Engine engine = prepare::prepare(job.model, options, {}, reporter).engine;
+  const Engine engine =
+      prepare::prepare(job.model, options, {.use = prepare::Use::score}, reporter).engine;
   const auto labeller = [](std::int64_t /*classes*/) {
     return data::Labels{.source = "the batches"};
   };

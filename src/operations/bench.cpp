@@ -14,10 +14,12 @@ namespace {
 using operations::TimedEngine;
 
 Result measure_one_load(prepare::Prepared prepared, const MeasureOptions& options,
-                        const Reporter& reporter) {
+                        const Reporter& reporter, std::size_t repeat = 0) {
   TimedEngine timed(std::move(prepared), options, reporter);
-  return timed.finish(measure::take_samples(
-      *timed.schedule(), options, timed.capabilities().gpu_uuid, reporter, timed.result()));
+  timed.set_repeat(repeat);
+  return timed.finish(measure::take_samples(timed.schedule(), options,
+                                            timed.capabilities().gpu_uuid, reporter, timed.result(),
+                                            timed.loads()));
 }
 
 /// Once cancelled, it keeps the loads that have timings, or else the one that has none.
@@ -27,7 +29,7 @@ std::vector<Result> measure_loads(const Model& model, const Options& options,
   try {
     while (std::ssize(loads) < measure.repeat && (loads.empty() || !reporter.cancelled())) {
       Result load = measure_one_load(operations::prepare_for(model, options, measure, reporter),
-                                     measure, reporter);
+                                     measure, reporter, loads.size());
       if (load.latency_ms || loads.empty()) loads.push_back(std::move(load));
       measure.profile_layers = false;
     }
@@ -42,6 +44,8 @@ Result conclude(Result result, const MeasureOptions& options, const Reporter& re
   if (options.latency_limit && result.latency_ms) {
     result.latency_limit =
         measure::check_limit(result.latency_ms->samples, *options.latency_limit, reporter);
+    // A queue that grows passes any limit, in time.
+    result.latency_limit->met &= !result.mode.value_or(Mode{}).overloaded;
   }
   reporter.add_to(result);
   return result;
@@ -69,9 +73,9 @@ Result bench(const Engine& engine, const InputOptions& inputs, const MeasureOpti
   for (const Diagnostic& heard : loaded.reporter.diagnostics()) {
     if (heard.severity == Severity::warning) reporter.report(heard);
   }
-  return conclude(
-      measure_one_load(prepare::with_inputs(engine, inputs, reporter), measure, reporter), measure,
-      reporter);
+  prepare::Prepared prepared = prepare::with_inputs(engine, inputs, reporter);
+  if (prepared.inputs) prepared.inputs->require_real_work();
+  return conclude(measure_one_load(std::move(prepared), measure, reporter), measure, reporter);
 }
 
 }  // namespace trtdyno

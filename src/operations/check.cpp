@@ -1,18 +1,21 @@
 #include "core/fail.hpp"
+#include "core/names.hpp"
 #include "data/tensor_files.hpp"
 #include "graph/values.hpp"
 #include "operations/check_side.hpp"
 #include "operations/find_layer.hpp"
 #include "prepare/feeding.hpp"
+#include "prepare/load.hpp"
+#include "prepare/runners.hpp"
 #include "prepare/samples.hpp"
 #include "runtime/file_uses.hpp"
+#include "tasks/verdict.hpp"
 #include "trtdyno/accuracy.hpp"
 
 namespace trtdyno {
 namespace {
 
 using operations::Side;
-using tasks::is_mismatch;
 
 constexpr std::size_t kUsualSamples = 32;
 
@@ -31,6 +34,14 @@ void validate(const Model& model, const Options& options, const CheckOptions& ch
     reject(
         "--find-layer rebuilds both sides with more outputs, so both must be ONNX models; give "
         "those, with the engine's build options");
+  for (const auto* tolerances : {&check.absolute_tolerances, &check.relative_tolerances}) {
+    if (!std::ranges::all_of(*tolerances, [](const auto& entry) { return entry.second >= 0; }))
+      reject("--atol and --rtol: expected numbers that are not negative");
+  }
+  if (options.recipe.timing_only)
+    reject("--timing-only makes a model whose outputs are meaningless; leave it out");
+  runtime::require_real_ranges(runtime::data_of(model));
+  if (check.against) runtime::require_real_ranges(runtime::data_of(*check.against));
   if (check.save_inputs.empty()) return;
   runtime::FileUses files;
   files.reads(model);
@@ -44,76 +55,140 @@ void validate(const Model& model, const Options& options, const CheckOptions& ch
   data::check_tensor_file(check.save_inputs, 1, 1);
 }
 
+/// With no inputs of its own, a check takes a conversion's, and so gives the same verdict.
+DataOptions data_for(const Options& options, const CheckOptions& check) {
+  const InputOptions& inputs = options.inputs;
+  const CalibrationOptions& calibration = options.recipe.calibration;
+  const bool has_own = !inputs.files.empty() || !inputs.tensors.empty() || !inputs.runs.empty() ||
+                       !inputs.shapes.empty() || !inputs.dims.empty() ||
+                       !options.recipe.builder.profiles.empty() || !check.saved_outputs.empty();
+  if (!check.data.source.empty()) return check.data;
+  return has_own ? DataOptions{} : DataOptions{calibration.data, calibration.samples};
+}
+
+std::map<std::string, tasks::Tolerance> tolerances_for(const CheckOptions& check,
+                                                       const Names& outputs) {
+  std::map<std::string, tasks::Tolerance> all;
+  for (const auto& [name, value] :
+       expand_keys("--atol", "output", check.absolute_tolerances, outputs))
+    all[name].absolute = value;
+  for (const auto& [name, value] :
+       expand_keys("--rtol", "output", check.relative_tolerances, outputs))
+    all[name].relative = value;
+  return all;
+}
+
 class Check {
  public:
   Check(const Model& model, const Options& options, const CheckOptions& check)
       : check_(check), reporter_(options.observer), subject_{model, options} {
     if (!check.saved_outputs.empty()) {
       expected_ = data::read_tensor_file(check.saved_outputs);
-      found_.reference = check.saved_outputs.string();
+      grounds_.reference = check.saved_outputs.string();
     } else if (check.against) {
       reference_ = {*check.against, check.against_options,
                     prepare::name_for(runtime::data_of(*check.against).path)};
     } else {
       reference_ = operations::default_reference(model);
     }
+    if (const auto& onnx = runtime::data_of(model).onnx;
+        onnx && options.recipe.edits.mark_outputs.empty())
+      tolerances_for(check, names_of(onnx->signature.outputs));
   }
 
   Result run() {
     const Engine engine = load_subject();
     if (!check_.save_inputs.empty()) save_inputs();
-    arithmetic_ = operations::arithmetic_of(subject_.model, engine);
-    const Names outputs = names_of(engine.outputs());
-    reference_ ? run_reference(*reference_, outputs) : check_saved_outputs();
-    match_names(outputs);
-    set_limits();
-    tasks::OutputError error(expected_);
+    grounds_.arithmetic = prepare::arithmetic_of(subject_.model, engine);
+    outputs_ = names_of(engine.outputs());
+    const tasks::ComparisonHints hints = find_hints();
+    const tasks::Expected expected = reference_ ? open_reference(*reference_) : saved_outputs();
+    const tasks::Limits limits =
+        check_.max_relative_error || check_.min_cosine
+            ? tasks::element_limits(grounds_.arithmetic, check_.max_relative_error,
+                                    check_.min_cosine)
+            : tasks::limits_for(grounds_.arithmetic);
+    tasks::OutputError error(
+        [&](std::size_t place, const data::Batch& batch) {
+          return with_our_names(expected(place, batch));
+        },
+        hints);
     operations::run_all(engine, inputs_, error, reporter_);
-    found_.outputs = error.differences(limits_);
-    found_.passed = std::ranges::none_of(found_.outputs, is_mismatch);
-    if (check_.find_layer && reference_ && !found_.passed) {
-      const Precision& precision = prepare::data_of(engine).origin.precision;
-      found_.first_wrong = operations::find_layer(
-          {subject_, *reference_, inputs_, limits_,
-           *std::ranges::find_if(found_.outputs, is_mismatch),
-           precision.method == "builder" && holds(split(precision.requested, "+"), "fp16")},
-          reporter_);
+    OutputCheck found = tasks::judge(error, limits, grounds_);
+    if (check_.find_layer && reference_ && tasks::is_mismatch(found)) {
+      const Difference& wrong = tasks::deciding_output(found);
+      found.first_wrong = operations::find_layer({subject_,
+                                                  *reference_,
+                                                  {inputs_.at(error.batch_of(wrong))},
+                                                  limits,
+                                                  wrong,
+                                                  engine,
+                                                  calibrator_},
+                                                 reporter_);
     }
-
     Result result = prepare::data_of(engine).origin;
     result.id = result.name;
     for (const auto& [name, tensor] : inputs_.front().inputs)
       result.inputs.push_back({name, tensor.dtype(), tensor.shape()});
-    result.preprocessing = preprocessing_;
-    result.check = found_;
+    if (preprocessing_) result.preprocessing = preprocessing_;
+    result.precision.check.reset();
+    result.check = std::move(found);
     reporter_.add_to(result);
     return result;
   }
 
  private:
   Engine load_subject() {
-    if (check_.data.source.empty()) {
-      subject_.intent.runs_inputs = true;
-      const auto prepared =
-          prepare::prepare(subject_.model, subject_.options, subject_.intent, reporter_);
-      if (prepared.inputs)
-        inputs_ = data::read_all(prepare::batches_of(
-            *prepared.inputs, prepare::data_of(prepared.engine).signature.inputs, SIZE_MAX,
-            reporter_));
-      return prepared.engine;
-    }
-    const auto set =
-        data::open_dataset(check_.data.source, data::Split::validation, "--data", reporter_);
-    const std::size_t count =
-        data::samples_to_read(*set, check_.data.samples, kUsualSamples, reporter_);
-    const prepare::Fed fed =
-        prepare::prepare_fed(*set, subject_.model, subject_.options, {}, reporter_);
-    inputs_ = data::read_all(data::batches_of(*set, {fed.layout()}, set->spread(count),
+    const DataOptions data = data_for(subject_.options, check_);
+    const prepare::Prepared prepared = data.source.empty() ? load_for_inputs() : load_for_set(data);
+    if (prepared.inputs) grounds_.generated = prepared.inputs->generated();
+    calibrator_ = prepared.calibrator;
+    return prepared.engine;
+  }
+
+  prepare::Prepared load_for_inputs() {
+    subject_.intent.runs_inputs = true;
+    prepare::Prepared prepared =
+        prepare::prepare(subject_.model, subject_.options, subject_.intent, reporter_);
+    if (prepared.inputs)
+      inputs_ = data::read_all(
+          prepare::batches_of(*prepared.inputs, prepare::data_of(prepared.engine).signature.inputs,
+                              SIZE_MAX, reporter_));
+    return prepared;
+  }
+
+  prepare::Prepared load_for_set(const DataOptions& data) {
+    const bool own = !check_.data.source.empty();
+    std::size_t count = 0;
+    const auto open = [&](const std::vector<Port>& inputs) -> const data::Dataset& {
+      set_ = data::open_dataset(data.source, own ? data::Split::validation : data::Split::training,
+                                own ? "--data" : "--calib", inputs, reporter_);
+      count = data::samples_to_read(
+          *set_, data.samples, own ? kUsualSamples : prepare::calibration_samples({}), reporter_);
+      return *set_;
+    };
+    const prepare::Fed fed = prepare::prepare_fed(open, subject_.model, subject_.options, {},
+                                                  subject_.intent, reporter_);
+    inputs_ = data::read_all(data::batches_of(*set_, {fed.layout()}, set_->spread(count),
                                               data::ShortBatch::leave_out, reporter_));
     preprocessing_ = fed.feeding.feed.preprocessing;
     subject_.options = fed.feeding.options;
     subject_.intent.blank_inputs = fed.feeding.blank_inputs();
-    return fed.prepared.engine;
+    return fed.prepared;
+  }
+
+  tasks::ComparisonHints find_hints() {
+    tasks::ComparisonHints hints;
+    for (const Model* model :
+         {&subject_.model, reference_ ? &reference_->model : &subject_.model}) {
+      const graph::OnnxModel* const onnx = runtime::data_of(*model).onnx_or_null();
+      if (onnx == nullptr) continue;
+      hints.selected.merge(graph::selecting_sources(onnx->graph->proto()));
+      grounds_.random.merge(graph::random_sources(onnx->graph->proto()));
+    }
+    hints.tolerances = tolerances_for(check_, outputs_);
+    if (set_) hints.name_of = std::bind_front(&data::Dataset::name_of, set_.get());
+    return hints;
   }
 
   void save_inputs() const {
@@ -122,62 +197,54 @@ class Check {
     data::write_tensor_file(check_.save_inputs, iterations, data::TensorRole::inputs);
   }
 
-  void run_reference(Side& reference, const Names& outputs) {
+  tasks::Expected open_reference(Side& reference) {
     reference = operations::fitted_to(reference, inputs_);
     const auto& onnx = runtime::data_of(reference.model).onnx;
     Names marked;
     if (onnx && !subject_.options.recipe.edits.mark_outputs.empty()) {
       for (const graph::Value& value : graph::list_values(*onnx->graph)) {
-        if (value.dtype && holds(outputs, value.name)) marked.push_back(value.name);
+        if (value.dtype && holds(outputs_, value.name)) marked.push_back(value.name);
       }
     }
     const Engine engine = operations::load(
         marked.empty() ? reference : operations::exposing(reference, marked), reporter_);
-    tasks::Recorder recorded;
-    operations::run_all(engine, inputs_, recorded, reporter_);
-    expected_ = std::move(recorded.outputs);
+    operations::require_inputs(engine, inputs_.front());
     // What the model itself quantises, the reference does too, though not in the same steps.
-    arithmetic_ = std::max(arithmetic_, operations::arithmetic_of(reference.model, engine));
-    found_.reference = reference.label + " on " + prepare::data_of(engine).origin.backend.name;
+    grounds_.arithmetic =
+        std::max(grounds_.arithmetic, prepare::arithmetic_of(reference.model, engine));
+    grounds_.reference = reference.label + " on " + prepare::data_of(engine).origin.backend.name;
+    return [runner = prepare::runner_for(engine)](std::size_t /*place*/, const data::Batch& batch) {
+      tasks::Recorder recorded;
+      runner({&batch, 1}, recorded);
+      return std::move(recorded.outputs.front());
+    };
   }
 
-  void check_saved_outputs() const {
+  tasks::Expected saved_outputs() const {
     if (expected_.size() != inputs_.size())
       reject("{} has {}, and the inputs have {}; give the inputs that it was made with",
-             quote(found_.reference), plural(expected_.size(), "iteration"), inputs_.size());
-    const InputOptions& given = subject_.options.inputs;
-    if (given.files.empty() && given.tensors.empty() && check_.data.source.empty())
-      reporter_.warn(
-          "generated-inputs-for-saved-outputs",
-          "the inputs are generated, so the saved outputs can match only if `trtdyno run` made "
-          "them with the same --seed; give the real ones with --input");
+             quote(grounds_.reference), plural(expected_.size(), "iteration"), inputs_.size());
+    if (!grounds_.generated.empty())
+      reporter_.warn("generated-inputs-for-saved-outputs",
+                     "the inputs are generated, so the saved outputs can match only if `trtdyno "
+                     "run` made them with the same --seed; give the real ones with --input");
+    return tasks::expected_in(expected_);
   }
 
-  void set_limits() {
-    const tasks::Limits usual = tasks::limits_for(arithmetic_);
-    limits_ = {check_.max_relative_error.value_or(usual.max_relative_error),
-               check_.min_cosine.value_or(usual.min_cosine)};
-    found_.precision = to_string(arithmetic_);
-    found_.max_relative_error = limits_.max_relative_error;
-    found_.min_cosine = limits_.min_cosine;
-    found_.iterations = inputs_.size();
-  }
-
-  void match_names(const Names& ours) {
-    const bool excludes = !subject_.options.recipe.edits.exclude_outputs.empty();
-    for (TensorMap& theirs : expected_) {
-      if (ours.size() == 1 && theirs.size() == 1) theirs = {{ours.front(), theirs.begin()->second}};
-      std::erase_if(theirs,
-                    [&](const auto& entry) { return excludes && !holds(ours, entry.first); });
-    }
-    for (const std::string& name : ours) {
-      if (!expected_.front().contains(name))
+  TensorMap with_our_names(TensorMap theirs) const {
+    if (outputs_.size() == 1 && theirs.size() == 1)
+      theirs = {{outputs_.front(), theirs.begin()->second}};
+    if (!subject_.options.recipe.edits.exclude_outputs.empty())
+      std::erase_if(theirs, [&](const auto& entry) { return !holds(outputs_, entry.first); });
+    for (const std::string& name : outputs_) {
+      if (!theirs.contains(name))
         reporter_.warn("output-unchecked",
                        "the output {0} is not checked, since the reference has none of that name",
                        quote(name), fmt::arg("output", name));
     }
-    if (expected_.front().empty())
+    if (theirs.empty())
       reject("the model and its reference have no output in common; check --exclude-output");
+    return theirs;
   }
 
   const CheckOptions& check_;
@@ -187,9 +254,10 @@ class Check {
   operations::Batches inputs_;
   std::vector<TensorMap> expected_;
   std::optional<Preprocessing> preprocessing_;
-  precision::Arithmetic arithmetic_{};
-  tasks::Limits limits_;
-  OutputCheck found_;
+  std::unique_ptr<data::Dataset> set_;
+  std::shared_ptr<prepare::Calibrator> calibrator_;
+  Names outputs_;
+  tasks::Grounds grounds_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
+#include "core/redact.hpp"
 #include "data/profiles.hpp"
 #include "prepare/runners.hpp"
 #include "rewrite/passes.hpp"
@@ -9,21 +10,35 @@
 namespace trtdyno::operations {
 namespace {
 
-using precision::Arithmetic;
-
-Model source_of(const runtime::ModelData& plan) {
-  const ModelIdentity source = plan.manifest ? plan.manifest->source : ModelIdentity{};
-  for (const fs::path& path :
-       {fs::path(source.path), plan.path.parent_path() / fs::path(source.path).filename()}) {
+/// Where it was, or beside `made`.
+std::optional<Model> find_source(const runtime::ModelData& made, const ModelIdentity& source) {
+  const fs::path recorded = with_home(source.path);
+  for (const fs::path& path : {recorded, made.path.parent_path() / recorded.filename()}) {
     if (!path_exists(path) || is_folder(path)) continue;
     Model model = Model::from_file(path);
     if (runtime::data_of(model).identity().hash == source.hash) return model;
   }
+  return std::nullopt;
+}
+
+/// The first model in the chain that is still there.
+Model source_of(const Model& model) {
+  const runtime::ModelData& made = runtime::data_of(model);
+  const ModelIdentity first = made.provenance().value_or(runtime::Provenance{}).source;
+  const ModelIdentity last = made.manifest ? made.manifest->source : first;
+  std::optional<Model> found = find_source(made, first);
+  if (!found && made.manifest) found = find_source(made, last);
+  if (!found && made.onnx) found = model;
+  const graph::OnnxModel* const onnx = found ? runtime::data_of(*found).onnx_or_null() : nullptr;
+  if (found && onnx != nullptr && !onnx->quantised()) return *found;
+  const ModelIdentity& wanted = onnx != nullptr ? first : last;
+  const bool is_lost =
+      !wanted.path.empty() && (!found || runtime::data_of(*found).identity().hash != wanted.hash);
   reject(
-      "{} is an engine, and the model that it was built from {}; give it, or saved outputs, with "
-      "--against",
-      plan.label(),
-      source.path.empty() ? "is not known" : fmt::format("is no longer at {}", quote(source.path)));
+      "{} is {}, and the floating-point model that it was made from {}; give it, or saved outputs, "
+      "with --against",
+      made.label(), made.onnx ? "quantised" : "an engine",
+      is_lost ? fmt::format("is no longer at {}", quote(wanted.path)) : "is not known");
 }
 
 TensorMap inputs_for(const std::vector<Port>& ports, const data::Batch& batch) {
@@ -54,9 +69,7 @@ Profile enclosing(const Batches& inputs, const std::vector<Port>& ports) {
 }  // namespace
 
 Side default_reference(const Model& model) {
-  const runtime::ModelData& data = runtime::data_of(model);
-  Side side{.model = data.onnx ? model : source_of(data),
-            .options = {.backend = {.name = "ort-cpu"}}};
+  Side side{.model = source_of(model), .options = {.backend = {.name = "ort-cpu"}}};
   const runtime::ModelData& source = runtime::data_of(side.model);
   side.label = prepare::name_for(source.path) + " in FP32";
   if (source.onnx && source.onnx->has_half())
@@ -87,33 +100,14 @@ Engine load(const Side& side, const Reporter& reporter) {
   return prepare::prepare(side.model, side.options, side.intent, reporter).engine;
 }
 
-void run_all(const Engine& engine, const Batches& inputs, tasks::Task& task,
-             const Reporter& reporter) {
-  inputs_for(prepare::data_of(engine).signature.inputs, inputs.front());
-  tasks::run_batches(data::source_of(inputs, reporter), {{prepare::runner_for(engine), &task}},
-                     "running", reporter);
+void require_inputs(const Engine& engine, const data::Batch& batch) {
+  inputs_for(prepare::data_of(engine).signature.inputs, batch);
 }
 
-Arithmetic arithmetic_of(const Model& model, const Engine& engine) {
-  const prepare::EngineData& loaded = prepare::data_of(engine);
-  const runtime::Capabilities can = loaded.backend->capabilities();
-  Names types =
-      split(loaded.origin.precision.requested + "+" + loaded.origin.precision.chosen, "+");
-  if (const auto& conversion = loaded.origin.precision.conversion)
-    std::ranges::move(keys_of(conversion->nodes), std::back_inserter(types));
-  Arithmetic least =
-      can.gpu && !loaded.origin.recipe.contains("no-tf32") ? Arithmetic::tf32 : Arithmetic::fp32;
-  if (const auto& onnx = runtime::data_of(model).onnx) {
-    least = std::max(least, precision::arithmetic_in(*onnx));
-  } else {
-    for (const runtime::EngineLayer& layer : loaded.engine->details().layers)
-      types.push_back(layer.precision);
-    for (const Port& output : loaded.signature.outputs) {
-      if (is_floating(output.dtype)) types.emplace_back(trtdyno::to_string(output.dtype));
-    }
-  }
-  for (const std::string& type : types) least = std::max(least, precision::arithmetic_of(type));
-  return least;
+void run_all(const Engine& engine, const Batches& inputs, tasks::Task& task,
+             const Reporter& reporter) {
+  tasks::run_batches(data::source_of(inputs, reporter), {{prepare::runner_for(engine), &task}},
+                     "running", reporter);
 }
 
 }  // namespace trtdyno::operations

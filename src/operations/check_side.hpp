@@ -12,10 +12,11 @@ struct Side {
   Model model;
   Options options;
   std::string label;
-  prepare::Intent intent;
+  prepare::Intent intent{.use = prepare::Use::judge};
 };
 
-/// The ONNX model, or the one that an engine was built from, in FP32 on the CPU.
+/// The model that it was made from, or else an ONNX model itself, in FP32 on the CPU. Rejects a
+/// quantised model with no such source.
 Side default_reference(const Model& model);
 
 /// The same side with more of its values among the outputs, and past the engine cache.
@@ -26,10 +27,9 @@ Side fitted_to(Side side, const Batches& inputs);
 
 Engine load(const Side& side, const Reporter& reporter);
 
+/// Rejects an engine that needs an input which the batch lacks.
+void require_inputs(const Engine& engine, const data::Batch& batch);
 void run_all(const Engine& engine, const Batches& inputs, tasks::Task& task,
              const Reporter& reporter);
-
-/// The least exact arithmetic that the engine may use.
-precision::Arithmetic arithmetic_of(const Model& model, const Engine& engine);
 
 }  // namespace trtdyno::operations

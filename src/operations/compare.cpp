@@ -67,14 +67,13 @@ Report compare(const std::vector<Job>& jobs, const CompareOptions& options,
   check_request(jobs, options);
   const Reporter reporter(observer);
   std::vector<TimedEngine> engines = operations::open_timed_engines(jobs, false);
-  std::vector<std::unique_ptr<measure::Schedule>> schedules;
   std::vector<measure::Contender> contenders;
   std::map<std::string, measure::ConditionWatch> watches;
   for (TimedEngine& timed : engines) {
-    contenders.push_back({schedules.emplace_back(timed.schedule()).get(),
-                          timed.capabilities().gpu ? Nanos{} : kSettlingOnCpu});
+    contenders.push_back(
+        {&timed.schedule(), timed.capabilities().gpu ? Nanos{} : kSettlingOnCpu, timed.loads()});
     watches.try_emplace(timed.capabilities().gpu_uuid, timed.capabilities().gpu_uuid, reporter);
-    warm_up(timed, *schedules.back(), jobs[schedules.size() - 1].measure);
+    warm_up(timed, timed.schedule(), jobs[contenders.size() - 1].measure);
   }
 
   for (auto& [uuid, watch] : watches) watch.start();

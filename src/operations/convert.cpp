@@ -1,48 +1,103 @@
+
 #include "trtdyno/convert.hpp"
 
+#include "core/clock.hpp"
+#include "core/dtype.hpp"
 #include "core/fail.hpp"
+#include "data/shape_grammar.hpp"
 #include "prepare/checks.hpp"
 #include "prepare/input_planning.hpp"
 #include "prepare/lowering.hpp"
-#include "prepare/prepare.hpp"
+#include "prepare/outcome.hpp"
+#include "prepare/real_inputs.hpp"
+#include "prepare/runners.hpp"
+#include "runtime/model_data.hpp"
+#include "runtime/recipe_options.hpp"
 
 namespace trtdyno {
+namespace {
 
-Converted convert(const Model& model, const Options& options) {
+/// False only where the model loads and these inputs do not go through it.
+bool may_run(const Model& model, const Options& options, const Reporter& reporter) {
+  prepare::Calibrator calibrator(model, options, reporter.quiet());
+  try {
+    tasks::Recorder outputs;
+    tasks::run_batches(calibrator.batches(), {{calibrator.open_source(), &outputs}},
+                       "trying shapes", reporter);
+  } catch (const prepare::CannotLoad&) {
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+  return true;
+}
+
+/// Shapes for the dimensions that have no default. Asks for them if no usual size runs.
+void choose_shapes(const Model& model, Options& options, const Reporter& reporter) {
+  const Signature& signature = runtime::onnx_of(model).signature;
+  try {
+    prepare::plan_inputs(signature, options, Reporter());
+  } catch (const data::MissingShapes& missing) {
+    if (!options.recipe.check || options.recipe.timing_only) return;
+    for (const std::int64_t size : {0, 256, 64, 640, 16000, 8}) {
+      Options tried = options;
+      Names chosen;
+      for (const auto& [name, shape] : missing.example(size)) {
+        tried.inputs.shapes[name] = shape;
+        chosen.push_back(data::spell_name(name) + ":" + format_shape(shape));
+      }
+      const auto is_huge = [](const auto& entry) {
+        return element_count(entry.second) > 1U << 24U;
+      };
+      if (std::ranges::any_of(tried.inputs.shapes, is_huge) || !may_run(model, tried, reporter))
+        continue;
+      reporter.note(
+          "shapes-for-check",
+          "the model leaves sizes free: checking it on {shapes} (set them with --shape)",
+          fmt::arg("shapes", printable(chosen.front()) + (chosen.size() > 1 ? " and so on" : "")));
+      options = std::move(tried);
+      return;
+    }
+    throw;
+  } catch (const InputError&) {
+    // A model that takes no tensors cannot be checked, which the result will say.
+    const auto is_tensor = [](const Port& port) { return port.unsupported_type.empty(); };
+    if (std::ranges::all_of(signature.inputs, is_tensor) &&
+        std::ranges::all_of(signature.outputs, is_tensor))
+      throw;
+  }
+}
+
+}  // namespace
+
+Converted convert(const Model& model, const Options& given) {
   const runtime::ModelData& data = runtime::data_of(model);
   if (!data.onnx) reject("{} is an engine; give the ONNX model", data.label());
-  const Recipe& recipe = options.recipe;
-  if (recipe.precision == "best")
+  if (given.recipe.precision == "best")
     reject(
         "--precision best times the choices on a backend; run `trtdyno bench --precision best`, "
         "and convert to its choice");
-  if (!recipe.calibration.data.empty() && !options.inputs.files.empty())
-    reject("convert takes its samples from --calib, so --input would not be read; keep one");
-  prepare::check_recipe(options, &*data.onnx);
-  const Reporter reporter(options.observer);
+  const Reporter reporter(given.observer);
   const Nanos start = now();
-  if (!options.inputs.shapes.empty() || !options.inputs.dims.empty() || options.inputs.batch ||
-      !options.inputs.values.empty()) {
-    if (recipe.calibration.data.empty())
-      prepare::plan_inputs(data.onnx->signature, options, Reporter());
-  }
-  const prepare::Lowering lowering(model, options, std::nullopt, reporter);
+  auto [options, preprocessing] =
+      prepare::read_real_inputs(model, data.onnx->signature, given, reporter);
+  const Recipe& recipe = options.recipe;
+  prepare::check_recipe(options, &*data.onnx);
+  if (runtime::options_of(recipe).empty()) reject("convert: give --precision, such as fp16");
+  if (recipe.calibration.data.empty()) choose_shapes(model, options, reporter);
+  const prepare::Lowering lowering(model, options, std::nullopt, reporter, prepare::Use::deliver);
   if (const runtime::OptionValues rest = runtime::options_of(lowering.rest()); !rest.empty())
     reject(
         "convert cannot honour {}; give a --precision below fp32, and leave the builder's options "
         "to `build`",
         runtime::spell_options(rest));
-  if (runtime::options_of(recipe).empty()) reject("convert: give --precision, such as fp16");
+  if (!given.inputs.files.empty() && lowering.calibrator()->samples().replace_given())
+    reject("convert takes its samples from --calib, so --input would not be read; keep one");
   const prepare::Lowered lowered = lowering.run();
   prepare::warn_of_precision(lowered.precision, reporter);
-  const std::string name = prepare::name_for(data.path);
-  Result result{.id = name,
-                .name = name,
-                .model = data.identity(),
-                .precision = lowered.precision,
-                .recipe = runtime::options_of(recipe),
-                .wall_ms = {.build = ms_since(start)},
-                .preprocessing = lowering.preprocessing()};
+  Result result = prepare::result_of(model, recipe, lowered.precision);
+  result.wall_ms.build = ms_since(start);
+  result.preprocessing = preprocessing ? preprocessing : lowering.preprocessing();
   reporter.add_to(result);
   return {lowered.model, result};
 }

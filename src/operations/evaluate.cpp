@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "data/sets/batch.hpp"
+#include "operations/find_preprocessing.hpp"
 #include "operations/top_k_report.hpp"
 #include "prepare/feeding.hpp"
 #include "trtdyno/accuracy.hpp"
@@ -13,7 +14,6 @@ constexpr std::size_t kUsualBatch = 32;
 
 prepare::FeedOptions feed_options_for(std::size_t samples) {
   return {.batch = static_cast<std::int64_t>(std::min(samples, kUsualBatch)),
-          .classifier = true,
           .only_real_inputs = true};
 }
 
@@ -38,8 +38,9 @@ operations::ScoredModel load_for_set(const Job& job, const data::Dataset& set, s
                                      const EvaluateOptions& options,
                                      std::vector<data::BatchLayout>& layouts) {
   const Reporter reporter(job.options.observer);
-  const prepare::Fed fed =
-      prepare::prepare_fed(set, job.model, job.options, feed_options_for(samples), reporter);
+  const prepare::Fed fed = prepare::prepare_fed(
+      [&](const std::vector<Port>& /*inputs*/) -> const data::Dataset& { return set; }, job.model,
+      job.options, feed_options_for(samples), {.use = prepare::Use::score}, reporter);
   const auto& [feed, inputs] = layouts.emplace_back(fed.layout());
   const auto labeller = [&set, &job, reporter, own = feed](std::int64_t classes) {
     return set.labels(own, job.options.labels, classes, reporter);
@@ -55,12 +56,16 @@ operations::ScoredModel load_for_set(const Job& job, const data::Dataset& set, s
 
 }  // namespace
 
-Report evaluate(const std::vector<Job>& jobs, const EvaluateOptions& options,
+Report evaluate(const std::vector<Job>& given, const EvaluateOptions& options,
                 const Observer& observer) {
-  if (jobs.empty()) reject("give a model to evaluate");
+  if (given.empty()) reject("give a model to evaluate");
+  std::vector<Job> jobs = given;
   const Reporter reporter(observer);
+  for (Job& job : jobs)
+    job.options =
+        operations::with_preprocessing_found(job.model, job.options, options.data, reporter);
   const auto set =
-      data::open_dataset(options.data.source, data::Split::validation, "--data", reporter);
+      data::open_dataset(options.data.source, data::Split::validation, "--data", {}, reporter);
   const std::size_t samples =
       data::samples_to_read(*set, options.data.samples, set->size(), reporter);
   for (const Job& job : jobs) check_job(job, *set, samples);

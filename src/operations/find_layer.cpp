@@ -51,10 +51,12 @@ class LayerFinder {
       : mismatch_(mismatch),
         reporter_(reporter),
         quiet_(reporter.quiet()),
-        values_(values_of(mismatch.subject)) {
+        subject_(mismatch.subject) {
+    const Names rescaled = convert_once();
+    values_ = values_of(subject_);
     std::set<std::string> shared;
     for (const graph::Value& value : values_of(mismatch.reference)) {
-      if (value.dtype) shared.insert(value.name);
+      if (value.dtype && !holds(rescaled, value.name)) shared.insert(value.name);
     }
     for (graph::Value& value : values_) {
       if (!shared.contains(value.name)) value.dtype.reset();
@@ -62,8 +64,9 @@ class LayerFinder {
   }
 
   std::optional<WrongLayer> run() {
-    if (2 * std::ranges::count_if(values_, [](const graph::Value& value) { return !value.dtype; }) >
-        std::ssize(values_))
+    if (!converted_ && 2 * std::ranges::count_if(values_, [](const graph::Value& value) {
+                         return !value.dtype;
+                       }) > std::ssize(values_))
       reporter_.warn(
           "few-shared-tensors",
           "most tensors have no namesake in the reference, so the cause may lie before the one "
@@ -80,10 +83,29 @@ class LayerFinder {
   }
 
  private:
+  /// So that no probe calibrates again, or gets another plan. Returns the values that it rescaled.
+  Names convert_once() {
+    const prepare::EngineData& loaded = prepare::data_of(mismatch_.engine);
+    if (loaded.origin.precision.method != "graph" || !mismatch_.calibrator) return {};
+    Options& options = subject_.options;
+    if (const std::string& chosen = loaded.origin.precision.chosen; !chosen.empty())
+      options.recipe.precision = chosen;
+    // What rounds on a CPU comes after each probe's outputs are chosen.
+    const prepare::Lowering lowering(mismatch_.calibrator, options, loaded.backend->capabilities(),
+                                     quiet_, prepare::Use::judge);
+    const prepare::Lowered lowered = lowering.convert();
+    subject_.model = lowered.model;
+    options.recipe = lowering.rest();
+    options.images = {};
+    subject_ = fitted_to(subject_, mismatch_.inputs);
+    converted_ = true;
+    return lowered.rescaled;
+  }
+
   /// The first value that may be in FP16 and, in the reference, does not fit it. As an output, a
   /// builder may hold it in FP32, so probing alone can miss it.
   std::string first_overflow() const {
-    const bool any_may_be_half = mismatch_.builder_chose_fp16;
+    const bool any_may_be_half = holds(split(subject_.options.recipe.precision, "+"), "fp16");
     Names halves;
     for (const graph::Value& value : values_) {
       if (value.dtype == DType::float16 || (any_may_be_half && value.dtype == DType::float32))
@@ -104,8 +126,8 @@ class LayerFinder {
                    fmt::arg("tensors", join(tensors)));
     tasks::Recorder expected;
     run_exposing(mismatch_.reference, tensors, expected);
-    tasks::OutputError error(expected.outputs);
-    run_exposing(mismatch_.subject, tensors, error);
+    tasks::OutputError error(tasks::expected_in(expected.outputs));
+    run_exposing(subject_, tensors, error);
     const std::vector<Difference> all = error.differences(mismatch_.limits);
     std::vector<Difference> seen;
     for (const std::string& name : tensors) {
@@ -118,7 +140,8 @@ class LayerFinder {
     const auto is_the_mismatch = [&](const Difference& found) {
       return found.name == mismatch_.output.name && tasks::is_mismatch(found);
     };
-    if (std::ranges::none_of(seen, tasks::is_mismatch) &&
+    if (std::ranges::none_of(seen,
+                             [](const Difference& found) { return tasks::is_mismatch(found); }) &&
         find_named(all, mismatch_.output.name) != nullptr)
       vanished_ |= std::ranges::none_of(all, is_the_mismatch);
     return seen;
@@ -127,6 +150,8 @@ class LayerFinder {
   const Mismatch& mismatch_;
   const Reporter& reporter_;
   Reporter quiet_;
+  Side subject_;
+  bool converted_ = false;
   std::vector<graph::Value> values_;
   std::string overflow_;
   bool vanished_ = false;

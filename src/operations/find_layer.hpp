@@ -8,11 +8,13 @@ namespace trtdyno::operations {
 struct Mismatch {
   const Side& subject;
   const Side& reference;
-  const Batches& inputs;
+  /// The batch on which they differ most.
+  Batches inputs;
   tasks::Limits limits;
   Difference output;
-  /// So any FP32 value of the subject may really be in FP16.
-  bool builder_chose_fp16 = false;
+  /// The subject as it was loaded, and what its conversion learnt.
+  Engine engine;
+  std::shared_ptr<prepare::Calibrator> calibrator;
 };
 
 /// Rebuilds both sides with a few more outputs at a time. Warns where the answer is in doubt.

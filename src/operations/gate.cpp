@@ -3,14 +3,18 @@
 #include <fmt/format.h>
 
 #include "backends/kinds.hpp"
+#include "core/redact.hpp"
 #include "core/utf8.hpp"
 #include "report/result_text.hpp"
+#include "stats/quantile.hpp"
 
 namespace trtdyno::operations {
 namespace {
 
 using result::GateCheck;
 using result::GateVerdict;
+
+constexpr std::size_t kMeasurementsToDecide = 5;
 
 /// Under a pipelined load, the latency is mostly waiting, and the throughput is what counts.
 bool judged_by_throughput(const Result& result) {
@@ -72,7 +76,8 @@ GateCheck check_one(const Result& old, const Result& current, double margin,
            after,
            std::nullopt,
            differences(old, current)};
-  if (after <= before * (1 + margin)) return check;
+  if (!check.flags.empty()) check.verdict = GateVerdict::incomparable;
+  if (!check.flags.empty() || after <= before * (1 + margin)) return check;
 
   const Result again = remeasure(current.id);
   if (again.status != Status::ok) {
@@ -83,15 +88,24 @@ GateCheck check_one(const Result& old, const Result& current, double margin,
   if (check.confirmation_ms <= before * (1 + margin)) return check;
   const bool noisy =
       !by_throughput && intervals_overlap(old, current) && intervals_overlap(old, again);
-  check.verdict = noisy ? GateVerdict::undecided : GateVerdict::regressed;
+  check.verdict = GateVerdict::regressed;
+  if (!noisy) return check;
+  std::vector<double> costs{after, *check.confirmation_ms};
+  while (costs.size() < kMeasurementsToDecide) {
+    const Result more = remeasure(current.id);
+    costs.push_back(more.status == Status::ok ? cost_of(more, false) : INFINITY);
+  }
+  check.confirmation_ms = stats::median(costs);
+  check.verdict =
+      check.confirmation_ms <= before * (1 + margin) ? GateVerdict::ok : GateVerdict::undecided;
   return check;
 }
 
 const Result* find_id(const std::vector<Result>& results, const std::string& id) {
   // A baseline has its ids as JSON can hold them.
-  const auto found = std::ranges::find(results, escape_non_utf8(id), [](const Result& result) {
-    return escape_non_utf8(result.id);
-  });
+  const auto found = std::ranges::find(
+      results, redacted_text(escape_non_utf8(id)),
+      [](const Result& result) { return redacted_text(escape_non_utf8(result.id)); });
   return found == results.end() ? nullptr : &*found;
 }
 
@@ -109,12 +123,14 @@ std::vector<GateCheck> run_gate(const std::vector<Result>& baseline,
     }
     const GateCheck& check = checks.emplace_back(check_one(*old, current, margin, remeasure));
     for (const std::string& flag : check.flags)
-      reporter.warn("baseline-differs", "the baseline of {id:?} is from {difference}",
+      reporter.warn("baseline-differs",
+                    "the baseline of {id:?} is from {difference}, so they cannot be compared; save "
+                    "a new baseline",
                     fmt::arg("id", check.id), fmt::arg("difference", flag));
     if (check.verdict == GateVerdict::undecided) {
       reporter.warn("gate-undecided",
-                    "{id:?} measured slower twice, but within the noise of the baseline; measure "
-                    "both for longer",
+                    "{id:?} is slower on the whole, but within the noise of the baseline; measure "
+                    "both for longer, or widen --margin",
                     fmt::arg("id", check.id));
     }
   }

@@ -62,16 +62,25 @@ Result describe_round(std::vector<TimedEngine>& engines) {
   return round;
 }
 
+std::unique_ptr<measure::Schedule> in_lockstep(const std::vector<TimedEngine>& engines) {
+  measure::Sessions sessions;
+  for (const TimedEngine& timed : engines) sessions.push_back(timed.sessions().front());
+  return measure::lockstep(sessions);
+}
+
 /// Each job's result, and then the round's.
 std::vector<Result> measure_one_load(const std::vector<Job>& jobs, MeasureOptions options,
                                      const Reporter& reporter) {
   std::vector<TimedEngine> engines = operations::open_timed_engines(jobs, true);
-  measure::Sessions sessions;
-  for (const TimedEngine& timed : engines) sessions.push_back(timed.sessions().front());
+  std::unique_ptr<measure::Schedule> schedule = in_lockstep(engines);
+  measure::Loads loads = engines.front().loads();
+  loads.renew = [&]() -> measure::Schedule& {
+    for (TimedEngine& timed : engines) timed.renew();
+    return *(schedule = in_lockstep(engines));
+  };
   const std::string gpu = gpu_of(engines, options.energy.has_value());
   Result round = describe_round(engines);
-  measure::Samples samples =
-      measure::take_samples(*measure::lockstep(sessions), options, gpu, reporter, round);
+  measure::Samples samples = measure::take_samples(*schedule, options, gpu, reporter, round, loads);
   if (samples.size() == 0) throw Cancelled();
 
   std::vector<Result> results;

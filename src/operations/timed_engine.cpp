@@ -1,12 +1,16 @@
 #include "operations/timed_engine.hpp"
 
 #include "core/fail.hpp"
+#include "core/hash.hpp"
 #include "measure/latency.hpp"
 #include "measure/layer_profile.hpp"
 #include "measure/options.hpp"
 #include "power/source.hpp"
 #include "prepare/checks.hpp"
+#include "prepare/feeding.hpp"
 #include "prepare/input_planning.hpp"
+#include "prepare/real_inputs.hpp"
+#include "runtime/alternating_session.hpp"
 #include "runtime/background_session.hpp"
 
 namespace trtdyno::operations {
@@ -22,7 +26,22 @@ Mode mode_for(const MeasureOptions& options) {
           .poisson = options.poisson};
 }
 
+std::vector<TensorMap> all_inputs(const prepare::Prepared& prepared) {
+  std::vector<TensorMap> all;
+  for (std::size_t at = 0; at < (prepared.inputs ? prepared.inputs->iterations() : 1); ++at)
+    all.push_back(prepared.make_inputs(at));
+  return all;
+}
+
 }  // namespace
+
+std::vector<TensorInfo> infos_of(const std::vector<TensorInfo>& order, const TensorMap& tensors) {
+  std::vector<TensorInfo> infos;
+  infos.reserve(order.size());
+  for (const TensorInfo& info : order)
+    infos.push_back({info.name, tensors.at(info.name).dtype(), tensors.at(info.name).shape()});
+  return infos;
+}
 
 void check_backend(const runtime::Backend& backend, const MeasureOptions& options) {
   const runtime::Capabilities can = backend.capabilities();
@@ -41,19 +60,23 @@ void check_backend(const runtime::Backend& backend, const MeasureOptions& option
 void check_job(const Job& job) {
   measure::check_options(job.measure);
   const runtime::ModelData& model = runtime::data_of(job.model);
-  prepare::check_recipe(job.options, model.onnx_or_null());
-  if (model.onnx) {
+  const bool has_sets = prepare::has_sets_to_read(job.options.inputs);
+  prepare::check_recipe(has_sets ? prepare::without_data_options(job.options) : job.options,
+                        model.onnx_or_null());
+  if (model.onnx && !has_sets) {
     prepare::plan_inputs(model.onnx->signature, job.options, Reporter());
-  } else {
+  } else if (!model.onnx) {
     prepare::require_no_recipe(job.options, model.label());
   }
 }
 
 prepare::Prepared prepare_for(const Model& model, const Options& options,
                               const MeasureOptions& measure, const Reporter& reporter) {
-  const prepare::Intent intent{.runs_inputs = true, .check_backend = [&](const auto& backend) {
-                                 check_backend(backend, measure);
-                               }};
+  const prepare::Intent intent{
+      .runs_inputs = true,
+      .check_backend = [&](const auto& backend) { check_backend(backend, measure); },
+      .check_inputs = &data::InputPlan::require_real_work,
+      .use = prepare::Use::time};
   return prepare::prepare(model, options, intent, reporter);
 }
 
@@ -63,45 +86,72 @@ TimedEngine::TimedEngine(prepare::Prepared prepared, const MeasureOptions& optio
       capabilities_(prepare::data_of(prepared_.engine).backend->capabilities()),
       options_(options),
       reporter_(std::move(reporter)),
-      inputs_(prepared_.make_inputs()),
+      in_company_(in_company),
+      kernels_(prepare::data_of(prepared_.engine).backend->keep_kernels()),
+      inputs_(std::make_shared<const std::vector<TensorMap>>(all_inputs(prepared_))),
       result_(prepare::data_of(prepared_.engine).origin) {
   options_.copies |= options.latency_limit && capabilities_.gpu;
   result_.id = result_.name;
-  for (const TensorInfo& input : prepared_.engine.inputs())
-    result_.inputs.push_back({input.name, input.dtype, inputs_.at(input.name).shape()});
-  if (prepared_.inputs) {
-    result_.batch = prepared_.inputs->batch();
-    if (const std::size_t count = prepared_.inputs->iterations(); count > 1) {
-      reporter_.warn("first-iteration-only",
-                     "the inputs have {iterations} iterations, and only the first is measured",
-                     fmt::arg("iterations", count));
-    }
-  }
-  open_sessions(in_company);
-}
-
-void TimedEngine::open_sessions(bool in_company) {
+  result_.mode = mode_for(options_);
+  if (prepared_.inputs) result_.batch = prepared_.inputs->batch();
+  if (inputs_->size() > 1) result_.input_sets = inputs_->size();
+  // A graph is captured again for each input, which only a serial run leaves out of its figures.
+  if (inputs_->size() > 1 && (in_company || result_.mode->load != "serial"))
+    options_.cuda_graph = options_.cuda_graph.value_or(false);
   reporter_.throw_if_cancelled();
   reporter_.progress({.stage = "loading", .cancellable = false});
   const Nanos start = now();
-  Mode& mode = result_.mode.emplace(mode_for(options_));
+  open_sessions(*prepare::data_of(prepared_.engine).engine);
+  result_.inputs = infos_of(prepared_.engine.inputs(), inputs_->front());
+  result_.outputs = infos_of(prepared_.engine.outputs(), sessions_.front()->outputs());
+  result_.wall_ms.load = result_.wall_ms.load.value_or(0) + ms_since(start);
+  reporter_.progress({.stage = "loading", .fraction = 1});
+}
+
+/// The old sessions go only then, so that the new ones get other memory.
+void TimedEngine::open_sessions(const runtime::Engine& engine) {
+  Mode mode = result_.mode.value_or(Mode{});
+  std::vector<std::unique_ptr<runtime::Session>> fresh;
   for (int stream = 0; stream < mode.streams; ++stream) {
-    auto session = prepare::data_of(prepared_.engine)
-                       .engine->open({.copies = mode.copies,
-                                      .cuda_graph = options_.cuda_graph,
-                                      .overlap_copies = mode.load == "pipelined",
-                                      .flush_l2 = mode.flush_l2,
-                                      .reporter = reporter_});
-    if (!capabilities_.gpu && (in_company || mode.streams > 1))
+    auto session = engine.open({.copies = mode.copies,
+                                .cuda_graph = options_.cuda_graph,
+                                .overlap_copies = mode.load == "pipelined",
+                                .flush_l2 = mode.flush_l2,
+                                .reporter = reporter_});
+    if (inputs_->size() > 1) session = runtime::alternating(std::move(session), inputs_);
+    if (!capabilities_.gpu && (in_company_ || mode.streams > 1))
       session = runtime::in_background(std::move(session));
-    session->set_inputs(inputs_);
+    session->set_inputs(inputs_->front());
     session->submit();
     session->collect();
     mode.cuda_graph = session->uses_cuda_graph();
-    sessions_.push_back(std::move(session));
+    fresh.push_back(std::move(session));
   }
-  result_.wall_ms.load = result_.wall_ms.load.value_or(0) + ms_since(start);
-  reporter_.progress({.stage = "loading", .fraction = 1});
+  result_.mode = mode;
+  schedule_.reset();
+  sessions_ = std::move(fresh);
+}
+
+void TimedEngine::renew() {
+  const prepare::EngineData& loaded = prepare::data_of(prepared_.engine);
+  const auto open = [&] { open_sessions(*(loaded.reload ? loaded.reload() : loaded.engine)); };
+  try {
+    open();
+  } catch (const BackendError&) {
+    // The device may not hold both.
+    schedule_.reset();
+    sessions_.clear();
+    open();
+  }
+}
+
+measure::Loads TimedEngine::loads() {
+  return {capabilities_.loads_to_time,
+          [this]() -> measure::Schedule& {
+            renew();
+            return schedule();
+          },
+          capabilities_.error_between_processes};
 }
 
 measure::Sessions TimedEngine::sessions() const {
@@ -110,21 +160,31 @@ measure::Sessions TimedEngine::sessions() const {
   return all;
 }
 
-std::unique_ptr<measure::Schedule> TimedEngine::schedule() const {
-  if (options_.rate_per_s)
-    return measure::paced(sessions(), {*options_.rate_per_s, options_.poisson}, reporter_);
-  return options_.streams ? measure::pipelined(sessions())
-                          : measure::serial(*sessions_.front(), !options_.flush_l2);
+measure::Schedule& TimedEngine::schedule() {
+  if (schedule_) return *schedule_;
+  if (options_.rate_per_s) {
+    const std::uint64_t seed = prepared_.inputs ? prepared_.inputs->seed() : 0;
+    schedule_ = measure::paced(
+        sessions(),
+        {*options_.rate_per_s, options_.poisson, seeded_hash(std::to_string(arrivals_++), seed)},
+        reporter_);
+  } else {
+    schedule_ = options_.streams ? measure::pipelined(sessions())
+                                 : measure::serial(*sessions_.front(),
+                                                   !options_.flush_l2 && inputs_->size() == 1);
+  }
+  return *schedule_;
 }
 
 Result TimedEngine::finish(measure::Samples samples, bool to_target) {
+  schedule_.reset();
   sessions_.clear();
   if (samples.size() > 0)
     measure::summarise(std::move(samples), options_, capabilities_.gpu, reporter_, result_);
   if (to_target) measure::warn_if_unconverged(result_, options_, reporter_);
   if (options_.profile_layers && result_.status == Status::ok) {
-    result_.layers =
-        measure::profile_layers(*prepare::data_of(prepared_.engine).engine, inputs_, reporter_);
+    result_.layers = measure::profile_layers(*prepare::data_of(prepared_.engine).engine,
+                                             inputs_->front(), reporter_);
     if (reporter_.cancelled()) result_.status = Status::interrupted;
   }
   reporter_.add_to(result_);

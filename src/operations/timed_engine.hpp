@@ -13,6 +13,9 @@ namespace trtdyno::operations {
 prepare::Prepared prepare_for(const Model& model, const Options& options,
                               const MeasureOptions& measure, const Reporter& reporter);
 
+/// The `tensors`' types and shapes, in the engine's `order`.
+std::vector<TensorInfo> infos_of(const std::vector<TensorInfo>& order, const TensorMap& tensors);
+
 /// Rejects options that the backend cannot honour, and energy where no sensor works.
 void check_backend(const runtime::Backend& backend, const MeasureOptions& options);
 
@@ -28,8 +31,14 @@ class TimedEngine {
               bool in_company = false);
 
   measure::Sessions sessions() const;
-  /// Serial, pipelined or paced, as the options say.
-  std::unique_ptr<measure::Schedule> schedule() const;
+  /// Serial, pipelined or paced, as the options say. It lasts until renew().
+  measure::Schedule& schedule();
+  /// Opens fresh sessions, on a fresh load where the backend needs that.
+  void renew();
+  /// This must stay where it is while they are in use.
+  measure::Loads loads();
+  /// Which of several runs this is, each of which gets its own arrivals.
+  void set_repeat(std::size_t number) { arrivals_ = number << 32U; }
   const runtime::Capabilities& capabilities() const { return capabilities_; }
   const Reporter& reporter() const { return reporter_; }
 
@@ -40,15 +49,20 @@ class TimedEngine {
   Result finish(measure::Samples samples, bool to_target = true);
 
  private:
-  void open_sessions(bool in_company);
+  void open_sessions(const runtime::Engine& engine);
 
   prepare::Prepared prepared_;
   runtime::Capabilities capabilities_;
   MeasureOptions options_;
   Reporter reporter_;
-  TensorMap inputs_;
+  bool in_company_;
+  std::shared_ptr<void> kernels_;
+  /// Never empty.
+  std::shared_ptr<const std::vector<TensorMap>> inputs_;
   Result result_;
   std::vector<std::unique_ptr<runtime::Session>> sessions_;
+  std::unique_ptr<measure::Schedule> schedule_;
+  std::uint64_t arrivals_ = 0;
 };
 
 /// One engine for each job, with results that have the jobs' names and distinct ids.

@@ -2,12 +2,14 @@
 
 #include "core/fail.hpp"
 #include "operations/timed_engine.hpp"
+#include "runtime/model_data.hpp"
 
 namespace trtdyno::operations {
 
 void check_evaluable(const Job& job) {
   if (job.options.recipe.timing_only)
     reject("--timing-only makes an engine whose outputs are meaningless; leave it out");
+  runtime::require_real_ranges(runtime::data_of(job.model));
 }
 
 ScoredModel score_model(const Job& job, const Engine& engine, const Reporter& reporter,

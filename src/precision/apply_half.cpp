@@ -33,7 +33,7 @@ struct Scope {
 class HalfRewriter {
  public:
   HalfRewriter(Graph& model, const Plan& plan, const HalfNodes& halves)
-      : model_(model), convert_io_(plan.convert_io), half_(plan.half->dtype), index_(model) {
+      : model_(model), plan_(plan), half_(plan.half->dtype), index_(model) {
     for (const Node* node : index_.nodes()) {
       if (!halves.contains(key_of(*node))) continue;
       if (HalfForm form = half_form(*node, index_, model, half_); form.obstacle.empty())
@@ -43,18 +43,17 @@ class HalfRewriter {
 
   void rewrite(onnx::GraphProto& graph, const Scope* outer) {
     Scope scope{graph, outer};
-    const bool half_ports = outer == nullptr && convert_io_;
     for (auto& input : *graph.mutable_input()) {
-      if (half_ports && index_.is_float(input.name()))
-        scope.versions[input.name()] = {"", input.name()};
-      if (half_ports) retype(input);
+      if (!is_half_port(input.name(), scope)) continue;
+      scope.versions[input.name()] = {"", input.name()};
+      retype(input);
     }
     for (const auto& output : graph.output()) scope.outputs.insert(output.name());
-    for (Node& node : *graph.mutable_node()) rewrite(node, scope, half_ports);
+    for (Node& node : *graph.mutable_node()) rewrite(node, scope);
     for (auto& output : *graph.mutable_output()) {
-      if (index_.is_float(output.name()))
-        output.set_name(version(output.name(), half_ports, scope));
-      if (half_ports) retype(output);
+      const bool half = is_half_port(output.name(), scope);
+      if (index_.is_float(output.name())) output.set_name(version(output.name(), half, scope));
+      if (half) retype(output);
     }
     for (auto& value : *graph.mutable_value_info()) {
       if (scope.find(value.name()).half == value.name()) retype(value);
@@ -65,6 +64,11 @@ class HalfRewriter {
   }
 
  private:
+  bool is_half_port(const std::string& name, const Scope& scope) const {
+    return scope.outer == nullptr && plan_.convert_io && index_.is_float(name) &&
+           !plan_.exact_ports.contains(name);
+  }
+
   void retype(onnx::ValueInfoProto& value) const {
     if (value.type().tensor_type().elem_type() == Proto::FLOAT)
       value.mutable_type()->mutable_tensor_type()->set_elem_type(traits(half_).onnx);
@@ -115,7 +119,7 @@ class HalfRewriter {
     model_.write(*value.mutable_t(), cast(fill, half_));
   }
 
-  void rewrite(Node& old, Scope& scope, bool half_ports) {
+  void rewrite(Node& old, Scope& scope) {
     const auto form = forms_.find(&old);
     const auto halved = [&](const std::vector<bool> HalfForm::* side, int place) {
       return form != forms_.end() && (form->second.*side)[static_cast<std::size_t>(place)];
@@ -136,16 +140,15 @@ class HalfRewriter {
     Node& added = *scope.nodes.Add() = std::move(node);
     for (int place = 0; place < old.output_size(); ++place) {
       if (index_.is_float(old.output(place)))
-        name_output(*added.mutable_output(place), halved(&HalfForm::outputs, place), half_ports,
-                    scope);
+        name_output(*added.mutable_output(place), halved(&HalfForm::outputs, place), scope);
     }
   }
 
   /// A value keeps its name, unless a graph's output needs that name for the other type.
-  void name_output(std::string& name, bool half, bool half_ports, Scope& scope) {
+  void name_output(std::string& name, bool half, Scope& scope) {
     const std::string value = name;
     std::string other;
-    if (scope.outputs.contains(value) && half != half_ports) {
+    if (scope.outputs.contains(value) && half != is_half_port(value, scope)) {
       other = value;
       name = other_name(value, half);
       add_cast(name, value, !half, scope);
@@ -155,7 +158,7 @@ class HalfRewriter {
   }
 
   Graph& model_;
-  bool convert_io_;
+  const Plan& plan_;
   DType half_;
   GraphIndex index_;
   std::unordered_map<const Node*, HalfForm> forms_;

@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "core/json_reading.hpp"
 #include "core/stored_format.hpp"
@@ -75,23 +74,22 @@ Calibration read_calibration(const fs::path& path) {
 
 bool is_own_format(const fs::path& path) { return lowercase(path.extension().string()) == ".json"; }
 
-void write_calibration(const fs::path& path, const Calibration& calibration) {
+std::string encode_calibration(const fs::path& path, const Calibration& calibration) {
   if (is_own_format(path)) {
-    write_atomically(path, dump({{"format", kFormat},
-                                 {"kind", kKind},
-                                 {"model_hash", calibration.model_hash},
-                                 {"data_hash", calibration.data_hash},
-                                 {"method", calibration.method},
-                                 {"samples", calibration.samples},
-                                 {"ranges", calibration.ranges},
-                                 {"divisors", calibration.divisors}}));
-    return;
+    return dump({{"format", kFormat},
+                 {"kind", kKind},
+                 {"model_hash", calibration.model_hash},
+                 {"data_hash", calibration.data_hash},
+                 {"method", calibration.method},
+                 {"samples", calibration.samples},
+                 {"ranges", calibration.ranges},
+                 {"divisors", calibration.divisors}});
   }
   std::string text = fmt::format("{}\n", kHeading);
   for (const auto& [name, range] : calibration.ranges)
     text += fmt::format("{}: {:08x}\n", name,
                         std::bit_cast<std::uint32_t>(static_cast<float>(range) / kInt8Levels));
-  write_atomically(path, text);
+  return text;
 }
 
 }  // namespace trtdyno::precision

@@ -10,6 +10,7 @@ Calibration read_calibration(const fs::path& path);
 
 /// Whether the name ends in ".json". Any other is written as TensorRT's cache.
 bool is_own_format(const fs::path& path);
-void write_calibration(const fs::path& path, const Calibration& calibration);
+/// In the format that the name asks for.
+std::string encode_calibration(const fs::path& path, const Calibration& calibration);
 
 }  // namespace trtdyno::precision

@@ -17,6 +17,7 @@ constexpr float kQuietestWeight = 16;
 struct Link {
   const Node* source = nullptr;
   std::vector<const Node*> readers;
+  Names values;
 };
 
 bool owns_weights(const Node& node, const GraphIndex& index) {
@@ -30,6 +31,7 @@ bool owns_weights(const Node& node, const GraphIndex& index) {
 }
 
 bool gather_readers(const std::string& value, const GraphIndex& index, Link& link) {
+  link.values.push_back(value);
   return !index.is_output(value) &&
          std::ranges::all_of(index.readers(value), [&](const Node* reader) {
            if (is_op(reader, {"Relu", "LeakyRelu", "MaxPool", "AveragePool"}))
@@ -105,6 +107,15 @@ Divisors choose_divisors(const Graph& graph, const Statistics& statistics) {
       divisors[node.output(0)] = std::move(found);
   }
   return divisors;
+}
+
+Names rescaled_values(const Graph& graph, const Divisors& divisors) {
+  const GraphIndex index(graph);
+  Names values;
+  for (const auto& [value, factors] : divisors)
+    std::ranges::move(link_from(index.producer(value), index).value_or(Link{}).values,
+                      std::back_inserter(values));
+  return values;
 }
 
 Graph equalise(Graph graph, const Divisors& divisors) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/text.hpp"
 #include "graph/graph.hpp"
 #include "precision/statistics.hpp"
 
@@ -12,5 +13,8 @@ Divisors choose_divisors(const graph::Graph& graph, const Statistics& statistics
 
 /// The outputs stay as they are. Rejects divisors that do not fit the graph.
 graph::Graph equalise(graph::Graph graph, const Divisors& divisors);
+
+/// The values that equalise() changes.
+Names rescaled_values(const graph::Graph& graph, const Divisors& divisors);
 
 }  // namespace trtdyno::precision

@@ -127,6 +127,7 @@ HalfForm half_form(const Node& node, const GraphIndex& index, const Graph& graph
   if (schema == nullptr) return {.obstacle = "ONNX does not define the operator"};
   if (is_op(&node, {"If", "Loop", "Scan"}))
     return {.obstacle = "values enter and leave a subgraph in their own types"};
+  if (is_op(&node, {"BitCast"})) return {.obstacle = "it reads its operand's bits"};
   if (!is_typed(node, index) || (schema->inputs().empty() && node.input_size() > 0))
     return {.obstacle = "an operand is no tensor, or its type is not known"};
   return form_in(*schema, node, index, half);

@@ -3,6 +3,9 @@
 #include "core/cast.hpp"
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
+#include "graph/operator_kinds.hpp"
+#include "precision/exact_values.hpp"
+#include "precision/norms.hpp"
 #include "precision/steps.hpp"
 
 namespace trtdyno::precision {
@@ -13,25 +16,9 @@ constexpr double kSmallestFp16 = 1e-6;
 /// A sum of this many terms has lost a digit of FP16's three, if it is added up in FP16.
 constexpr std::size_t kLongReduction = 256;
 
-bool is_norm(const Node* node) {
-  return is_op(node, {"LayerNormalization", "InstanceNormalization", "GroupNormalization",
-                      "RMSNormalization", "LpNormalization", "MeanVarianceNormalization"});
-}
-
-bool is_sum(const Node* node) {
-  return is_op(node, {"ReduceSum", "ReduceMean", "ReduceSumSquare", "ReduceL1", "ReduceL2",
-                      "ReduceProd", "ReduceLogSum", "ReduceLogSumExp", "CumSum"});
-}
-
-/// Passes values on as they are.
-bool is_movement(const Node* node) {
-  return is_op(node, {"Cast", "Concat", "Expand", "Flatten", "Gather", "Identity", "Reshape",
-                      "Slice", "Split", "Squeeze", "Tile", "Transpose", "Trilu", "Unsqueeze",
-                      "Where", "ScatterND", "Pad"});
-}
-
-/// Why each node stays in FP32.
-using Kept = std::unordered_map<const Node*, std::string>;
+using graph::is_movement;
+using graph::is_norm;
+using graph::is_sum;
 
 class HalfRules {
  public:
@@ -43,12 +30,14 @@ class HalfRules {
         half_(half),
         name_(uppercase(half.name)) {}
 
-  Kept run() {
+  Kept run(Kept exact) {
+    for (const SpelledNorm& norm : find_spelled_norms(index_)) keep_norm(norm);
     for (const Node* node : index_.nodes()) {
       for (const std::string& reason : {by_shapes(*node), by_constants(*node), by_sample(*node)})
         keep(node, reason);
       keep_reduction(*node);
     }
+    kept_.merge(exact);
     for (const Node* node : index_.nodes()) keep_with_qdq(*node);
     for (const Node* node : index_.nodes()) keep_if_enclosed(*node);
     return std::move(kept_);
@@ -145,46 +134,22 @@ class HalfRules {
                : *all / std::max<std::size_t>(count(node.output(0)).value_or(1), 1);
   }
 
-  static bool is_square(const Node* node) {
-    return is_op(node, {"Pow"}) || (is_op(node, {"Mul"}) && node->input(0) == node->input(1));
+  bool is_long_or_large(const Node& sum) const {
+    const bool squares = is_norm(&sum) || is_op(&sum, {"ReduceL2", "ReduceSumSquare"});
+    const double peak = observed_peak(sum.input(0)) * statistics_.headroom;
+    return terms_of(sum) >= kLongReduction || (squares ? peak * peak : peak) > half_.largest;
   }
 
   void keep_reduction(const Node& node) {
-    if ((!is_norm(&node) && !is_sum(&node)) || node.input_size() == 0 || node.output_size() == 0)
-      return;
-    const Node* const square =
-        is_square(index_.producer(node.input(0))) ? index_.producer(node.input(0)) : nullptr;
-    const bool squares = is_norm(&node) || is_op(&node, {"ReduceL2", "ReduceSumSquare"});
-    const double peak = observed_peak(node.input(0)) * statistics_.headroom;
-    const std::size_t terms = terms_of(node);
-    if (terms < kLongReduction && (squares ? peak * peak : peak) <= half_.largest) return;
-    if (is_norm(&node) || (!squares && square == nullptr)) {
+    if ((is_norm(&node) || is_sum(&node)) && node.input_size() > 0 && node.output_size() > 0 &&
+        is_long_or_large(node))
       keep(&node, is_norm(&node) ? "it is a norm" : "it is a long reduction");
-      return;
-    }
-    keep_norm_from(node);
-    keep(square, kPartOfNorm);
-    if (const Node* const centring =
-            square != nullptr ? index_.producer(square->input(0)) : nullptr;
-        is_op(centring, {"Sub"})) {
-      keep(centring, kPartOfNorm);
-      if (is_sum(index_.producer(centring->input(1))))
-        keep(index_.producer(centring->input(1)), kPartOfNorm);
-    }
   }
 
-  /// From the sum of squares to the division by its root.
-  void keep_norm_from(const Node& node, int steps_left = 6) {
-    keep(&node, kPartOfNorm);
-    if (steps_left == 0 || is_op(&node, {"Mul"}) ||
-        (is_op(&node, {"Div"}) && index_.constant(node.input(0)) == nullptr &&
-         index_.constant(node.input(1)) == nullptr))
-      return;
-    for (const Node* reader : index_.readers(node.output(0))) {
-      if (is_op(reader,
-                {"Add", "Sqrt", "Reciprocal", "Pow", "Clip", "Max", "Expand", "Div", "Mul"}))
-        keep_norm_from(*reader, steps_left - 1);
-    }
+  void keep_norm(const SpelledNorm& norm) {
+    const auto needs_fp32 = [&](const Node* moment) { return is_long_or_large(*moment); };
+    if (!norm.cancels && std::ranges::none_of(norm.moments, needs_fp32)) return;
+    for (const Node* node : norm.nodes) keep(node, "it is part of a norm");
   }
 
   /// A cast between the model's own Q, DQ and their reader would keep TensorRT from fusing them.
@@ -217,8 +182,6 @@ class HalfRules {
       keep(&node, "it lies between nodes that stay in FP32");
   }
 
-  static constexpr const char* kPartOfNorm = "it is part of a norm";
-
   const Graph& model_;
   const GraphIndex& index_;
   const Statistics& statistics_;
@@ -235,7 +198,17 @@ class HalfRules {
 void choose_half(const Graph& graph, const GraphIndex& index, const Pins& pins,
                  const Request& request, const Statistics& statistics, Plan& plan) {
   const NumberFormat& half = *plan.half;
-  Kept kept = request.only_pinned ? Kept() : HalfRules(graph, index, statistics, half).run();
+  Kept kept;
+  if (!request.only_pinned) {
+    const ExactValues exact = find_exact_values(index);
+    kept = HalfRules(graph, index, statistics, half).run(exact.nodes);
+    for (const auto* ports : {&graph.proto().graph().input(), &graph.proto().graph().output()}) {
+      for (const auto& port : *ports) {
+        if (plan.convert_io && index.is_float(port.name()) && exact.values.contains(port.name()))
+          plan.exact_ports.insert(port.name());
+      }
+    }
+  }
   const auto is_float = [&](const std::string& value) { return index.is_float(value); };
   for (const Node* node : index.nodes()) {
     if (std::ranges::none_of(node->input(), is_float) &&
@@ -251,6 +224,8 @@ void choose_half(const Graph& graph, const GraphIndex& index, const Pins& pins,
     const std::string reason = kept.contains(node) && pin != half.dtype ? kept.at(node) : obstacle;
     NodePlan& own = plan.nodes.at(key_of(*node));
     own.half = reason.empty();
+    own.pinned = pin.has_value();
+    own.needs_fp32 = !own.half && kept.contains(node);
     if (!is_op(node, {"QuantizeLinear", "DequantizeLinear", "Constant"})) own.why_fp32 = reason;
   }
 }

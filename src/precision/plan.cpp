@@ -47,4 +47,33 @@ Plan make_plan(const Graph& graph, const Request& request, const Statistics& sta
   return plan;
 }
 
+Names free_half_nodes(const Graph& graph, const Plan& plan) {
+  Names keys;
+  for (const GraphIndex index(graph); const Node* node : index.nodes()) {
+    if (const NodePlan& own = plan.nodes.at(key_of(*node)); own.half && !own.pinned)
+      keys.push_back(key_of(*node));
+  }
+  return keys;
+}
+
+std::map<std::string, std::string> values_in_fp32(const Graph& graph, const Plan& plan) {
+  const auto quantised =
+      plan.quantised != nullptr ? quantised_nodes(graph, plan) : std::set<std::string>();
+  const GraphIndex index(graph);
+  const auto is_dequantised = [&](const std::string& input) {
+    return is_op(index.producer(input), {"DequantizeLinear"});
+  };
+  std::map<std::string, std::string> values;
+  for (const Node* node : index.nodes()) {
+    const NodePlan& own = plan.nodes.at(key_of(*node));
+    if (!own.needs_fp32 || own.why_fp32.empty() || quantised.contains(key_of(*node)) ||
+        std::ranges::any_of(node->input(), is_dequantised))
+      continue;
+    for (const std::string& output : node->output()) {
+      if (index.is_float(output)) values[output] = node->name();
+    }
+  }
+  return values;
+}
+
 }  // namespace trtdyno::precision

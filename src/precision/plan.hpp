@@ -28,6 +28,9 @@ struct NodePlan {
   /// does where that lets TensorRT fuse it with such layers.
   bool quantised = false;
   std::string why_unquantised;
+  bool pinned = false;
+  /// It would go wrong in 16 bits, and does not merely lack such a form.
+  bool needs_fp32 = false;
 };
 
 /// All that a conversion does, as plain data.
@@ -40,6 +43,8 @@ struct Plan {
   Divisors divisors;
   /// Of the values once they are divided.
   Ranges ranges;
+  /// The inputs and outputs that hold ids or coordinates, which `convert_io` leaves in FP32.
+  std::set<std::string> exact_ports;
 };
 
 /// Rejects a pin that names no node, or a type that `request` does not use.
@@ -60,6 +65,12 @@ Plan make_plan(const graph::Graph& graph, const Request& request, const Statisti
 
 /// The first outputs of the nodes that would read through Q/DQ.
 std::set<std::string> quantised_nodes(const graph::Graph& graph, const Plan& plan);
+
+/// The first outputs of the nodes that compute in 16 bits and are not pinned, in the graph's order.
+Names free_half_nodes(const graph::Graph& graph, const Plan& plan);
+
+/// The outputs of the nodes that need FP32 and are not quantised, with each node's name.
+std::map<std::string, std::string> values_in_fp32(const graph::Graph& graph, const Plan& plan);
 
 struct Applied {
   graph::Graph graph;

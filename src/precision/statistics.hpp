@@ -22,7 +22,7 @@ struct Observed {
   void add(const Tensor& tensor);
 };
 
-/// Of a few samples, for the values that FP16 cannot hold. Empty if the model could not be run.
+/// Of the samples, for the values that FP16 cannot hold. Empty if the model could not be run.
 struct Statistics {
   std::unordered_map<std::string, Observed> values;
   /// How much larger than it was seen a value must be able to get.

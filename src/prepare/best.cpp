@@ -5,18 +5,16 @@
 #include "core/units.hpp"
 #include "measure/sampler.hpp"
 #include "prepare/build_plan.hpp"
+#include "prepare/conversion_check.hpp"
 #include "prepare/input_planning.hpp"
 #include "prepare/load.hpp"
-#include "prepare/runners.hpp"
 #include "stats/median_interval.hpp"
-#include "tasks/output_error.hpp"
 
 namespace trtdyno::prepare {
 namespace {
 
 using precision::Arithmetic;
 
-constexpr std::size_t kSamplesToCheck = 16;
 /// A less exact precision has to be clearly faster: builds alone differ by about this.
 constexpr double kLeastGain = 1.02;
 
@@ -44,11 +42,11 @@ std::vector<Candidate> candidates_for(const graph::OnnxModel& model, const Optio
 Options with_precision(Options options, const Candidate& candidate) {
   Recipe& recipe = options.recipe;
   recipe.precision = candidate.precision;
-  if (!precision::is_quantised(candidate.precision)) {
+  if (!precision::is_quantised(candidate.precision))
+    recipe.calibration = {.data = recipe.calibration.data, .samples = recipe.calibration.samples};
+  if (candidate.precision.empty()) {
     recipe.calibration = {};
     options.images = {};
-  }
-  if (candidate.precision.empty()) {
     recipe.precision_method.clear();
     recipe.convert_io = false;
   }
@@ -62,29 +60,28 @@ class CandidateTimer {
       : calibrator_(std::move(calibrator)),
         quiet_(reporter.quiet()),
         backend_(backends::open_backend(options, backends::Purpose::run,
-                                        &runtime::data_of(calibrator_->model()), quiet_)) {
-    const Samples samples(calibrator_->model(), calibrator_->options(), reporter, true);
-    if (!samples.obstacle().empty())
-      reject("--precision best checks the outputs, and has no inputs: {}", samples.obstacle());
-    batches_ = data::read_all(samples.batches(kSamplesToCheck));
-    run(cpu_runner(calibrator_->graph(), {}, quiet_), expected_);
+                                        &runtime::data_of(calibrator_->model()), quiet_)),
+        check_(calibrator_, quiet_) {
+    if (const std::string& obstacle = calibrator_->samples().obstacle(); !obstacle.empty())
+      reject("--precision best checks the outputs, and has no inputs: {}", obstacle);
+    plan_inputs(runtime::onnx_of(calibrator_->model()).signature, options, quiet_)
+        .require_real_work();
   }
 
   runtime::Capabilities capabilities() const { return backend_->capabilities(); }
 
   /// The median in milliseconds. Throws an Error if the outputs do not match.
-  double time(const Options& options, Arithmetic arithmetic) const {
+  double time(const Options& options, Arithmetic arithmetic) {
     const Model& model = calibrator_->model();
     const data::InputPlan inputs = plan_inputs(runtime::onnx_of(model).signature, options, quiet_);
     const auto loaded = start_loading(backend_, runtime::data_of(model), quiet_);
-    load_onnx(*loaded, model, options, lower_for(*backend_, calibrator_, options, quiet_), &inputs);
-
-    tasks::OutputError error(expected_.outputs);
-    run(runner_for(detail::Access::wrap<Engine>(loaded)), error);
-    for (const Difference& found : error.differences(tasks::limits_for(arithmetic))) {
-      if (tasks::is_mismatch(found) && find_named(loaded->signature.outputs, found.name) != nullptr)
-        reject("its output {} does not match: {}", quote(found.name), found.problem);
-    }
+    load_onnx(loaded, model, options, lower_for(*backend_, calibrator_, options, quiet_, Use::time),
+              &inputs);
+    const auto& own = loaded->origin.precision.check;
+    const OutputCheck check =
+        own ? *own : check_.judge(detail::Access::wrap<Engine>(loaded), arithmetic);
+    if (own ? !check.passed : tasks::is_mismatch(check))
+      reject("its check ends in {}: {}", quote(check.verdict), check.summary);
     const auto session = loaded->engine->open({.cuda_graph = std::nullopt, .reporter = quiet_});
     session->set_inputs(inputs.make(loaded->signature.inputs));
     const auto schedule = measure::serial(*session);
@@ -96,23 +93,17 @@ class CandidateTimer {
   }
 
  private:
-  void run(const tasks::Runner& runner, tasks::Task& task) const {
-    tasks::run_batches(data::source_of(batches_, quiet_), {{runner, &task}}, "checking the outputs",
-                       quiet_);
-  }
-
   std::shared_ptr<Calibrator> calibrator_;
   Reporter quiet_;
   std::shared_ptr<runtime::Backend> backend_;
-  std::vector<data::Batch> batches_;
-  tasks::Recorder expected_;
+  EngineCheck check_;
 };
 
 }  // namespace
 
 Options choose_best(const std::shared_ptr<Calibrator>& calibrator, const Options& options,
                     const Reporter& reporter) {
-  const CandidateTimer timer(calibrator, options, reporter);
+  CandidateTimer timer(calibrator, options, reporter);
   std::optional<std::pair<double, Options>> best;
   for (const Candidate& candidate : candidates_for(runtime::onnx_of(calibrator->model()), options,
                                                    timer.capabilities(), reporter)) {

@@ -9,7 +9,10 @@
 #include "prepare/checks.hpp"
 #include "prepare/engine_cache.hpp"
 #include "prepare/input_planning.hpp"
+#include "prepare/load.hpp"
 #include "prepare/network_builder.hpp"
+#include "prepare/outcome.hpp"
+#include "prepare/real_inputs.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -19,20 +22,47 @@ std::string cache_key(const runtime::Backend& backend, const Model& model, Recip
   recipe.builder.profiles = profiles;
   // The lowering's fingerprint has their contents.
   if (!recipe.calibration.data.empty()) recipe.calibration.data = "given";
-  const Json parts{trtdyno_version(), runtime::data_of(model).identity().hash,
+  const Json parts{source_identity(), runtime::data_of(model).identity().hash,
                    runtime::options_of(recipe), backend.fingerprint(recipe),
                    lowering.fingerprint()};
   return content_hash({std::as_bytes(std::span<const std::uint8_t>(Json::to_cbor(parts)))});
 }
 
 /// The same engine, with a manifest that names the files that were given this time.
-Model relabel(const Model& cached, const Model& source, const Recipe& recipe) {
+Model relabel(const Model& cached, const Model& source, const Recipe& recipe,
+              const Lowering& lowering) {
   const runtime::ModelData& data = runtime::data_of(cached);
-  std::optional<runtime::Manifest> manifest = data.manifest;
-  if (manifest) manifest->source = runtime::data_of(source).identity();
-  if (manifest && manifest->options.contains("calib"))
-    manifest->options["calib"] = recipe.calibration.data;
+  runtime::Manifest manifest = data.manifest.value_or(runtime::Manifest{});
+  manifest.source = runtime::data_of(source).identity();
+  manifest.provenance = provenance_of(source, manifest.precision, lowering.preprocessing());
+  if (manifest.options.contains("calib")) manifest.options["calib"] = recipe.calibration.data;
   return runtime::model_of_plan(data.bytes, std::move(manifest));
+}
+
+/// With the verdict on the engine itself, where this machine can run it.
+Model with_engine_checked(const Model& plan, std::shared_ptr<runtime::Backend> backend,
+                          const Options& options, const Lowering& lowering,
+                          const Reporter& reporter) {
+  const runtime::ModelData& built = runtime::data_of(plan);
+  if (!built.manifest || !needs_engine_check(lowering, built.manifest->precision)) return plan;
+  std::shared_ptr<EngineData> loaded;
+  try {
+    if (backend->capabilities().gpu_uuid.empty()) {
+      Options running{options.backend};
+      running.backend.name = backend->identity().name;
+      backend = backends::open_backend(running, backends::Purpose::run, &built, reporter.quiet());
+    }
+    loaded = start_loading(backend, built, reporter.quiet());
+    load(*loaded, plan, {.trusted = true});
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const Error& error) {
+    reporter.log(fmt::format("the engine itself is not checked: {}", error.what()));
+    return plan;
+  }
+  runtime::Manifest manifest = *built.manifest;
+  add_engine_check(manifest.precision, detail::Access::wrap<Engine>(loaded), lowering, reporter);
+  return runtime::model_of_plan(built.bytes, std::move(manifest));
 }
 
 bool same_profiles(const std::vector<Profile>& a, const std::vector<Profile>& b) {
@@ -58,16 +88,29 @@ const graph::OnnxModel& source_of(const Model& model) {
 }  // namespace
 
 Lowering lower_for(const runtime::Backend& backend, const std::shared_ptr<Calibrator>& calibrator,
-                   const Options& options, const Reporter& reporter) {
-  Lowering lowering(calibrator, options, backend.capabilities(), reporter);
+                   const Options& options, const Reporter& reporter, Use use) {
+  Lowering lowering(calibrator, options, backend.capabilities(), reporter, use);
   backend.check(lowering.rest(), &source_of(calibrator->model()));
   return lowering;
 }
 
 Lowering lower_for(const runtime::Backend& backend, const Model& model, const Options& options,
-                   const Reporter& reporter) {
+                   const Reporter& reporter, Use use) {
   return lower_for(backend, std::make_shared<Calibrator>(model, options, reporter), options,
-                   reporter);
+                   reporter, use);
+}
+
+Result result_of(const BuiltPlan& built) {
+  const auto manifest = runtime::data_of(built.plan).manifest.value_or(runtime::Manifest{});
+  const std::string name = name_for(manifest.source.path);
+  return {.id = name,
+          .name = name,
+          .model = manifest.source,
+          .backend = manifest.backend,
+          .precision = manifest.precision,
+          .recipe = manifest.options,
+          .engine_cache = built.cache,
+          .wall_ms = {.build = built.ms}};
 }
 
 BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Model& model,
@@ -86,11 +129,13 @@ BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Mod
   if (const auto cached =
           looks_up ? cache.find(key, runtime::data_of(model).identity().hash) : std::nullopt) {
     reporter.note("cached-engine", "the engine comes from the cache (--fresh builds it again)");
-    return {relabel(*cached, model, options.recipe), "hit", ms_since(start)};
+    return {relabel(*cached, model, options.recipe, lowering), "hit", ms_since(start)};
   }
 
   NetworkBuilder builder(backend, model, options, reporter, &lowering);
-  const Model plan = builder.build();
+  const Model plan =
+      relabel(with_engine_checked(builder.build(), backend, options, lowering, reporter), model,
+              options.recipe, lowering);
   const double ms = ms_since(start);
   // The parser may have found a shape tensor, whose values the key then lacks.
   const bool keyed = cacheable && same_profiles(builder.profiles(), inputs.profiles());
@@ -108,8 +153,9 @@ std::shared_ptr<runtime::Backend> open_builder(const Model* model, const Options
   return backend;
 }
 
-BuiltPlan build_only(const Model& model, const Options& options, const Reporter& reporter) {
+BuiltPlan build_only(const Model& model, Options options, const Reporter& reporter, Use use) {
   check_only_building(options);
+  options = read_real_inputs(model, source_of(model).signature, options, reporter).options;
   const data::InputPlan inputs = plan_inputs(source_of(model).signature, options, reporter);
   const auto backend = open_builder(&model, options, reporter);
   const auto calibrator = std::make_shared<Calibrator>(model, options, reporter);
@@ -118,10 +164,12 @@ BuiltPlan build_only(const Model& model, const Options& options, const Reporter&
     chosen.backend.name = backend->identity().name;
     chosen = choose_best(calibrator, chosen, reporter);
   }
-  BuiltPlan built = build_plan(backend, model, chosen,
-                               lower_for(*backend, calibrator, chosen, reporter), inputs, reporter);
-  if (const auto& manifest = runtime::data_of(built.plan).manifest)
-    warn_of_precision(manifest->precision, reporter);
+  BuiltPlan built =
+      build_plan(backend, model, chosen, lower_for(*backend, calibrator, chosen, reporter, use),
+                 inputs, reporter);
+  const Result result = result_of(built);
+  if (use == Use::deliver) require_no_mismatch(result, reporter);
+  warn_of_precision(result.precision, reporter);
   return built;
 }
 

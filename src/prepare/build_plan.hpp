@@ -22,7 +22,11 @@ BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Mod
                      const data::InputPlan& inputs, const Reporter& reporter);
 
 /// The whole of `trtdyno build` but for the saving.
-BuiltPlan build_only(const Model& model, const Options& options, const Reporter& reporter);
+BuiltPlan build_only(const Model& model, Options options, const Reporter& reporter,
+                     Use use = Use::deliver);
+
+/// What `build` tells of a plan.
+Result result_of(const BuiltPlan& built);
 
 /// Opens a backend that will only build `model`, which is null for an empty network.
 std::shared_ptr<runtime::Backend> open_builder(const Model* model, const Options& options,
@@ -30,8 +34,8 @@ std::shared_ptr<runtime::Backend> open_builder(const Model* model, const Options
 
 /// Rejects a recipe that the lowering and the backend cannot honour between them.
 Lowering lower_for(const runtime::Backend& backend, const std::shared_ptr<Calibrator>& calibrator,
-                   const Options& options, const Reporter& reporter);
+                   const Options& options, const Reporter& reporter, Use use);
 Lowering lower_for(const runtime::Backend& backend, const Model& model, const Options& options,
-                   const Reporter& reporter);
+                   const Reporter& reporter, Use use);
 
 }  // namespace trtdyno::prepare

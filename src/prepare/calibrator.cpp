@@ -1,15 +1,14 @@
 #include "prepare/calibrator.hpp"
 
-#include "core/cast.hpp"
+#include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
-#include "core/parallel.hpp"
-#include "core/system.hpp"
+#include "graph/traversal.hpp"
 #include "graph/values.hpp"
 #include "precision/calibration_file.hpp"
 #include "precision/equalise.hpp"
-#include "precision/histogram.hpp"
 #include "precision/plan.hpp"
+#include "prepare/observations.hpp"
 #include "prepare/runners.hpp"
 #include "rewrite/passes.hpp"
 #include "runtime/model_data.hpp"
@@ -22,76 +21,10 @@ using precision::NumberFormat;
 
 constexpr std::size_t kUsualCalibrationSamples = 256;
 constexpr std::size_t kFewSamples = 32;
-constexpr double kUsualPercentile = 99.99;
 // Real inputs can go this much further than a few of their kind, or than noise.
 constexpr double kRealHeadroom = 4;
 constexpr double kGeneratedHeadroom = 16;
 constexpr const char* kRunningSamples = "running the samples";
-
-std::string method_for(const CalibrationOptions& options, const NumberFormat& format) {
-  if (!options.method.empty()) return options.method;
-  return std::string(options.percentile ? "percentile" : format.calibration_method);
-}
-
-void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& work) {
-  static const auto cores = static_cast<std::size_t>(usable_cores());
-  in_parallel(count, cores, work);
-}
-
-class Observation final : public tasks::Recorder {
- public:
-  void add_values(const TensorMap& values) override {
-    for (const auto& [name, tensor] : values) {
-      if (const auto found = statistics.values.find(name); found != statistics.values.end())
-        found->second.add(tensor);
-    }
-  }
-
-  precision::Statistics statistics;
-};
-
-class Histograms final : public tasks::Task {
- public:
-  explicit Histograms(const Names& values) : values_(values), histograms_(values.size()) {
-    for (const std::string& value : values) places_.emplace(value, places_.size());
-  }
-
-  void add_values(const TensorMap& values) override {
-    std::vector<std::pair<precision::Histogram*, const Tensor*>> work;
-    for (const auto& [name, tensor] : values) {
-      if (places_.contains(name)) work.emplace_back(&histograms_[places_.at(name)], &tensor);
-    }
-    on_all_cores(work.size(),
-                 [&](std::size_t at) { work[at].first->add(floats_in(*work[at].second)); });
-  }
-
-  void add(const data::Batch& batch, const TensorMap& /*outputs*/) override {
-    samples_ += batch.samples.size();
-  }
-
-  std::size_t samples() const { return samples_; }
-
-  precision::Ranges ranges(const CalibrationOptions& options, const NumberFormat& format) const {
-    std::vector<double> all(values_.size());
-    on_all_cores(all.size(), [&](std::size_t at) {
-      all[at] = histograms_[at].range(method_for(options, format),
-                                      options.percentile.value_or(kUsualPercentile), format.dtype);
-    });
-    precision::Ranges finite;
-    for (std::size_t at = 0; at < all.size(); ++at) {
-      if (!histograms_[at].has_non_finite()) finite[values_[at]] = all[at];
-    }
-    if (finite.empty() && !all.empty())
-      reject("every value holds NaN or infinity on the calibration data; check the data");
-    return finite;
-  }
-
- private:
-  const Names& values_;
-  std::unordered_map<std::string, std::size_t> places_;
-  std::vector<precision::Histogram> histograms_;
-  std::size_t samples_ = 0;
-};
 
 }  // namespace
 
@@ -99,8 +32,19 @@ std::size_t calibration_samples(const CalibrationOptions& options) {
   return options.samples.value_or(kUsualCalibrationSamples);
 }
 
-Calibrator::Calibrator(Model model, Options options, Reporter reporter)
-    : model_(std::move(model)), options_(std::move(options)), reporter_(std::move(reporter)) {}
+bool computes_in_double(const graph::OnnxModel& model) {
+  const auto weights_in = [&](DType dtype) {
+    return model.weights.contains(dtype) ? model.weights.at(dtype).elements : 0;
+  };
+  return weights_in(DType::float64) > weights_in(DType::float32) ||
+         (!model.types.contains(DType::float32) && model.types.contains(DType::float64));
+}
+
+Calibrator::Calibrator(Model model, Options options, Reporter reporter, data::Places allowed)
+    : model_(std::move(model)),
+      options_(std::move(options)),
+      reporter_(std::move(reporter)),
+      allowed_(std::move(allowed)) {}
 
 void Calibrator::keep_ranges_in(fs::path folder, bool same_data) {
   ranges_folder_ = std::move(folder);
@@ -108,14 +52,19 @@ void Calibrator::keep_ranges_in(fs::path folder, bool same_data) {
 }
 
 const Samples& Calibrator::samples() {
-  return samples_ ? *samples_ : samples_.emplace(model_, options_, reporter_);
+  return samples_
+             ? *samples_
+             : samples_.emplace(model_, options_, reporter_, SampleChoice{.allowed = allowed_});
 }
 
 const graph::Graph& Calibrator::graph(bool in_fp32) {
   const graph::OnnxModel& source = runtime::onnx_of(model_);
   const bool widens = in_fp32 && source.has_half();
   if (!graphs_.contains(widens)) {
-    graph::Graph graph = rewrite::inline_functions(rewrite::with_runnable_opset(*source.graph));
+    graph::Graph graph =
+        rewrite::inline_functions(rewrite::with_runnable_opset(rewrite::densify(*source.graph)));
+    if (source.uses("GroupNormalization")) graph = rewrite::lower_old_group_norms(std::move(graph));
+    if (computes_in_double(source)) graph = rewrite::narrow_to_fp32(std::move(graph));
     if (widens) graph = rewrite::widen_to_fp32(std::move(graph));
     graph = rewrite::gather_constants(std::move(graph));
     graph.infer_types();
@@ -124,34 +73,68 @@ const graph::Graph& Calibrator::graph(bool in_fp32) {
   return graphs_.at(widens);
 }
 
-const SampleRun& Calibrator::sample_run() {
-  if (sample_run_) return *sample_run_;
-  const Names values = graph::float_values(graph());
-  std::string obstacle = samples().obstacle();
-  SampleRun run;
+/// Whether graph() has the very nodes of the user's file, so that its outputs are the reference.
+bool Calibrator::runs_as_given() {
+  const graph::OnnxModel& source = runtime::onnx_of(model_);
+  return !graph::has_functions_or_sparse_weights(source.graph->proto()) &&
+         !computes_in_double(source) && !source.uses("GroupNormalization") &&
+         graph::opset_of(graph().proto()) == graph::opset_of(source.graph->proto());
+}
+
+tasks::Runner Calibrator::open_source() {
+  const graph::OnnxModel& source = runtime::onnx_of(model_);
+  if (runs_as_given()) return cpu_runner(graph(), {}, reporter_);
   try {
-    if (obstacle.empty()) {
-      Observation seen;
-      for (const std::string& value : values) seen.statistics.values[value];
-      const tasks::Runner runner = cpu_runner(graph(), values, reporter_);
-      std::vector<data::Batch> batches = data::read_all(samples().batches(kSamplesToLookAt));
-      tasks::run_batches(data::source_of(batches, reporter_), {{runner, &seen}}, kRunningSamples,
-                         reporter_);
-      run = {std::move(batches), std::move(seen.outputs), std::move(seen.statistics)};
-    }
+    return whole_runner(
+        source.has_half() ? runtime::model_of(rewrite::widen_to_fp32(*source.graph)) : model_,
+        reporter_);
+  } catch (const InputError&) {
+    // ONNX Runtime has few FP64 kernels.
+    if (!computes_in_double(source)) throw;
+    return whole_runner(runtime::model_of(rewrite::narrow_to_fp32(*source.graph)), reporter_);
+  }
+}
+
+/// Returns false, with the cause in `obstacle_`, where the model cannot be run on the CPU. Data
+/// that the user gave for this and that do not run are an error.
+bool Calibrator::attempt(const std::function<void()>& run) {
+  if (obstacle_.empty()) obstacle_ = samples().obstacle();
+  if (!obstacle_.empty()) return false;
+  try {
+    run();
   } catch (const Cancelled&) {
     throw;
   } catch (const Error& error) {
     runtime::data_of(model_).require_weights_unchanged();
-    obstacle = split(error.what(), "\n").front();
+    if (samples().are_real() && dynamic_cast<const CannotLoad*>(&error) == nullptr) throw;
+    obstacle_ = split(error.what(), "\n").front();
   }
-  if (!obstacle.empty())
+  return obstacle_.empty();
+}
+
+const precision::Statistics& Calibrator::statistics() {
+  if (statistics_) return *statistics_;
+  const Names values = graph::float_values(graph());
+  Observation seen(values, runs_as_given() && !has_reference_ ? &reference_ : nullptr);
+  if (attempt([&] {
+        tasks::run_batches(batches(), {{cpu_runner(graph(), values, reporter_), &seen}},
+                           kRunningSamples, reporter_);
+      })) {
+    has_reference_ |= runs_as_given();
+  } else {
+    seen.statistics = {};
     reporter_.warn("no-sample-run",
-                   "there is no sample run, so overflow is judged from the weights alone and the "
-                   "outputs are not checked: {cause}",
-                   fmt::arg("cause", obstacle));
-  run.statistics.headroom = samples().are_real() ? kRealHeadroom : kGeneratedHeadroom;
-  return sample_run_.emplace(std::move(run));
+                   "there is no sample run, so overflow is judged from the weights alone: {cause}",
+                   fmt::arg("cause", obstacle_));
+  }
+  seen.statistics.headroom = samples().are_real() ? kRealHeadroom : kGeneratedHeadroom;
+  return statistics_.emplace(std::move(seen.statistics));
+}
+
+Reference* Calibrator::reference() {
+  if (!has_reference_)
+    has_reference_ = attempt([&] { reference_.run_ahead(batches(), reporter_); });
+  return has_reference_ ? &reference_ : nullptr;
 }
 
 std::string Calibrator::data_hash(const NumberFormat& format) {
@@ -171,19 +154,13 @@ std::optional<Calibration> Calibrator::read_stored(const fs::path& file,
   Calibration saved = precision::read_calibration(file);
   const std::string model_hash = runtime::data_of(model_).identity().hash;
   const std::string path = file.string();
-  const bool given_by_user = ranges_folder_.empty();
   if (folder_has_same_data_ && saved.data_hash.empty() && saved.model_hash == model_hash)
     return saved;
-  if (!data_hash.empty() && saved.data_hash.empty() && given_by_user) {
-    reporter_.warn("calibration-of-unknown-origin",
-                   "{0} does not say what it was made from, and is used instead of --calib; "
-                   "delete it to calibrate again",
-                   quote(path), fmt::arg("path", path));
-  } else if (!data_hash.empty() &&
-             (saved.data_hash != data_hash || saved.model_hash != model_hash)) {
-    reporter_.note("stale-calibration",
-                   "{0} is from another model, data or method: calibrating again", quote(path),
-                   fmt::arg("path", path));
+  if (!data_hash.empty() && (saved.data_hash != data_hash || saved.model_hash != model_hash)) {
+    if (!saved.data_hash.empty())
+      reporter_.note("stale-calibration",
+                     "{0} is from another model, data or method: calibrating again", quote(path),
+                     fmt::arg("path", path));
     return std::nullopt;
   }
   const Names needed = precision::values_to_calibrate(graph());
@@ -205,14 +182,13 @@ Calibration Calibrator::measure(const CalibrationRequest& request) {
   const CalibrationOptions& options = options_.recipe.calibration;
   Calibration found{.method = method_for(options, *request.format),
                     .model_hash = runtime::data_of(model_).identity().hash};
-  if (request.equalises)
-    found.divisors = precision::choose_divisors(graph(), sample_run().statistics);
+  if (request.equalises) found.divisors = precision::choose_divisors(graph(), statistics());
   const Names values = request.every_value || !options.cache.empty()
                            ? graph::float_values(graph())
                            : precision::values_to_calibrate(graph());
   Histograms histograms(values);
   tasks::run_batches(
-      samples().batches(calibration_samples(options)),
+      batches(),
       {{cpu_runner(precision::equalise(graph(), found.divisors), values, reporter_), &histograms}},
       kRunningSamples, reporter_);
   found.samples = histograms.samples();
@@ -225,6 +201,21 @@ Calibration Calibrator::measure(const CalibrationRequest& request) {
   return found;
 }
 
+/// TensorRT's format does not say what it was made from, so one that is replaced is kept.
+void Calibrator::store(const fs::path& file, const Calibration& calibration) {
+  const bool is_foreign = ranges_folder_.empty() && path_exists(file) &&
+                          precision::read_calibration(file).data_hash.empty();
+  const Bytes old = is_foreign ? read_file(file) : Bytes();
+  if (is_foreign && old.text() != precision::encode_calibration(file, calibration)) {
+    const std::string kept = file.string() + ".old";
+    write_atomically(kept, {old.view()});
+    reporter_.note("calibration-replaced",
+                   "{0} had other ranges than --calib gives; those are now in {1}",
+                   quote(file.string()), quote(kept), fmt::arg("path", file.string()));
+  }
+  write_atomically(file, precision::encode_calibration(file, calibration));
+}
+
 const Calibration& Calibrator::calibration(const CalibrationRequest& request) {
   if (calibrations_.contains(request)) return calibrations_.at(request);
   const fs::path file = ranges_folder_.empty()
@@ -233,9 +224,11 @@ const Calibration& Calibrator::calibration(const CalibrationRequest& request) {
   const std::string hash = file.empty() ? "" : data_hash(*request.format);
   std::optional<Calibration> found = read_stored(file, request, hash);
   if (!found) {
+    if (options_.recipe.calibration.data.empty())
+      reject("--calib-cache: {} does not exist; give --calib to make it", quote(file.string()));
     found = measure(request);
     found->data_hash = hash;
-    if (!file.empty()) precision::write_calibration(file, *found);
+    if (!file.empty()) store(file, *found);
   }
   return calibrations_[request] = std::move(*found);
 }

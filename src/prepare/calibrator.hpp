@@ -2,23 +2,14 @@
 
 #include "precision/formats.hpp"
 #include "precision/statistics.hpp"
+#include "prepare/reference.hpp"
 #include "prepare/samples.hpp"
 #include "tasks/task.hpp"
 
 namespace trtdyno::prepare {
 
-/// How many samples are looked at for ranges that FP16 cannot hold, and for the check.
-inline constexpr std::size_t kSamplesToLookAt = 4;
-
-/// How many samples a calibration reads at most.
+/// How many samples a conversion reads at most.
 std::size_t calibration_samples(const CalibrationOptions& options);
-
-/// A few samples through the model in FP32. Empty if it cannot be run.
-struct SampleRun {
-  std::vector<data::Batch> batches;
-  std::vector<TensorMap> outputs;
-  precision::Statistics statistics;
-};
 
 struct CalibrationRequest {
   const precision::NumberFormat* format;
@@ -30,11 +21,18 @@ struct CalibrationRequest {
   auto operator<=>(const CalibrationRequest&) const = default;
 };
 
+/// Whether its arithmetic is in FP64, and not merely an input or a few constants.
+bool computes_in_double(const graph::OnnxModel& model);
+
 /// What conversions learn of a model by running it on the CPU. Each thing is worked out when it is
 /// first asked for, and serves every precision that is tried. It is for one thread.
 class Calibrator {
  public:
-  Calibrator(Model model, Options options, Reporter reporter);
+  /// `allowed` are the only places of the calibration data that it may read, if any are named.
+  Calibrator(Model model, Options options, Reporter reporter, data::Places allowed = {});
+
+  Calibrator(const Calibrator&) = delete;
+  Calibrator& operator=(const Calibrator&) = delete;
 
   /// Keeps each format's ranges in `folder`, for a later run. A file there that names this model
   /// and no data is used only if the caller knows that the folder was filled from the `same_data`.
@@ -46,25 +44,40 @@ class Calibrator {
   const Samples& samples();
   /// With its types, no functions, its constants as initialisers and, if asked, no 16-bit value.
   const graph::Graph& graph(bool in_fp32 = true);
-  /// Warns if there can be none.
-  const SampleRun& sample_run();
+  data::BatchSource batches() {
+    return samples().batches(calibration_samples(options_.recipe.calibration));
+  }
+  /// Of all the samples. Warns, and is empty, if the model cannot be run.
+  const precision::Statistics& statistics();
+  /// The user's own file in FP32, on the CPU.
+  tasks::Runner open_source();
+  /// Its outputs on batches(). Null if it cannot be run, which obstacle() then explains.
+  Reference* reference();
+  const std::string& obstacle() const { return obstacle_; }
   const precision::Calibration& calibration(const CalibrationRequest& request);
 
  private:
+  bool runs_as_given();
+  bool attempt(const std::function<void()>& run);
   std::string data_hash(const precision::NumberFormat& format);
   std::optional<precision::Calibration> read_stored(const fs::path& file,
                                                     const CalibrationRequest& request,
                                                     const std::string& data_hash);
+  void store(const fs::path& file, const precision::Calibration& calibration);
   precision::Calibration measure(const CalibrationRequest& request);
 
   Model model_;
   Options options_;
   Reporter reporter_;
+  data::Places allowed_;
   fs::path ranges_folder_;
   bool folder_has_same_data_ = false;
   std::optional<Samples> samples_;
   std::map<bool, graph::Graph> graphs_;
-  std::optional<SampleRun> sample_run_;
+  std::optional<precision::Statistics> statistics_;
+  Reference reference_{[this] { return open_source(); }};
+  bool has_reference_ = false;
+  std::string obstacle_;
   std::map<CalibrationRequest, precision::Calibration> calibrations_;
 };
 

@@ -31,13 +31,16 @@ void check_precision(const Recipe& recipe, const graph::OnnxModel* model) {
   const bool changes = (!recipe.precision.empty() && recipe.precision != "fp32") ||
                        !recipe.edits.layer_precisions.empty();
   if (!changes && (!recipe.precision_method.empty() || recipe.convert_io ||
-                   recipe.calibration != CalibrationOptions{}))
+                   recipe.calibration != CalibrationOptions{} || !recipe.check))
     reject(
-        "--precision-method, --convert-io and --calib apply with a --precision below fp32; add "
+        "--precision-method, --convert-io, --no-check and --calib apply with a --precision below "
+        "fp32; add "
         "one, or leave them out");
-  if (recipe.precision == "best" && (recipe.timing_only || !recipe.edits.layer_precisions.empty()))
+  if (recipe.precision == "best" &&
+      (recipe.timing_only || !recipe.check || !recipe.edits.layer_precisions.empty()))
     reject(
-        "--precision best chooses by the outputs and for the whole model; leave out --timing-only "
+        "--precision best chooses by the outputs and for the whole model; leave out --timing-only, "
+        "--no-check "
         "and --layer-precision");
   check_calibration(recipe.calibration);
 }
@@ -66,7 +69,9 @@ void check_calibration(const CalibrationOptions& options) {
 void check_recipe(const Options& options, const graph::OnnxModel* model) {
   const Recipe& recipe = options.recipe;
   if (options.images != ImageOptions{} && recipe.calibration.data.empty())
-    reject("options for images apply with --data or --calib; add one, or leave them out");
+    reject(
+        "options for images apply with images, in --data, --calib or --input; add one, or leave "
+        "them out");
   if (options.labels != LabelOptions{})
     reject("options for labels apply to `eval`; leave them out");
   check_precision(recipe, model);

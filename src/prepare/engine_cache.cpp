@@ -84,10 +84,7 @@ void EngineCache::store(const std::string& key, const Model& plan, const Reporte
       reject("it is larger than the cache's limit of {}; raise TRTDYNO_CACHE_LIMIT",
              format_bytes(limit_));
     }
-    std::error_code error;
-    fs::create_directories(folder_, error);
-    if (error)
-      reject("cannot create {}: {}; set XDG_CACHE_HOME", quote(folder_.string()), error.message());
+    make_cache_folder(folder_);
     write_atomically(path_of(key), {as_bytes(prefix), data.bytes.view()});
     mark_as_used(path_of(key));
     prune(limit_);

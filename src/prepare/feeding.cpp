@@ -1,23 +1,11 @@
 #include "prepare/feeding.hpp"
 
 #include "core/fail.hpp"
-#include "core/json.hpp"
 #include "core/names.hpp"
 #include "data/shape_solver.hpp"
-#include "tasks/top_k.hpp"
 
 namespace trtdyno::prepare {
 namespace {
-
-data::PreprocessingHints hints_of(const runtime::ModelData& model, bool classifier) {
-  data::PreprocessingHints hints{.model = model.path, .classifier = classifier};
-  if (model.onnx) hints.metadata = model.onnx->metadata;
-  if (const Json prefix = try_parse_json(model.ultralytics_metadata); prefix.is_object()) {
-    for (const auto& [key, value] : prefix.items())
-      hints.metadata[key] = value.is_string() ? value.get<std::string>() : value.dump();
-  }
-  return hints;
-}
 
 /// The optimum of the profile in use, by input.
 std::map<std::string, Shape> tuned_shapes(const std::vector<Port>& inputs, const Options& options) {
@@ -35,7 +23,7 @@ std::map<std::string, Shape> tuned_shapes(const std::vector<Port>& inputs, const
 }
 
 /// Fixes the dimensions that the options or the profile give.
-std::vector<Port> with_given_shapes(std::vector<Port> inputs, const Options& options) {
+std::vector<Port> with_given_shapes(std::vector<Port> inputs, const Options& options, bool images) {
   const InputOptions& given = options.inputs;
   const auto shapes = expand_keys("--shape", "input", given.shapes, names_of(inputs));
   const auto tuned = tuned_shapes(inputs, options);
@@ -49,7 +37,7 @@ std::vector<Port> with_given_shapes(std::vector<Port> inputs, const Options& opt
       if (extent < 0 && given.dims.contains(input.dim_name(axis)))
         extent = given.dims.at(input.dim_name(axis));
       if (extent < 0 && axis == 0) extent = given.batch.value_or(-1);
-      const bool pixels_free = input.shape.size() == 4 && options.images.size.empty();
+      const bool pixels_free = images && input.shape.size() == 4 && options.images.size.empty();
       if (extent < 0 && (axis == 0 || pixels_free) && tuned.contains(input.name) &&
           axis < tuned.at(input.name).size())
         extent = tuned.at(input.name)[axis];
@@ -67,50 +55,81 @@ void check_the_rest(const Signature& signature, const Feeding& feeding, const Fe
       reject("the input {} is given by both the data and {}; keep one", quote(input.name),
              given.sources.at(input.name));
     if (fed || given.sources.contains(input.name)) continue;
-    if (wanted.only_real_inputs)
-      reject("the data have nothing for the input {}; add it, or give it with --input or --value",
-             quote(input.name));
+    if (wanted.only_real_inputs || !feeding.options.inputs.generated)
+      reject("the data have nothing for the input {}; add it, or give it with --input or --value{}",
+             quote(input.name), wanted.only_real_inputs ? "" : ", or ask for --generated-inputs");
     reporter.note("input-not-in-data", "the data have nothing for the input {0}: generating it",
                   quote(input.name), fmt::arg("input", input.name));
   }
 }
 
-Options without_data_options(Options options) {
-  // Images to calibrate on are preprocessed like the set's.
-  if (options.recipe.calibration.data.empty()) options.images = {};
-  options.labels = {};
-  return options;
+bool calibrates_on_images(const Options& options) {
+  const std::string& source = options.recipe.calibration.data;
+  return !source.empty() && (!path_exists(source) || data::is_image_source(source));
+}
+
+/// A shape that the options give must be the samples' own.
+void take_shapes(data::Feed& feed, Options& options, const std::vector<Port>& sized) {
+  for (TensorInfo& input : feed.inputs) {
+    if (!input.shape.empty() && input.shape.front() < 0) input.shape.front() = feed.batch;
+    if (const bool given = options.inputs.shapes.contains(input.name) && feed.shape_ranges.empty();
+        given)
+      data::check_fits(*find_named(sized, input.name), input.shape, "--shape and the data");
+    options.inputs.shapes[input.name] = input.shape;
+  }
+}
+
+/// Zeros, so that nothing is generated only to be overwritten, unless the values set shapes.
+TensorMap placeholders(const data::Dataset& set, const data::Feed& feed,
+                       const Signature& signature) {
+  TensorMap tensors;
+  for (const TensorInfo& input : feed.inputs) {
+    Tensor& tensor = tensors.emplace(input.name, Tensor(input.dtype, input.shape)).first->second;
+    if (!find_named(signature.inputs, input.name)->use.sets_shapes) continue;
+    const auto first =
+        data::read_all(data::batches_of(set, {{feed}}, {0}, data::ShortBatch::fill_up, {}));
+    if (const Tensor& real = first.at(0).inputs.at(input.name); real.shape() == input.shape)
+      tensor = real;
+  }
+  return tensors;
 }
 
 }  // namespace
 
+Options without_data_options(Options options) {
+  // Images to calibrate on are preprocessed like the set's.
+  if (!calibrates_on_images(options)) options.images = {};
+  options.labels = {};
+  return options;
+}
+
 Feeding plan_feeding(const data::Dataset& set, const Model& model, const Signature& signature,
                      Options options, const FeedOptions& wanted, const Reporter& reporter) {
-  const auto hints =
-      hints_of(runtime::data_of(model), wanted.classifier || tasks::is_classifier(signature));
+  const std::vector<Port> sized = with_given_shapes(signature.inputs, options, set.holds_images());
+  Options own = {.inputs = {.batch = options.inputs.batch, .seed = options.inputs.seed}};
+  if (set.holds_images() || !calibrates_on_images(options)) own.images = options.images;
   data::Feed feed =
-      set.feed(with_given_shapes(signature.inputs, options), options, hints, reporter);
+      set.feed({signature.inputs, sized, own,
+                set.holds_images() ? runtime::data_of(model).hints() : data::PreprocessingHints{}},
+               reporter);
   if (feed.batch == 0) reject("a batch of 0 holds no samples; give --batch");
   if (feed.batch < 0) feed.batch = wanted.batch;
-  for (TensorInfo& input : feed.inputs) {
-    if (input.shape.front() < 0) input.shape.front() = feed.batch;
-    options.inputs.shapes[input.name] = input.shape;
-  }
+  take_shapes(feed, options, sized);
   Feeding feeding{std::move(feed), without_data_options(std::move(options))};
-  check_the_rest(signature, feeding, wanted, reporter);
-  // Zeros, so that nothing is generated only to be overwritten.
-  for (const TensorInfo& input : feeding.feed.inputs)
-    feeding.options.inputs.tensors.emplace(input.name, Tensor(input.dtype, input.shape));
+  if (wanted.checks_the_rest) check_the_rest(signature, feeding, wanted, reporter);
+  feeding.options.inputs.tensors.merge(placeholders(set, feeding.feed, signature));
   return feeding;
 }
 
-Fed prepare_fed(const data::Dataset& set, const Model& model, const Options& options,
-                const FeedOptions& wanted, const Reporter& reporter) {
+Fed prepare_fed(const SetOpener& open, const Model& model, const Options& options,
+                const FeedOptions& wanted, Intent intent, const Reporter& reporter) {
   if (const auto& onnx = runtime::data_of(model).onnx) {
-    Feeding feeding = plan_feeding(set, model, onnx->signature, options, wanted, reporter);
-    const Prepared prepared =
-        prepare(model, feeding.options,
-                {.runs_inputs = true, .blank_inputs = feeding.blank_inputs()}, reporter);
+    Feeding feeding = plan_feeding(open(onnx->signature.inputs), model, onnx->signature, options,
+                                   wanted, reporter);
+    intent.runs_inputs = true;
+    intent.blank_inputs = feeding.blank_inputs();
+    if (!feeding.feed.shape_ranges.empty()) intent.profile = feeding.feed.shape_ranges;
+    const Prepared prepared = prepare(model, feeding.options, intent, reporter);
     // The build may have changed an input's type.
     for (TensorInfo& input : feeding.feed.inputs) {
       if (const Port* const taken =
@@ -119,9 +138,12 @@ Fed prepare_fed(const data::Dataset& set, const Model& model, const Options& opt
     }
     return {prepared, feeding};
   }
-  const Engine engine = prepare(model, without_data_options(options), {}, reporter).engine;
+  Options loading = without_data_options(options);
+  loading.inputs = {};
+  const Engine engine = prepare(model, loading, intent, reporter).engine;
+  const Signature& signature = data_of(engine).signature;
   const Feeding feeding =
-      plan_feeding(set, model, data_of(engine).signature, options, wanted, reporter);
+      plan_feeding(open(signature.inputs), model, signature, options, wanted, reporter);
   return {with_inputs(engine, feeding.options.inputs, reporter), feeding};
 }
 

@@ -9,10 +9,10 @@ namespace trtdyno::prepare {
 struct FeedOptions {
   /// The batch, where neither the model nor the options set one.
   std::int64_t batch = 1;
-  /// The caller knows the model to be a classifier, whatever its outputs look like.
-  bool classifier = false;
   /// Rejects inputs that would have to be generated.
   bool only_real_inputs = false;
+  /// False where the set is only one of several sources.
+  bool checks_the_rest = true;
 };
 
 struct Feeding {
@@ -23,6 +23,9 @@ struct Feeding {
   /// The inputs that `options` hold zeros for, in place of the set's samples.
   Names blank_inputs() const { return names_of(feed.inputs); }
 };
+
+/// Without what was for reading a set.
+Options without_data_options(Options options);
 
 /// Settles how `set` feeds a model with this `signature`, and rejects what cannot work.
 Feeding plan_feeding(const data::Dataset& set, const Model& model, const Signature& signature,
@@ -35,8 +38,11 @@ struct Fed {
   data::BatchLayout layout() const { return {feeding.feed, prepared.make_inputs()}; }
 };
 
+/// Gives the set for a model with these inputs.
+using SetOpener = std::function<const data::Dataset&(const std::vector<Port>& inputs)>;
+
 /// As prepare(), for the shapes of a set's samples.
-Fed prepare_fed(const data::Dataset& set, const Model& model, const Options& options,
-                const FeedOptions& wanted, const Reporter& reporter);
+Fed prepare_fed(const SetOpener& open, const Model& model, const Options& options,
+                const FeedOptions& wanted, Intent intent, const Reporter& reporter);
 
 }  // namespace trtdyno::prepare

@@ -1,6 +1,8 @@
 #include "prepare/load.hpp"
 
 #include "prepare/build_plan.hpp"
+#include "prepare/conversion_check.hpp"
+#include "prepare/outcome.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -11,9 +13,21 @@ Signature enrich(Signature signature, const std::vector<Port>& described) {
     if (known == nullptr) continue;
     input.dim_names = known->dim_names;
     input.use = {known->use.index_limit, known->use.positive,
-                 known->use.sets_shapes || input.use.sets_shapes};
+                 known->use.sets_shapes || input.use.sets_shapes, known->use.drives};
   }
   return signature;
+}
+
+/// With no manifest, only the layers tell that the work depends on the data.
+void suspect_inputs(EngineData& data) {
+  for (const runtime::EngineLayer& layer : data.engine->details().layers) {
+    const std::string text = layer.type + " " + layer.name;
+    if (!contains(text, "NMS") && !contains(text, "NonMaxSuppression") &&
+        !contains(text, "NonZero"))
+      continue;
+    for (Port& input : data.signature.inputs) input.use.drives = "the layer " + quote(layer.name);
+    return;
+  }
 }
 
 }  // namespace
@@ -29,7 +43,8 @@ std::shared_ptr<EngineData> start_loading(std::shared_ptr<runtime::Backend> back
   return data;
 }
 
-double load(EngineData& data, const runtime::ModelData& model, const runtime::LoadHints& hints) {
+double load(EngineData& data, const Model& source, const runtime::LoadHints& hints) {
+  const runtime::ModelData& model = runtime::data_of(source);
   data.reporter.throw_if_cancelled();
   data.reporter.progress({.stage = "loading", .cancellable = false});
   const Nanos start = now();
@@ -37,12 +52,18 @@ double load(EngineData& data, const runtime::ModelData& model, const runtime::Lo
   const double ms = ms_since(start);
   data.reporter.progress({.stage = "loading", .fraction = 1});
   data.signature = data.engine->signature();
+  data.reload = [backend = data.backend, source, hints] {
+    return backend->load(runtime::data_of(source), hints);
+  };
   data.manifest = model.manifest;
   if (model.manifest) {
     data.signature = enrich(data.signature, model.manifest->inputs);
     data.origin.precision = model.manifest->precision;
     data.origin.recipe = model.manifest->options;
   }
+  if (model.plan && !model.manifest) suspect_inputs(data);
+  data.origin.precision.timing_only |=
+      model.provenance().value_or(runtime::Provenance{}).invented_ranges;
   if (model.plan &&
       (!data.origin.precision.requested.empty() || !data.origin.precision.method.empty())) {
     for (const runtime::EngineLayer& layer : data.engine->details().layers) {
@@ -50,20 +71,20 @@ double load(EngineData& data, const runtime::ModelData& model, const runtime::Lo
         ++data.origin.precision.layers[layer.precision.substr(0, layer.precision.find('>'))];
     }
   }
-  warn_of_precision(data.origin.precision, data.reporter);
   return ms;
 }
 
-void load_onnx(EngineData& data, const Model& model, const Options& options,
-               const Lowering& lowering, const data::InputPlan* inputs) {
+void load_onnx(const std::shared_ptr<EngineData>& loaded, const Model& model,
+               const Options& options, const Lowering& lowering, const data::InputPlan* inputs) {
+  EngineData& data = *loaded;
   const graph::OnnxModel& onnx = runtime::onnx_of(model);
   if (data.backend->capabilities().builds_plans) {
     const BuiltPlan built =
         build_plan(data.backend, model, options, lowering, *inputs, data.reporter);
     data.origin.engine_cache = built.cache;
     data.origin.wall_ms.build = built.ms;
-    data.origin.wall_ms.load = load(data, runtime::data_of(built.plan),
-                                    {options.recipe.builder.version_compatible, onnx.node_names});
+    data.origin.wall_ms.load =
+        load(data, built.plan, {options.recipe.builder.version_compatible, onnx.node_names});
     return;
   }
   data::require_tensors(onnx.signature);
@@ -71,8 +92,47 @@ void load_onnx(EngineData& data, const Model& model, const Options& options,
   const Lowered lowered = lowering.run();
   data.origin.precision = lowered.precision;
   if (!lowered.precision.method.empty()) data.origin.recipe = runtime::options_of(options.recipe);
-  load(data, runtime::data_of(lowered.model), {});
+  load(data, lowered.model, {});
+  if (data.backend->capabilities().gpu && needs_engine_check(lowering, lowered.precision))
+    add_engine_check(data.origin.precision, detail::Access::wrap<Engine>(loaded), lowering,
+                     data.reporter);
   data.origin.wall_ms.build = ms_since(start);
+}
+
+bool needs_engine_check(const Lowering& lowering, const Precision& precision) {
+  return lowering.is_checked() && precision.check && !tasks::is_mismatch(*precision.check);
+}
+
+void add_engine_check(Precision& precision, const Engine& engine, const Lowering& lowering,
+                      const Reporter& reporter) {
+  const OutputCheck own = EngineCheck(lowering.calibrator(), reporter)
+                              .judge(engine, arithmetic_of(lowering.calibrator()->model(), engine));
+  const OutputCheck before = precision.check.value_or(OutputCheck{});
+  const bool rests_on_less = before.passed && (!own.passed || (own.generated && !before.generated));
+  if (tasks::is_mismatch(own) || !rests_on_less) record_check(precision, own);
+}
+
+precision::Arithmetic arithmetic_of(const Model& model, const Engine& engine) {
+  using precision::Arithmetic;
+  const EngineData& loaded = data_of(engine);
+  const runtime::Capabilities can = loaded.backend->capabilities();
+  Names types =
+      split(loaded.origin.precision.requested + "+" + loaded.origin.precision.chosen, "+");
+  if (const auto& conversion = loaded.origin.precision.conversion)
+    std::ranges::move(keys_of(conversion->nodes), std::back_inserter(types));
+  Arithmetic least =
+      can.gpu && !loaded.origin.recipe.contains("no-tf32") ? Arithmetic::tf32 : Arithmetic::fp32;
+  if (const auto& onnx = runtime::data_of(model).onnx) {
+    least = std::max(least, precision::arithmetic_in(*onnx));
+  } else {
+    for (const runtime::EngineLayer& layer : loaded.engine->details().layers)
+      types.push_back(layer.precision);
+    for (const Port& output : loaded.signature.outputs) {
+      if (is_floating(output.dtype)) types.emplace_back(trtdyno::to_string(output.dtype));
+    }
+  }
+  for (const std::string& type : types) least = std::max(least, precision::arithmetic_of(type));
+  return least;
 }
 
 }  // namespace trtdyno::prepare

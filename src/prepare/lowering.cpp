@@ -3,12 +3,18 @@
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "precision/calibration_file.hpp"
+#include "precision/equalise.hpp"
+#include "precision/fault_search.hpp"
+#include "prepare/conversion_check.hpp"
+#include "prepare/outcome.hpp"
 #include "prepare/runners.hpp"
 #include "rewrite/passes.hpp"
-#include "tasks/output_error.hpp"
 
 namespace trtdyno::prepare {
 namespace {
+
+/// Each takes in one more sample that fails.
+constexpr int kMostMendings = 3;
 
 /// Rescaling changes the values inside the model, which nobody else may then see or have ranges
 /// for.
@@ -30,32 +36,61 @@ bool starts_from_fp32(const graph::OnnxModel& model, const precision::Request& r
          (!request.only_pinned && std::ranges::any_of(precision::number_formats(), is_other_half));
 }
 
+precision::Plan keeping_in_fp32(precision::Plan plan, const Names& nodes) {
+  for (const std::string& key : nodes) {
+    precision::NodePlan& node = plan.nodes.at(key);
+    node.half = false;
+    node.needs_fp32 = true;
+    node.why_fp32 = "in 16 bits it spoils the outputs on a sample";
+  }
+  return plan;
+}
+
+bool has_double_ports(const Signature& signature) {
+  return std::ranges::count(signature.inputs, DType::float64, &Port::dtype) +
+             std::ranges::count(signature.outputs, DType::float64, &Port::dtype) >
+         0;
+}
+
 }  // namespace
 
 Lowering::Lowering(const Model& model, const Options& options,
-                   const std::optional<runtime::Capabilities>& can, const Reporter& reporter)
-    : Lowering(std::make_shared<Calibrator>(model, options, reporter), options, can, reporter) {}
+                   const std::optional<runtime::Capabilities>& can, const Reporter& reporter,
+                   Use use)
+    : Lowering(std::make_shared<Calibrator>(model, options, reporter), options, can, reporter,
+               use) {}
 
 Lowering::Lowering(std::shared_ptr<Calibrator> calibrator, const Options& options,
-                   const std::optional<runtime::Capabilities>& can, Reporter reporter)
+                   const std::optional<runtime::Capabilities>& can, Reporter reporter, Use use)
     : calibrator_(std::move(calibrator)),
       recipe_(options.recipe),
       reporter_(std::move(reporter)),
+      can_(can),
+      use_(use),
       route_(route_precision(options, &runtime::onnx_of(calibrator_->model()), can)) {
-  if (uses_samples()) calibrator_->samples();
+  // A DLA has no FP32 to keep a layer in.
+  if (use == Use::stand_in || (options.backend.dla_core && !recipe_.builder.gpu_fallback))
+    route_.builder_half = nullptr;
+  if (uses_samples() || !recipe_.calibration.data.empty()) calibrator_->samples();
   if (route_.method != "graph") return;
   const bool halves = route_.request.half != nullptr;
   if (precision::is_quantised(recipe_.precision) && route_.request.quantised == nullptr)
     reporter_.note("own-qdq", "the model has its own Q/DQ nodes, which are left as they are");
-  if (halves && can && !can->gpu)
-    reporter_.warn("fp16-on-cpu",
-                   "ONNX Runtime computes most of FP16 in FP32 on a CPU, so neither the speed nor "
-                   "the accuracy is a GPU's");
-  if (can && can->has_precision_flags && !can->has_strong_typing &&
-      (halves || !route_.rest.precision.empty()))
-    reporter_.note("weak-typing",
-                   "TensorRT 8 may run in FP16 what the graph keeps in FP32; `trtdyno check` shows "
-                   "whether that matters");
+  if (!halves || !can || can->gpu || rounds_on_cpu()) return;
+  if (route_.request.half->dtype == DType::bfloat16)
+    reject(
+        "--precision bf16: ONNX Runtime has no BF16 kernels for a CPU; use fp16, or a GPU backend");
+  reporter_.warn("fp16-on-cpu",
+                 "ONNX Runtime computes most of FP16 in FP32 on a CPU, so neither the speed nor "
+                 "the accuracy is a GPU's");
+}
+
+bool Lowering::rounds_on_cpu() const {
+  return can_ && !can_->gpu && (use_ == Use::score || use_ == Use::judge);
+}
+
+bool Lowering::is_checked() const {
+  return !route_.method.empty() && recipe_.check && !recipe_.timing_only && use_ != Use::stand_in;
 }
 
 std::optional<Preprocessing> Lowering::preprocessing() const {
@@ -63,30 +98,30 @@ std::optional<Preprocessing> Lowering::preprocessing() const {
 }
 
 std::string Lowering::fingerprint() const {
-  if (!uses_samples()) return "";
+  if (route_.method.empty()) return "";
   const CalibrationOptions& calibration = recipe_.calibration;
-  // With data, trtdyno's own cache is only a record of what the data give.
-  const bool cache_decides = path_exists(calibration.cache) &&
-                             (calibration.data.empty() ||
-                              precision::read_calibration(calibration.cache).data_hash.empty());
-  return calibrator_->samples().hash(route_.calibrates ? calibration_samples(calibration)
-                                                       : kSamplesToLookAt) +
-         (cache_decides ? content_hash({read_file(calibration.cache).view()}) : "");
+  // With data, a cache is only a record of what they give.
+  const bool cache_decides = calibration.data.empty() && path_exists(calibration.cache);
+  return fmt::format("{} {} {} {} {}", use_ == Use::stand_in, use_ == Use::judge,
+                     cpu_runtime_version(),
+                     calibrator_->samples().hash(calibration_samples(calibration)),
+                     cache_decides ? content_hash({read_file(calibration.cache).view()}) : "");
 }
 
 PlannedGraph Lowering::plan() const {
-  if (route_.method != "graph") return {};
-  const precision::Request& request = route_.request;
+  return route_.method == "graph" ? plan_for(route_.request) : PlannedGraph{};
+}
+
+PlannedGraph Lowering::plan_for(const precision::Request& request) const {
   const graph::Graph& start =
       calibrator_->graph(starts_from_fp32(runtime::onnx_of(calibrator_->model()), request));
   precision::check_pins(start, request);
   const auto graph = std::make_shared<const graph::Graph>(precision::raise_for(start, request));
-
   const precision::Statistics none;
   const precision::Statistics& statistics =
-      request.half != nullptr ? calibrator_->sample_run().statistics : none;
+      request.half != nullptr ? calibrator_->statistics() : none;
   precision::Calibration calibration;
-  if (route_.calibrates) {
+  if (request.quantised != nullptr && route_.calibrates) {
     calibration = calibrator_->calibration(
         {.format = request.quantised, .equalises = may_equalise(recipe_, *request.quantised)});
   } else if (recipe_.timing_only) {
@@ -97,66 +132,111 @@ PlannedGraph Lowering::plan() const {
           calibration.samples};
 }
 
-Lowered Lowering::apply(const PlannedGraph& planned) const {
+graph::Graph Lowering::finish(graph::Graph graph) const {
+  const graph::OnnxModel& source = runtime::onnx_of(calibrator_->model());
+  if (computes_in_double(source) && !recipe_.convert_io)
+    graph = rewrite::with_port_types(std::move(graph), *source.graph);
+  return rewrite::finalise(std::move(graph), *source.graph);
+}
+
+Lowered Lowering::apply(const PlannedGraph& planned) const { return apply(planned, std::nullopt); }
+
+Lowered Lowering::apply(const PlannedGraph& planned,
+                        const std::optional<OutputCheck>& check) const {
   Lowered lowered{calibrator_->model(), {recipe_.precision, route_.method, recipe_.timing_only}};
+  lowered.precision.check = check;
   if (!planned.graph) return lowered;
   auto [graph, report] = precision::apply_plan(*planned.graph, planned.plan);
   report.calibration_method = planned.calibration_method;
   report.calibration_samples = planned.calibration_samples;
-  lowered.model = runtime::model_of(std::move(graph));
   lowered.precision.conversion = std::move(report);
+  if (check) record_check(lowered.precision, *check);
+  lowered.model = runtime::model_of(runtime::with_provenance(
+      finish(std::move(graph)),
+      provenance_of(calibrator_->model(), lowered.precision, preprocessing())));
+  if (planned.plan.quantised != nullptr)
+    lowered.rescaled = precision::rescaled_values(*planned.graph, planned.plan.divisors);
   return lowered;
+}
+
+OutputCheck Lowering::check_and_mend(PlannedGraph& planned) const {
+  const graph::Graph& graph = *planned.graph;
+  precision::Arithmetic arithmetic =
+      std::max(precision::Arithmetic::fp16,
+               precision::arithmetic_in(runtime::onnx_of(calibrator_->model())));
+  for (const precision::NumberFormat* format : {planned.plan.half, planned.plan.quantised})
+    arithmetic = format != nullptr ? std::max(arithmetic, format->arithmetic) : arithmetic;
+  ConversionCheck checker(*calibrator_, arithmetic, reporter_);
+  const auto converted = [&](const Names& in_fp32) {
+    return precision::apply_plan(graph, keeping_in_fp32(planned.plan, in_fp32)).graph;
+  };
+  OutputCheck check = checker.judge(converted({}));
+  for (int round = 0; round < kMostMendings && tasks::is_mismatch(check); ++round) {
+    const Names at_fault = precision::find_nodes_at_fault(
+        precision::free_half_nodes(graph, planned.plan),
+        [&](const Names& kept) { return checker.passes_on_worst(converted(kept)); });
+    if (at_fault.empty()) break;
+    reporter_.note(
+        "kept-for-outputs", "keeping {0} in FP32, since in 16 bits the outputs were wrong: {1}",
+        plural(at_fault.size(), "more node"), check.summary, fmt::arg("nodes", at_fault.size()));
+    planned.plan = keeping_in_fp32(planned.plan, at_fault);
+    check = checker.judge(converted({}));
+  }
+  return check;
+}
+
+Model Lowering::for_backend(const Model& model) const {
+  const graph::OnnxModel& onnx = runtime::onnx_of(model);
+  const NetworkEdits& edits = recipe_.edits;
+  std::optional<graph::Graph> graph;
+  const auto so_far = [&] { return graph ? std::move(*graph) : *onnx.graph; };
+  if (can_ && can_->builds_plans && use_ != Use::stand_in && onnx.types.contains(DType::float64)) {
+    if (has_double_ports(onnx.signature))
+      reporter_.warn("float64-narrowed",
+                     "TensorRT has no float64, so the engine's inputs and outputs are float32");
+    graph = rewrite::narrow_to_fp32(so_far());
+  }
+  if (can_ && !can_->builds_plans && !(edits.mark_outputs.empty() && edits.exclude_outputs.empty()))
+    graph = rewrite::choose_outputs(so_far(), edits.mark_outputs, edits.exclude_outputs);
+  if (rounds_on_cpu() && onnx.has_half())
+    graph = rewrite::emulate_half(rewrite::inline_functions(so_far()));
+  return graph ? runtime::model_of(std::move(*graph)) : model;
 }
 
 Lowered Lowering::run() const {
-  if (uses_samples()) reporter_.progress({"converting"});
-  Lowered lowered = apply(plan());
-  if (route_.method == "builder" && route_.calibrates) {
-    lowered.ranges =
-        calibrator_->calibration({precision::find_format(DType::int8), true, false}).ranges;
-  }
-  // Noise says nothing of ranges that were made for real inputs.
-  if (auto& report = lowered.precision.conversion;
-      report && (route_.request.quantised == nullptr ||
-                 (calibrator_->samples().are_real() && !recipe_.timing_only)))
-    check_outputs(lowered.model, *report);
+  Lowered lowered = convert();
+  lowered.model = for_backend(lowered.model);
   return lowered;
 }
 
-void Lowering::check_outputs(const Model& converted, Conversion& report) const {
-  const SampleRun& run = calibrator_->sample_run();
-  if (run.batches.empty()) return;
-  const graph::OnnxModel& onnx = runtime::onnx_of(converted);
-  tasks::OutputError error(run.outputs);
-  try {
-    tasks::run_batches(data::source_of(run.batches, reporter_),
-                       {{cpu_runner(rewrite::emulate_half(*onnx.graph), {}, reporter_), &error}},
-                       "checking the outputs", reporter_);
-  } catch (const InputError& failure) {
-    runtime::data_of(calibrator_->model()).require_weights_unchanged();
-    reporter_.warn("conversion-unchecked", "the converted model's outputs are not checked: {cause}",
-                   fmt::arg("cause", failure.what()));
-    return;
+Lowered Lowering::convert() const {
+  if (uses_samples()) reporter_.progress({"converting"});
+  PlannedGraph planned = plan();
+  // What a weakly typed builder may do is planned as if the graph were rewritten so.
+  PlannedGraph for_builder;
+  if (precision::Request request = route_.request;
+      route_.builder_half != request.half && route_.builder_half != nullptr) {
+    request.half = route_.builder_half;
+    request.only_pinned = false;
+    for_builder = plan_for(request);
   }
-  report.passed = true;
-  for (const Difference& found : error.differences(tasks::limits_for(
-           std::max(precision::Arithmetic::fp16, precision::arithmetic_in(onnx))))) {
-    if (tasks::is_mismatch(found)) report.passed = false;
-    report.relative_error = std::max(report.relative_error, found.relative_error);
-    if (found.cosine) report.cosine = std::min(report.cosine.value_or(1), *found.cosine);
-  }
-}
-
-void warn_of_precision(const Precision& precision, const Reporter& reporter) {
-  if (precision.timing_only)
-    reporter.warn("timing-only",
-                  "this is a timing-only model: its 8-bit ranges are invented, so its outputs are "
-                  "meaningless");
-  if (precision.conversion && precision.conversion->passed == false)
-    reporter.warn(
-        "conversion-mismatch",
-        "the converted model's outputs do not match FP32's on the sample inputs; `trtdyno check "
-        "--find-layer` finds where, and --layer-precision pins it");
+  PlannedGraph& whole = for_builder.graph ? for_builder : planned;
+  std::optional<OutputCheck> check;
+  if (is_checked() && whole.graph && (use_ != Use::judge || whole.plan.half != nullptr))
+    check = check_and_mend(whole);
+  const bool builder_quantises = route_.method == "builder" && route_.calibrates;
+  if (is_checked() && (!check || builder_quantises))
+    check = tasks::unchecked("only the engine shows what its builder chose");
+  if (use_ == Use::judge) check.reset();
+  Lowered lowered = apply(planned, check);
+  if (route_.builder_half != nullptr)
+    lowered.in_fp32 = precision::values_in_fp32(*whole.graph, whole.plan);
+  if (builder_quantises)
+    lowered.ranges =
+        calibrator_->calibration({precision::find_format(DType::int8), true, false}).ranges;
+  if (use_ == Use::deliver)
+    require_no_mismatch(result_of(calibrator_->model(), recipe_, lowered.precision), reporter_);
+  return lowered;
 }
 
 }  // namespace trtdyno::prepare

@@ -10,6 +10,20 @@ struct Lowered {
   Precision precision;
   /// For a builder that quantises by itself.
   precision::Ranges ranges;
+  /// For a builder that chooses types by itself: the values that must stay in FP32, each with its
+  /// node's name.
+  std::map<std::string, std::string> in_fp32;
+  /// The values that no longer are what the source has under their names.
+  Names rescaled;
+};
+
+/// What the caller does with the result.
+enum class Use {
+  deliver,   ///< A failed check throws CheckFailed.
+  time,      ///< It is a warning.
+  score,     ///< The same, and a CPU rounds 16-bit values as a GPU does.
+  judge,     ///< As for scoring, but the verdict is the caller's own.
+  stand_in,  ///< As trtexec: a builder gets only its flags, and nothing is checked.
 };
 
 /// A plan, with the graph that it is for.
@@ -25,10 +39,10 @@ class Lowering {
  public:
   /// Both reject what cannot work, and do nothing slow.
   Lowering(const Model& model, const Options& options,
-           const std::optional<runtime::Capabilities>& can, const Reporter& reporter);
+           const std::optional<runtime::Capabilities>& can, const Reporter& reporter, Use use);
   /// For one of several precisions of the calibrator's model.
   Lowering(std::shared_ptr<Calibrator> calibrator, const Options& options,
-           const std::optional<runtime::Capabilities>& can, Reporter reporter);
+           const std::optional<runtime::Capabilities>& can, Reporter reporter, Use use);
 
   /// The recipe for the backend.
   const Recipe& rest() const { return route_.rest; }
@@ -36,7 +50,13 @@ class Lowering {
   /// All that the result depends on besides the model and the recipe.
   std::string fingerprint() const;
 
-  /// All the steps, and then a check of the outputs.
+  const std::shared_ptr<Calibrator>& calibrator() const { return calibrator_; }
+  Use use() const { return use_; }
+  /// Whether the result has a lower precision whose outputs are to be checked.
+  bool is_checked() const;
+  /// All the steps, with a check of the outputs. Nodes that fail it in 16 bits stay in FP32.
+  Lowered convert() const;
+  /// The same, and then what only this backend needs: other outputs, no FP64, a GPU's rounding.
   Lowered run() const;
 
   /// The steps apart, for a caller that edits the plan. The graph is null if it is to stay as it
@@ -46,16 +66,22 @@ class Lowering {
   Lowered apply(const PlannedGraph& planned) const;
 
  private:
-  bool uses_samples() const { return route_.method == "graph" || route_.calibrates; }
-  void check_outputs(const Model& converted, Conversion& report) const;
+  bool uses_samples() const {
+    return route_.method == "graph" || route_.calibrates || route_.builder_half != nullptr;
+  }
+  bool rounds_on_cpu() const;
+  PlannedGraph plan_for(const precision::Request& request) const;
+  graph::Graph finish(graph::Graph graph) const;
+  OutputCheck check_and_mend(PlannedGraph& planned) const;
+  Lowered apply(const PlannedGraph& planned, const std::optional<OutputCheck>& check) const;
+  Model for_backend(const Model& model) const;
 
   std::shared_ptr<Calibrator> calibrator_;
   Recipe recipe_;
   Reporter reporter_;
+  std::optional<runtime::Capabilities> can_;
+  Use use_;
   PrecisionRoute route_;
 };
-
-/// Warns of invented ranges, and of a conversion whose outputs did not match.
-void warn_of_precision(const Precision& precision, const Reporter& reporter);
 
 }  // namespace trtdyno::prepare

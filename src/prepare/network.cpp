@@ -20,7 +20,8 @@ Network Network::parse(const Model& model, const Options& options) {
   if (options.recipe.precision == "best")
     reject("--precision best builds several networks; name one precision");
   const auto backend = prepare::open_builder(&model, options, reporter);
-  const prepare::Lowering lowering = prepare::lower_for(*backend, model, options, reporter);
+  const prepare::Lowering lowering =
+      prepare::lower_for(*backend, model, options, reporter, prepare::Use::deliver);
   return Network(
       std::make_unique<detail::NetworkData>(backend, model, options, reporter, &lowering));
 }

@@ -5,6 +5,7 @@
 #include "core/system.hpp"
 #include "data/profiles.hpp"
 #include "prepare/input_planning.hpp"
+#include "prepare/outcome.hpp"
 
 namespace trtdyno::prepare {
 
@@ -20,6 +21,7 @@ NetworkBuilder::NetworkBuilder(std::shared_ptr<runtime::Backend> backend,
     lowered_ = lowering->run();
     rest_ = lowering->rest();
     precision_ = lowered_->precision;
+    if (source_) provenance_ = provenance_of(*source_, precision_, lowering->preprocessing());
   } else {
     const PrecisionRoute route = route_precision(options_, nullptr, backend_->capabilities());
     rest_ = route.rest;
@@ -27,6 +29,7 @@ NetworkBuilder::NetworkBuilder(std::shared_ptr<runtime::Backend> backend,
   }
   network_ = backend_->create_network(onnx(), rest_);
   if (lowered_ && !lowered_->ranges.empty()) network_->set_ranges(lowered_->ranges);
+  if (lowered_ && !lowered_->in_fp32.empty()) network_->keep_in_fp32(keys_of(lowered_->in_fp32));
   network_->edit(rest_.edits);
 }
 
@@ -83,7 +86,8 @@ runtime::Manifest NetworkBuilder::manifest_for(const Bytes& plan,
       .backend = backend_->identity(),
       .precision = precision_,
       .options = runtime::options_of(recipe),
-      .inputs = signature.inputs};
+      .inputs = signature.inputs,
+      .provenance = provenance_};
   for (const auto& [name, value] : later_edits_) {
     std::string& listed = manifest.options[name];
     listed += (listed.empty() ? "" : ",") + value;

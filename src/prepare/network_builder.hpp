@@ -38,6 +38,7 @@ class NetworkBuilder {
   std::optional<Lowered> lowered_;
   Recipe rest_;
   Precision precision_;
+  std::optional<runtime::Provenance> provenance_;
   std::unique_ptr<runtime::Network> network_;
   runtime::OptionValues later_edits_;
   std::vector<Profile> profiles_;

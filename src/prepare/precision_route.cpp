@@ -68,9 +68,10 @@ void require_ranges(const Recipe& recipe, bool needed) {
         "--timing-only is for INT8 or FP8 with neither Q/DQ nodes nor calibration; leave it out");
   CalibrationOptions ranges_only = recipe.calibration;
   ranges_only.data.clear();
+  ranges_only.samples.reset();
   if (!needed && ranges_only != CalibrationOptions{})
     reject(
-        "--calib-cache and the other options of calibration are for quantising to INT8 or FP8; "
+        "--calib-cache, --calib-method and --calib-percentile are for quantising to INT8 or FP8; "
         "leave them out");
 }
 
@@ -85,6 +86,7 @@ void fit_to_release(PrecisionRoute& route, const runtime::Capabilities& can) {
     if (format != nullptr && format->needs_strong_typing)
       reject("TensorRT 8 has neither BF16 nor FP8; use fp16 or int8");
   }
+  route.builder_half = route.request.half;
   if (route.request.quantised == nullptr || route.request.half == nullptr) return;
   route.rest.precision = "fp16";
   route.request.half = nullptr;
@@ -108,17 +110,21 @@ PrecisionRoute route_precision(const Options& options, const graph::OnnxModel* m
   require_ranges(recipe, quantises);
   PrecisionRoute route{.calibrates = quantises && !recipe.timing_only, .rest = recipe};
   route.rest.precision_method.clear();
+  route.rest.check = true;
+  if (can && !can->builds_plans)
+    route.rest.edits.mark_outputs = route.rest.edits.exclude_outputs = {};
   if ((recipe.precision.empty() || recipe.precision == "fp32") &&
       recipe.edits.layer_precisions.empty())
     return route;
   if (goes_to_builder(options, model, can)) {
     if (recipe.convert_io)
       reject("--convert-io rewrites the graph; use --precision-method graph, or --tensor-type");
-    if (!quantises && !recipe.calibration.data.empty())
-      reject(
-          "--calib is not used by the builder's own {}; leave it out, or use --precision-method "
-          "graph",
-          recipe.precision);
+    // FP16 has the narrower range, so its rules serve both.
+    for (const NumberFormat* format : precision::parse_formats(recipe.precision)) {
+      if (model != nullptr && format->is_half() &&
+          route.builder_half != find_format(DType::float16))
+        route.builder_half = format;
+    }
     if (!recipe.precision.empty() && recipe.precision != "fp32") route.method = "builder";
     return route;
   }
@@ -126,12 +132,9 @@ PrecisionRoute route_precision(const Options& options, const graph::OnnxModel* m
   route.method = "graph";
   route.request = request_of(recipe, can);
   if (!quantises) route.request.quantised = nullptr;
-  route.rest = {.parse = recipe.parse, .edits = recipe.edits, .builder = recipe.builder};
+  route.rest = {.parse = recipe.parse, .edits = route.rest.edits, .builder = recipe.builder};
   route.rest.edits.layer_precisions.clear();
   if (can) fit_to_release(route, *can);
-  if (can && !can->gpu && route.request.half == find_format(DType::bfloat16))
-    reject(
-        "--precision bf16: ONNX Runtime has no BF16 kernels for a CPU; use fp16, or a GPU backend");
   if (recipe.convert_io && (route.request.half == nullptr || route.request.only_pinned))
     reject("--convert-io needs a graph in fp16 or bf16; leave it out");
   precision::check_pins(*model->graph, route.request);

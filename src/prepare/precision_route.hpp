@@ -13,6 +13,8 @@ struct PrecisionRoute {
   /// For the graph.
   precision::Request request;
   bool calibrates = false;
+  /// The 16-bit type that a weakly typed builder may choose for any layer that is not pinned.
+  const precision::NumberFormat* builder_half = nullptr;
   /// What is left for the backend to do.
   Recipe rest;
 };

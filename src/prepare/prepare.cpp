@@ -5,8 +5,11 @@
 #include "prepare/best.hpp"
 #include "prepare/build_plan.hpp"
 #include "prepare/checks.hpp"
+#include "prepare/feeding.hpp"
 #include "prepare/input_planning.hpp"
 #include "prepare/load.hpp"
+#include "prepare/outcome.hpp"
+#include "prepare/real_inputs.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -40,6 +43,8 @@ bool differ_in_inputs(const Signature& a, const Signature& b) {
 
 Prepared prepare_onnx(const Model& model, const graph::OnnxModel& onnx, Options options,
                       const Intent& intent, const Reporter& reporter) {
+  const RealInputs real = read_real_inputs(model, onnx.signature, std::move(options), reporter);
+  options = real.options;
   check_recipe(options, &onnx);
   std::optional<data::InputPlan> inputs;
   if (intent.runs_inputs) inputs = checked(plan_inputs(onnx.signature, options, reporter), intent);
@@ -51,9 +56,9 @@ Prepared prepare_onnx(const Model& model, const graph::OnnxModel& onnx, Options 
       std::make_shared<Calibrator>(model, without_blanks(options, intent.blank_inputs), reporter);
   const bool best = options.recipe.precision == "best";
   if (best) options = choose_best(calibrator, options, reporter);
-  const Lowering lowering = lower_for(*data->backend, calibrator, options, reporter);
+  const Lowering lowering = lower_for(*data->backend, calibrator, options, reporter, intent.use);
   if (builds_plans && !inputs) inputs = plan_inputs(onnx.signature, options, reporter);
-  load_onnx(*data, model, options, lowering, inputs ? &*inputs : nullptr);
+  load_onnx(data, model, options, lowering, inputs ? &*inputs : nullptr);
 
   if (const Signature merged = reconcile(onnx.signature, data->signature);
       builds_plans && differ_in_inputs(merged, onnx.signature))
@@ -62,21 +67,33 @@ Prepared prepare_onnx(const Model& model, const graph::OnnxModel& onnx, Options 
     precision.chosen = std::exchange(precision.requested, "best");
     if (precision.chosen.empty()) precision.chosen = "none";
   }
-  return {detail::Access::wrap<Engine>(data), std::move(inputs)};
+  data->origin.preprocessing = real.preprocessing;
+  data->inputs = std::move(options.inputs);
+  return {detail::Access::wrap<Engine>(data), std::move(inputs),
+          intent.use == Use::judge ? calibrator : nullptr};
 }
 
-Prepared prepare_plan(const runtime::ModelData& plan, const Options& options, const Intent& intent,
+Prepared prepare_plan(const Model& model, const Options& options, const Intent& intent,
                       const Reporter& reporter) {
+  const runtime::ModelData& plan = runtime::data_of(model);
   require_no_recipe(options, plan.label());
-  check_recipe(options, nullptr);
+  check_recipe(has_sets_to_read(options.inputs) ? without_data_options(options) : options, nullptr);
   if (!plan.manifest_problem.empty())
     reporter.warn("manifest-ignored", "{cause}", fmt::arg("cause", plan.manifest_problem));
   const auto data = start(plan, options, intent, reporter);
-  data->origin.wall_ms.load = load(*data, plan, {});
+  data->origin.wall_ms.load = load(*data, model, {});
+  RealInputs real = read_real_inputs(model, data->signature, options, reporter);
+  data->origin.preprocessing = real.preprocessing;
+  data->inputs = std::move(real.options.inputs);
   Prepared prepared{detail::Access::wrap<Engine>(data)};
   if (intent.runs_inputs)
-    prepared.inputs = checked({data->signature, options.inputs, {}, 0, reporter}, intent);
+    prepared.inputs = checked({data->signature, data->inputs, {}, 0, reporter}, intent);
   return prepared;
+}
+
+bool sets_no_shape(const InputOptions& inputs) {
+  return inputs.shapes.empty() && inputs.dims.empty() && !inputs.batch && inputs.files.empty() &&
+         inputs.tensors.empty() && inputs.runs.empty();
 }
 
 }  // namespace
@@ -92,13 +109,26 @@ TensorMap Prepared::make_inputs(std::size_t iteration) const {
 Prepared prepare(const Model& model, const Options& options, const Intent& intent,
                  const Reporter& reporter) {
   const runtime::ModelData& data = runtime::data_of(model);
-  return data.onnx ? prepare_onnx(model, *data.onnx, options, intent, reporter)
-                   : prepare_plan(data, options, intent, reporter);
+  Prepared prepared = data.onnx ? prepare_onnx(model, *data.onnx, options, intent, reporter)
+                                : prepare_plan(model, options, intent, reporter);
+  const Result& origin = data_of(prepared.engine).origin;
+  if (intent.use == Use::deliver && data.onnx) require_no_mismatch(origin, reporter);
+  if (intent.use != Use::judge) warn_of_precision(origin.precision, reporter);
+  return prepared;
 }
 
-Prepared with_inputs(const Engine& engine, const InputOptions& inputs, const Reporter& reporter) {
-  return {engine,
-          checked({data_of(engine).signature, inputs, {}, 0, reporter}, {.runs_inputs = true})};
+Prepared with_inputs(const Engine& engine, InputOptions inputs, const Reporter& reporter) {
+  const EngineData& loaded = data_of(engine);
+  if (has_sets_to_read(inputs))
+    reject("a set or an image is read for a model; give it when the engine is loaded");
+  if (sets_no_shape(inputs)) {
+    InputOptions own = loaded.inputs;
+    for (const auto& [name, values] : inputs.values) own.values[name] = values;
+    own.seed = inputs.seed != 0 ? inputs.seed : own.seed;
+    own.generated |= inputs.generated;
+    inputs = std::move(own);
+  }
+  return {engine, checked({loaded.signature, inputs, {}, 0, reporter}, {.runs_inputs = true})};
 }
 
 }  // namespace trtdyno::prepare

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "data/input_plan.hpp"
+#include "prepare/lowering.hpp"
 #include "runtime/backend.hpp"
 #include "trtdyno/engine.hpp"
 #include "trtdyno/result.hpp"
@@ -21,6 +22,10 @@ struct EngineData {
   /// The parts of a result that loading settles: the model, the backend, the recipe, some times.
   Result origin;
   Reporter reporter;
+  /// Those that it was loaded for.
+  InputOptions inputs;
+  /// Loads the same model again. Empty for an engine that the caller loaded.
+  std::function<std::shared_ptr<const runtime::Engine>()> reload;
 };
 
 }  // namespace trtdyno::detail
@@ -41,12 +46,15 @@ struct Intent {
   Names blank_inputs;
   /// For a backend that needs one, where the options have none.
   std::optional<Profile> profile;
+  Use use = Use::deliver;
 };
 
 struct Prepared {
   Engine engine;
   /// Always there if Intent::runs_inputs.
   std::optional<data::InputPlan> inputs;
+  /// For Use::judge, with all that it has learnt of an ONNX model.
+  std::shared_ptr<Calibrator> calibrator;
 
   /// One iteration's tensors, as the engine takes them.
   TensorMap make_inputs(std::size_t iteration = 0) const;
@@ -56,8 +64,9 @@ struct Prepared {
 Prepared prepare(const Model& model, const Options& options, const Intent& intent,
                  const Reporter& reporter);
 
-/// Plans inputs for an engine that is already loaded.
-Prepared with_inputs(const Engine& engine, const InputOptions& inputs, const Reporter& reporter);
+/// Plans inputs for an engine that is already loaded. Where they set no shape, those that it was
+/// loaded for hold.
+Prepared with_inputs(const Engine& engine, InputOptions inputs, const Reporter& reporter);
 
 /// A result's name for a model: its file's name.
 std::string name_for(const fs::path& path);

@@ -19,6 +19,17 @@ bool is_cast_for(DType given, DType taken) {
   return is_integer(given) && is_integer(taken) && traits(given).bits < traits(taken).bits;
 }
 
+template <class Load>
+tasks::Runner loaded_by(const Load& load) {
+  try {
+    return load();
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const Error& error) {
+    throw CannotLoad(error.what());
+  }
+}
+
 class SegmentedGraph {
  public:
   SegmentedGraph(const graph::Graph& graph, Names exposed, const Reporter& reporter)
@@ -114,12 +125,32 @@ tasks::Runner runner_for(const Engine& engine) {
       };
 }
 
+tasks::Runner whole_runner(const Model& model, const Reporter& reporter) {
+  return loaded_by([&] {
+    return runner_for(Engine::load(
+        model, {.backend = {.name = "ort-cpu"}, .observer = reporter.quiet().observer()}));
+  });
+}
+
 tasks::Runner cpu_runner(const graph::Graph& graph, const Names& exposed,
                          const Reporter& reporter) {
-  return [segments = std::make_shared<SegmentedGraph>(graph, exposed, reporter.quiet())](
-             std::span<const data::Batch> batches, tasks::Task& task) {
-    for (const data::Batch& batch : batches) segments->run(batch, task);
-  };
+  return loaded_by([&] {
+    return [segments = std::make_shared<SegmentedGraph>(graph, exposed, reporter.quiet())](
+               std::span<const data::Batch> batches, tasks::Task& task) {
+      for (const data::Batch& batch : batches) segments->run(batch, task);
+    };
+  });
+}
+
+std::string cpu_runtime_version() {
+  try {
+    return backends::open_backend({.backend = {.name = "ort-cpu"}}, backends::Purpose::run, nullptr,
+                                  Reporter())
+        ->identity()
+        .version;
+  } catch (const BackendError&) {
+    return "";
+  }
 }
 
 }  // namespace trtdyno::prepare

@@ -3,6 +3,7 @@
 #include "graph/graph.hpp"
 #include "tasks/task.hpp"
 #include "trtdyno/engine.hpp"
+#include "trtdyno/error.hpp"
 
 namespace trtdyno::prepare {
 
@@ -13,8 +14,20 @@ TensorMap adapt_inputs(TensorMap inputs, const std::vector<Port>& ports);
 
 tasks::Runner runner_for(const Engine& engine);
 
+/// The CPU's runtime is absent, or does not take the model, whatever the inputs.
+class CannotLoad : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Runs a model on the CPU just as it is. This and the next throw CannotLoad.
+tasks::Runner whole_runner(const Model& model, const Reporter& reporter);
+
 /// Runs a graph that has its types on the CPU, a segment at a time, so that only a segment's values
 /// are in memory. The task also gets the `exposed` ones, in FP32, and perhaps others.
 tasks::Runner cpu_runner(const graph::Graph& graph, const Names& exposed, const Reporter& reporter);
+
+/// Of the runtime that those use; empty if there is none.
+std::string cpu_runtime_version();
 
 }  // namespace trtdyno::prepare

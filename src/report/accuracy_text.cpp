@@ -66,23 +66,38 @@ void add_rates(Table& summary, const Accuracy& accuracy) {
                                         : fmt::format(", offset by {}", accuracy.label_offset))});
 }
 
+std::string describe_limits(const OutputCheck& check) {
+  Names parts;
+  if (const auto& most = check.limits)
+    parts.push_back(
+        fmt::format("typical {:g}%, worst {:g}%, channel {:g}%, shift {:g}%, clipping {:g}%",
+                    100 * most->typical, 100 * most->worst, 100 * most->channel, 100 * most->shift,
+                    100 * most->clipping));
+  if (std::isfinite(check.max_relative_error))
+    parts.push_back(fmt::format("error at most {:g}% of the largest value, cosine at least {:g}",
+                                100 * check.max_relative_error, check.min_cosine));
+  return fmt::format("{} (the model computes in {})", join(parts, "; "), check.precision);
+}
+
 void add_verdict(Table& summary, const OutputCheck& check) {
-  summary.add({"verdict", check.passed ? "match" : "MISMATCH"});
+  summary.add({"verdict", describe_verdict(check)});
   if (const auto& wrong = check.first_wrong) {
     summary.add(
         {"first wrong",
          fmt::format("{}, from {}{}: {}", quote(wrong->tensor.name), wrong->op_type,
                      wrong->node.empty() ? "" : " " + quote(wrong->node), wrong->tensor.problem)});
   }
-  summary.add({"reference",
-               fmt::format("{}, over {}", check.reference, plural(check.iterations, "iteration"))});
-  summary.add(
-      {"limits", fmt::format("error at most {:g}% of the largest value, cosine at least {:g} (the "
-                             "model computes in {})",
-                             100 * check.max_relative_error, check.min_cosine, check.precision)});
+  summary.add({"reference", check.reference});
+  summary.add({"limits", describe_limits(check)});
 }
 
 }  // namespace
+
+std::string describe_verdict(const OutputCheck& check) {
+  const std::string word =
+      check.passed ? "match" : uppercase(check.verdict.empty() ? "mismatch" : check.verdict);
+  return check.summary.empty() ? word : fmt::format("{}. {}", word, check.summary);
+}
 
 Names rate_cells(std::size_t correct, std::size_t count, const Interval& interval) {
   return {fmt::format("{:.2f}%", 100.0 * static_cast<double>(correct) / static_cast<double>(count)),
@@ -113,15 +128,19 @@ Table differences_table(const std::vector<Difference>& differences) {
     return value ? fmt::format("{:.3g}", *value) : "";
   };
   const auto count = [](std::size_t value) { return value > 0 ? std::to_string(value) : ""; };
-  Table table("lrrrrrrrr");
-  table.add({"output", "max error", "of largest", "mean error", "cosine", "NaN", "infinite",
-             "top-1 same", "top-5 same", ""});
+  const auto share = [](const Difference& found, double Damage::* figure) {
+    return found.damage ? fmt::format("{:.3g}%", 100 * ((*found.damage).*figure)) : "";
+  };
+  Table table("lrrrrrrrrrr");
+  table.add({"output", "typical", "worst", "max error", "of largest", "mean error", "cosine", "NaN",
+             "infinite", "top-1 same", "top-5 same", ""});
   for (const Difference& found : differences) {
     const std::string name =
         found.axis ? fmt::format("  axis {}: {}", *found.axis, describe_channels(found.channels))
                    : found.name;
     table.add(
-        {shorten(name, kSampleNameWidth), number(found.max_error),
+        {shorten(name, kSampleNameWidth), share(found, &Damage::typical),
+         share(found, &Damage::worst), number(found.max_error),
          found.relative_error ? number(100 * *found.relative_error) + "%" : "",
          number(found.mean_error),
          found.cosine ? fmt::format("{:.6f}", std::floor(*found.cosine * 1e6 + 1e-6) / 1e6) : "",

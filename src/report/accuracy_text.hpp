@@ -18,4 +18,7 @@ Table accuracy_comparisons_table(const std::vector<AccuracyComparison>& comparis
 /// A row for each model and sample.
 std::string predictions_csv(const Report& report);
 
+/// The verdict, and its summary.
+std::string describe_verdict(const OutputCheck& check);
+
 }  // namespace trtdyno::report

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "core/redact.hpp"
 #include "report/overview.hpp"
 #include "report/table.hpp"
 #include "result/document.hpp"
@@ -100,7 +101,7 @@ Json& row_for(Json& rows, const Json& id) {
 }  // namespace
 
 std::string to_csv(const Report& report, const std::vector<result::GateCheck>& gate) {
-  Json document = result::make_report_document("", report);
+  Json document = redacted(result::make_report_document("", report));
   Json rows = std::move(document.at("results"));
   if (document.contains("round")) rows.push_back(document.at("round"));
   if (document.contains("best")) row_for(rows, document.at("best"))["best"] = true;

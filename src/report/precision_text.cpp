@@ -4,7 +4,9 @@
 
 #include <ranges>
 
+#include "report/accuracy_text.hpp"
 #include "report/result_text.hpp"
+#include "result/document.hpp"
 
 namespace trtdyno::report {
 namespace {
@@ -39,6 +41,10 @@ void add_precision(Table& summary, const Precision& precision) {
   if (!precision.layers.empty()) summary.add({"layers", describe_counts(precision.layers)});
   if (precision.timing_only)
     summary.add({"timing only", "the 8-bit ranges are invented, so the outputs are meaningless"});
+  if (precision.check) {
+    summary.add({"verdict", describe_verdict(*precision.check)});
+    if (!precision.check->reference.empty()) summary.add({"reference", precision.check->reference});
+  }
   if (!precision.conversion) return;
   const Conversion& conversion = *precision.conversion;
   summary.add({"nodes", fmt::format("{}, in a graph of opset {}", describe_counts(conversion.nodes),
@@ -50,13 +56,6 @@ void add_precision(Table& summary, const Precision& precision) {
                                  ? " on " + plural(*conversion.calibration_samples, "sample")
                                  : "")});
   }
-  if (!conversion.passed) return;
-  Names parts{*conversion.passed ? "match" : "MISMATCH"};
-  if (conversion.relative_error)
-    parts.push_back(
-        fmt::format("error {:.2g}% of the largest value", 100 * *conversion.relative_error));
-  if (conversion.cosine) parts.push_back(fmt::format("cosine {:.6f}", *conversion.cosine));
-  summary.add({"against FP32", join(parts) + " (emulated on the CPU)"});
 }
 
 Table kept_table(const std::vector<KeptNode>& kept) {
@@ -76,7 +75,9 @@ Table kept_table(const std::vector<KeptNode>& kept) {
   return table;
 }
 
-void warn_of_slow_int8(const std::vector<Result>& results, const Reporter& reporter) {
+void warn_of_results(const std::vector<Result>& results, const Reporter& reporter) {
+  if (result::misses_limit(results))
+    reporter.warn("limit-not-met", "nothing that was measured meets --latency-limit");
   for (const Result& narrow : results) {
     for (const Result& half : results) {
       const auto ours = interval_of(narrow);

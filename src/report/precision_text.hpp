@@ -12,7 +12,7 @@ void add_precision(Table& summary, const Precision& precision);
 /// The nodes that stayed in a wider type, a row for each kind of reason.
 Table kept_table(const std::vector<KeptNode>& kept);
 
-/// One for each INT8 result that is slower than the same model's FP16.
-void warn_of_slow_int8(const std::vector<Result>& results, const Reporter& reporter);
+/// Of a limit that none meets, and of INT8 that is slower than its FP16 twin.
+void warn_of_results(const std::vector<Result>& results, const Reporter& reporter);
 
 }  // namespace trtdyno::report

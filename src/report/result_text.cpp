@@ -104,10 +104,17 @@ std::string layer_table(std::vector<LayerTime> layers) {
 
 }  // namespace
 
+void add_tensors(Table& table, const char* label, const std::vector<TensorInfo>& tensors) {
+  for (const TensorInfo& tensor : tensors)
+    table.add({&tensor == tensors.data() ? label : "",
+               fmt::format("{}: {}", tensor.name, format_type(tensor.dtype, tensor.shape))});
+}
+
 Table summary_table(const Result& result) {
   Table table;
   if (result.status == Status::interrupted) table.add({"status", "interrupted"});
-  if (result.status == Status::failed) table.add({"failed", result.error});
+  if (result.status == Status::failed && !result.precision.check)
+    table.add({"failed", result.error});
   if (result.latency_ms) {
     const std::size_t loads = result.repeat_medians_ms.size();
     table.add({"latency", describe_median(*result.latency_ms) +
@@ -120,16 +127,19 @@ Table summary_table(const Result& result) {
                                    format_number(rate->samples_per_s), result.batch.value_or(1))});
   }
   add_accuracy(table, result);
-  if (result.latency_limit) table.add({"limit", describe_limit(*result.latency_limit)});
+  if (result.latency_limit)
+    table.add(
+        {"limit", describe_limit(*result.latency_limit) +
+                      (result.mode.value_or(Mode{}).overloaded ? ", and the queue grows" : "")});
   if (result.energy) add_energy(table, *result.energy, result.batch.value_or(1));
   if (result.mode) table.add({"mode", describe_mode(result)});
   if (result.conditions) table.add({"device", describe_conditions(*result.conditions)});
   if (!result.recipe.empty()) table.add({"built with", runtime::spell_options(result.recipe)});
   add_precision(table, result.precision);
-  for (const TensorInfo& input : result.inputs) {
-    table.add({&input == result.inputs.data() ? "inputs" : "",
-               fmt::format("{}: {}", input.name, format_type(input.dtype, input.shape))});
-  }
+  add_tensors(table, "inputs", result.inputs);
+  if (result.input_sets)
+    table.add({"", fmt::format("the first of {}, which take turns", *result.input_sets)});
+  add_tensors(table, "outputs", result.outputs);
   if (const std::string set_up = describe_set_up(result); !set_up.empty())
     table.add({"time", set_up});
   return table;
@@ -189,6 +199,8 @@ std::string to_text(const Result& result) {
       conversion && !conversion->kept.empty() && result.backend.name.empty())
     blocks.push_back(report::kept_table(conversion->kept).to_text());
   if (result.check) blocks.push_back(report::differences_table(result.check->outputs).to_text());
+  if (const auto& check = result.precision.check; check && result.status == Status::failed)
+    blocks.push_back(report::differences_table(check->outputs).to_text());
   std::erase(blocks, "");
   return join(blocks, "\n");
 }

@@ -41,9 +41,11 @@ std::string sentence_for(const Result& result) {
     const Names top1 = rate_cells(found->top1_correct, found->count, found->top1_interval);
     facts.push_back(fmt::format("has a top-1 of {} ({})", top1[0], top1[1]));
   }
-  if (result.check)
-    facts.emplace_back(result.check->passed ? "matches its reference"
-                                            : "does not match its reference");
+  if (const auto& check = result.check; check && check->verdict == "undecided") {
+    facts.emplace_back("could not be judged against its reference");
+  } else if (check) {
+    facts.emplace_back(check->passed ? "matches its reference" : "does not match its reference");
+  }
   return facts.empty() ? "" : fmt::format("{} {}.", result.id, join(facts));
 }
 

@@ -1,5 +1,9 @@
 #include "result/accuracy_json.hpp"
 
+#include <cmath>
+
+#include "result/fields.hpp"
+
 namespace trtdyno::result {
 namespace {
 
@@ -20,7 +24,10 @@ Json encode_difference(const Difference& found) {
           {"reference_nan_count", found.reference_nan_count},
           {"reference_inf_count", found.reference_inf_count},
           {"top1_agreement", found.top1_agreement},
-          {"top5_agreement", found.top5_agreement}};
+          {"top5_agreement", found.top5_agreement},
+          {"damage", FieldWriter().write(found.damage)},
+          {"worst_sample", text_or_null(found.worst_sample)},
+          {"doubt", text_or_null(found.doubt)}};
 }
 
 }  // namespace
@@ -88,9 +95,18 @@ Json encode(const AccuracyComparison& comparison) {
 }
 
 Json encode(const OutputCheck& check) {
-  Json json{{"passed", check.passed},         {"reference", check.reference},
-            {"precision", check.precision},   {"max_relative_error", check.max_relative_error},
-            {"min_cosine", check.min_cosine}, {"iterations", check.iterations}};
+  const auto limit = [](double value) { return std::isfinite(value) ? Json(value) : Json(); };
+  Json json{{"passed", check.passed},
+            {"verdict", text_or_null(check.verdict)},
+            {"summary", text_or_null(check.summary)},
+            {"reference", check.reference},
+            {"precision", check.precision},
+            {"limits", FieldWriter().write(check.limits)},
+            {"max_relative_error", limit(check.max_relative_error)},
+            {"min_cosine", limit(check.min_cosine)},
+            {"iterations", check.iterations},
+            {"samples", check.samples},
+            {"generated", check.generated}};
   for (const Difference& output : check.outputs)
     json["outputs"].push_back(encode_difference(output));
   if (const auto& wrong = check.first_wrong)

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/redact.hpp"
 #include "core/reporter.hpp"
 #include "core/system.hpp"
 #include "result/accuracy_json.hpp"
@@ -39,9 +40,10 @@ Json encode(const BackendIdentity& backend) {
 }
 
 Json encode(const Mode& mode) {
-  return {{"load", mode.load},         {"copies", mode.copies},   {"cuda_graph", mode.cuda_graph},
-          {"flush_l2", mode.flush_l2}, {"streams", mode.streams}, {"rate_per_s", mode.rate_per_s},
-          {"poisson", mode.poisson}};
+  return {
+      {"load", mode.load},         {"copies", mode.copies},        {"cuda_graph", mode.cuda_graph},
+      {"flush_l2", mode.flush_l2}, {"streams", mode.streams},      {"rate_per_s", mode.rate_per_s},
+      {"poisson", mode.poisson},   {"overloaded", mode.overloaded}};
 }
 
 Json encode(const Energy& energy) {
@@ -109,6 +111,8 @@ Json encode(const LayerTime& layer) {
 }
 
 void add_measurements(const Result& result, Json& json) {
+  if (!result.outputs.empty()) json["outputs"] = result.outputs;
+  if (result.input_sets) json["input_sets"] = *result.input_sets;
   if (result.mode) json["mode"] = encode(*result.mode);
   if (result.warmup_count) json["warmup_count"] = *result.warmup_count;
   if (result.throughput) {
@@ -163,6 +167,11 @@ const Result* best_within_limit(const std::vector<Result>& results) {
   };
   const auto best = std::ranges::max_element(results, {}, rate);
   return best != results.end() && rate(*best) > 0 ? &*best : nullptr;
+}
+
+bool misses_limit(const std::vector<Result>& results) {
+  const auto limited = [](const Result& result) { return result.latency_limit.has_value(); };
+  return std::ranges::any_of(results, limited) && best_within_limit(results) == nullptr;
 }
 
 Json encode(const Result& result) {
@@ -228,7 +237,7 @@ Json make_report_document(const std::string& command, const Report& report,
 }  // namespace trtdyno::result
 
 std::string trtdyno::to_json(const Report& report) {
-  return dump(result::make_report_document(result::command_of(report), report));
+  return dump(redacted(result::make_report_document(result::command_of(report), report)));
 }
 
 std::string trtdyno::to_json(const Result& result) { return to_json(Report{{result}}); }

@@ -28,4 +28,7 @@ std::string_view to_string(Verdict verdict);
 /// The result with the most samples a second among those that meet their latency limit, or null.
 const Result* best_within_limit(const std::vector<Result>& results);
 
+/// Whether there is a latency limit, and no result within it.
+bool misses_limit(const std::vector<Result>& results);
+
 }  // namespace trtdyno::result

@@ -10,7 +10,7 @@ namespace trtdyno::result {
 
 // NOLINTNEXTLINE(misc-use-anonymous-namespace): it is found by its argument
 static Names names_in(GateVerdict /*type*/) {
-  return {"ok", "undecided", "regressed", "failed", "missing", "no_baseline"};
+  return {"ok", "undecided", "regressed", "failed", "missing", "no_baseline", "incomparable"};
 }
 
 namespace {

@@ -14,11 +14,12 @@ namespace trtdyno::result {
 
 enum class GateVerdict {
   ok,
-  undecided,  ///< Slower, but within the noise. It passes.
+  undecided,  ///< Slower, but within the noise, however often it was measured.
   regressed,
-  failed,       ///< It could not be measured.
-  missing,      ///< Only the baseline has it.
-  no_baseline,  ///< The baseline has no figure for it.
+  failed,        ///< It could not be measured.
+  missing,       ///< Only the baseline has it.
+  no_baseline,   ///< The baseline has no figure for it.
+  incomparable,  ///< The baseline is from other circumstances.
 };
 
 struct GateCheck {
@@ -32,7 +33,7 @@ struct GateCheck {
   /// How the baseline's circumstances differ.
   Names flags;
 
-  bool passed() const { return verdict == GateVerdict::ok || verdict == GateVerdict::undecided; }
+  bool passed() const { return verdict == GateVerdict::ok; }
 };
 
 std::string_view to_string(GateVerdict verdict);

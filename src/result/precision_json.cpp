@@ -1,5 +1,7 @@
 #include "result/precision_json.hpp"
 
+#include "result/accuracy_json.hpp"
+
 namespace trtdyno::result {
 namespace {
 
@@ -27,6 +29,7 @@ Json encode(const Precision& precision) {
   if (!precision.chosen.empty()) json["chosen"] = precision.chosen;
   if (!precision.layers.empty()) json["layers"] = precision.layers;
   if (precision.conversion) json["conversion"] = encode_conversion(*precision.conversion);
+  if (precision.check) json["check"] = encode(*precision.check);
   return json;
 }
 

@@ -1,11 +1,9 @@
 #include "graph/graph_index.hpp"
 #include "graph/traversal.hpp"
-#include "rewrite/passes.hpp"
+#include "rewrite/replacement.hpp"
 
 namespace trtdyno::rewrite {
 namespace {
-
-using graph::Node;
 
 /// `index` has the types from before the widening.
 void add_rounding(onnx::GraphProto& scope, graph::GraphIndex& index) {
@@ -41,7 +39,7 @@ Graph emulate_half(Graph graph) {
   graph::GraphIndex index(graph);
   Graph wide = widen_to_fp32(graph);
   add_rounding(*wide.proto().mutable_graph(), index);
-  return wide;
+  return with_port_types(std::move(wide), graph);
 }
 
 }  // namespace trtdyno::rewrite

@@ -4,19 +4,12 @@
 #include "graph/scopes.hpp"
 #include "graph/slice.hpp"
 #include "graph/traversal.hpp"
+#include "graph/validity.hpp"
+#include "rewrite/old_operators.hpp"
 #include "rewrite/passes.hpp"
 
 namespace trtdyno::rewrite {
 namespace {
-
-using graph::Node;
-
-/// The IR version that came with an opset.
-std::int64_t ir_version_for(int opset) {
-  if (opset > 20) return 10;
-  if (opset >= 19) return 9;
-  return opset >= 13 ? 8 : graph::kIrWithConstants;
-}
 
 bool changes(const Node& node, int from, int to) {
   const auto schema = [&](int opset) {
@@ -48,6 +41,8 @@ onnx::GraphProto convert_slice(const Graph& source, graph::GraphIndex& index, in
   } catch (const std::runtime_error& error) {
     throw OpsetError(printable(error.what()));
   }
+  // The converter numbers its new values anew in each subgraph.
+  graph::make_names_unique(*part.mutable_graph());
   graph::for_each_name(*part.mutable_graph(), [&](std::string& name) {
     if (!name.empty() && !names.contains(name)) names[name] = index.fresh_name(name);
     name = names[name];
@@ -61,6 +56,8 @@ Graph raise_opset(Graph graph, int opset) {
   onnx::ModelProto& model = graph.proto();
   if (graph::opset_of(model) >= opset) return graph;
   if (graph::opset_of(model) == 0) model.add_opset_import()->set_version(opset);
+  const std::int64_t from = graph::opset_of(model);
+  spell_out_old_operators(graph, opset);
   graph.infer_types();
   graph::GraphIndex index(graph);
   onnx::GraphProto raised;
@@ -82,7 +79,8 @@ Graph raise_opset(Graph graph, int opset) {
   for (auto& imported : *model.mutable_opset_import()) {
     if (graph::plain_domain(imported.domain()).empty()) imported.set_version(opset);
   }
-  model.set_ir_version(std::max(model.ir_version(), ir_version_for(opset)));
+  if (from < 11 && opset >= 11) keep_old_resizing(graph);
+  model.set_ir_version(std::max(model.ir_version(), graph::lowest_ir_version(graph)));
   return graph;
 }
 

@@ -24,12 +24,18 @@ class Network {
   virtual Signature signature() const = 0;
   /// Gives the builder the tensors' INT8 ranges.
   virtual void set_ranges(const std::map<std::string, double>& ranges) = 0;
+  /// Binds a weakly typed builder to compute these values of the model in FP32.
+  virtual void keep_in_fp32(const Names& values) = 0;
   virtual graph::LayerGraph layers() const = 0;
   /// `options.profiles` are complete: they have a range for every input that needs one.
   virtual Bytes build(const BuilderOptions& options) = 0;
   /// Nothing if either is foreign.
   virtual std::optional<Bytes> merge_timing_caches(const Bytes& one, const Bytes& other) = 0;
 };
+
+/// A process that has opened further sessions runs all its CUDA graphs up to 7% slower, so a GPU is
+/// timed on one load, and its interval is widened by this instead.
+inline constexpr double kErrorBetweenProcessesOnGpu = 0.006;
 
 struct Capabilities {
   bool gpu = false;
@@ -47,6 +53,10 @@ struct Capabilities {
   bool uses_timing_cache = false;
   /// Its builds leave the GPU alone, so that several can run beside a measurement.
   bool builds_without_gpu = false;
+  /// Over how many loads a timing is spread. docs/figures.md has the measurements behind these.
+  int loads_to_time = 1;
+  /// How far the medians of separate processes lie apart beyond that, as a share.
+  double error_between_processes = 0;
 };
 
 /// What else a backend knows when it loads a plan.

@@ -13,6 +13,17 @@ bool lead_to_one_file(const fs::path& a, const fs::path& b) {
   return same_file(follow_links(a), follow_links(b));
 }
 
+void require_fitting_extension(const fs::path& path, FileKind kind) {
+  const std::string extension = lowercase(path.extension().string());
+  if (kind == FileKind::engine && extension == ".onnx")
+    reject(
+        "{} names an ONNX file, and this is an engine; name it .engine, or use `trtdyno convert`",
+        quote(path.string()));
+  if (kind == FileKind::onnx && holds(Names{".engine", ".plan", ".trt"}, extension))
+    reject("{} names an engine, and this is an ONNX model; name it .onnx, or use `trtdyno build`",
+           quote(path.string()));
+}
+
 }  // namespace
 
 void FileUses::reads(const fs::path& path, const std::string& role) {
@@ -38,6 +49,7 @@ void FileUses::uses(const Options& options) {
   for (const fs::path& file : backend.plugins) reads(file, "--plugin");
   for (const fs::path& file : backend.dynamic_plugins) reads(file, "--dynamic-plugin");
   for (const InputFile& file : options.inputs.files) reads(file.path, "--input");
+  reads(options.inputs.data.source, "--data");
   reads(options.recipe.calibration.data, "--calib");
   reads(options.load.lean_runtime, "--lean-runtime");
   reads(data::preprocess_file(options.images.preprocess), "--preprocess");
@@ -46,6 +58,8 @@ void FileUses::uses(const Options& options) {
   const CalibrationOptions& calibration = options.recipe.calibration;
   calibration.data.empty() ? reads(calibration.cache, "--calib-cache")
                            : reserves(calibration.cache, "--calib-cache");
+  if (!calibration.data.empty() && !calibration.cache.empty())
+    reserves(calibration.cache.string() + ".old", "the old --calib-cache");
   for (const auto& [cache, role] : {std::pair{options.cache.timing_cache, "--timing-cache"},
                                     std::pair{options.cache.runtime_cache, "--runtime-cache"}}) {
     reserves(cache, role);
@@ -60,6 +74,7 @@ void FileUses::writes(const fs::path& path, const std::string& role, FileKind ki
 void FileUses::saves_model(const fs::path& path, const std::string& role, FileKind kind) {
   writes(path, role, kind);
   if (path.empty() || is_stream(path)) return;
+  models_.emplace(path, kind);
   if (kind == FileKind::engine) {
     writes(manifest_path(path), "the engine's manifest", FileKind::manifest);
   } else {
@@ -101,6 +116,7 @@ void FileUses::check() const {
       reject("{} would replace {}, which is {}; choose another name, or remove that file first",
              role, quote(path.string()), describe(found));
   }
+  for (const auto& [path, kind] : models_) require_fitting_extension(path, kind);
 }
 
 }  // namespace trtdyno::runtime

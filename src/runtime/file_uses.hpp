@@ -45,6 +45,7 @@ class FileUses {
 
   std::map<fs::path, std::string> inputs_;
   std::vector<Output> outputs_;
+  std::map<fs::path, FileKind> models_;
 };
 
 }  // namespace trtdyno::runtime

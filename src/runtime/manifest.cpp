@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/json_reading.hpp"
+#include "core/redact.hpp"
 #include "core/stored_format.hpp"
 #include "core/system.hpp"
 #include "result/precision_json.hpp"
@@ -18,7 +19,8 @@ Json encode_input(const Port& input) {
           {"dim_names", input.dim_names},
           {"index_limit", input.use.index_limit},
           {"positive", input.use.positive},
-          {"sets_shapes", input.use.sets_shapes}};
+          {"sets_shapes", input.use.sets_shapes},
+          {"drives", text_or_null(input.use.drives)}};
 }
 
 Port decode_input(const Json& json) {
@@ -26,6 +28,7 @@ Port decode_input(const Json& json) {
   json.at("index_limit").get_to(input.use.index_limit);
   json.at("positive").get_to(input.use.positive);
   json.at("sets_shapes").get_to(input.use.sets_shapes);
+  input.use.drives = text_or_empty(json.value("drives", Json()));
   return input;
 }
 
@@ -46,6 +49,8 @@ Manifest decode(const Json& json) {
                     .options = json.at("options"),
                     .plugins = json.at("plugins")};
   for (const Json& input : json.at("inputs")) manifest.inputs.push_back(decode_input(input));
+  if (const Json own = json.value("provenance", Json()); !own.is_null())
+    manifest.provenance = decode_provenance(own);
   return manifest;
 }
 
@@ -55,7 +60,7 @@ std::string encode_manifest(const Manifest& manifest) {
   Json inputs = Json::array();
   for (const Port& input : manifest.inputs) inputs.push_back(encode_input(input));
 
-  return dump({
+  return dump(redacted({
       {"format", kFormat},
       {"kind", kKind},
       {"trtdyno", trtdyno_version()},
@@ -70,7 +75,8 @@ std::string encode_manifest(const Manifest& manifest) {
       {"options", manifest.options},
       {"plugins", manifest.plugins},
       {"inputs", inputs},
-  });
+      {"provenance", manifest.provenance ? encode(*manifest.provenance) : Json()},
+  }));
 }
 
 Manifest decode_manifest(std::string_view text) {

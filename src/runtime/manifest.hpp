@@ -6,6 +6,7 @@
 
 #include "core/files.hpp"
 #include "core/signature.hpp"
+#include "runtime/provenance.hpp"
 #include "runtime/recipe_options.hpp"
 #include "trtdyno/result/identity.hpp"
 #include "trtdyno/result/precision.hpp"
@@ -24,6 +25,7 @@ struct Manifest {
   Names plugins;
   /// Only their names, dimension names and uses.
   std::vector<Port> inputs;
+  std::optional<Provenance> provenance;
 };
 
 std::string encode_manifest(const Manifest& manifest);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/bytes.hpp"
+#include "data/images/presets.hpp"
 #include "graph/onnx_model.hpp"
 #include "graph/serialise.hpp"
 #include "runtime/manifest.hpp"
@@ -28,6 +29,9 @@ struct ModelData {
   std::string ultralytics_metadata;
 
   const graph::OnnxModel* onnx_or_null() const { return onnx ? &*onnx : nullptr; }
+  /// What an ONNX model's metadata or an engine's manifest record.
+  std::optional<runtime::Provenance> provenance() const;
+  data::PreprocessingHints hints() const;
   /// For messages.
   std::string label() const;
   /// The path and the hash, which is worked out on first use and takes in external weights.
@@ -76,6 +80,13 @@ inline const ModelData& data_of(const Model& model) { return detail::Access::dat
 inline const graph::OnnxModel& onnx_of(const Model& model) {
   return *data_of(model).onnx_or_null();
 }
+
+/// For what is made from `source`: its own, or else what it and the files beside it tell.
+/// `used` is how images became its inputs, if any did.
+Provenance provenance_from(const ModelData& source, const std::optional<Preprocessing>& used);
+
+/// Rejects a model whose 8-bit ranges were invented.
+void require_real_ranges(const ModelData& model);
 
 /// An ONNX model that a pass made. It has no path.
 Model model_of(graph::Graph graph);

@@ -23,6 +23,8 @@ std::vector<RecipeOption> precision_rows() {
        text(&CalibrationOptions::cache)},
       {"timing-only", "", "Allow INT8 or FP8 with invented ranges, whose outputs are meaningless",
        flag(&Recipe::timing_only)},
+      {"no-check", "", "Deliver a lower precision without comparing its outputs",
+       flag(&Recipe::check)},
   };
 }
 
@@ -30,8 +32,7 @@ std::vector<RecipeOption> calibration_rows() {
   using namespace members;
   return {
       {"calib", "SOURCE",
-       "Real inputs: a folder of images, dataset:imagenette, or a .npy, .npz or Polygraphy .json "
-       "file",
+       "Real inputs: images, .npy or .npz files, Polygraphy .json, or dataset:imagenette",
        text(&CalibrationOptions::data)},
       {"calib-samples", "N", "How many of them to read (default: 256)",
        integer(&CalibrationOptions::samples, 1, 1'000'000'000)},

@@ -39,7 +39,7 @@ void warn_if_near_chance(const Accuracy& accuracy, const Reporter& reporter) {
   const double chance = 1 / static_cast<double>(accuracy.classes);
   const double rate =
       static_cast<double>(accuracy.top1_correct) / static_cast<double>(accuracy.count);
-  if (rate > chance + kNearChance * (1 - chance)) return;
+  if (!is_near_chance(accuracy)) return;
   reporter.warn("near-chance",
                 "top-1 is {top1_percent:.1f}%, near the {chance_percent:.1f}% of chance. Likely "
                 "causes: the model takes other preprocessing (--preprocess, --channels, "
@@ -49,6 +49,12 @@ void warn_if_near_chance(const Accuracy& accuracy, const Reporter& reporter) {
 }
 
 }  // namespace
+
+bool is_near_chance(const Accuracy& accuracy) {
+  const double chance = 1 / static_cast<double>(accuracy.classes);
+  return static_cast<double>(accuracy.top1_correct) / static_cast<double>(accuracy.count) <=
+         chance + kNearChance * (1 - chance);
+}
 
 std::vector<std::int64_t> best_of(std::span<const double> scores, std::size_t count) {
   std::vector<std::int64_t> best;
@@ -83,12 +89,6 @@ const Port& find_scores(const std::vector<Port>& outputs, const std::string& nam
 std::optional<std::int64_t> count_classes(const Port& scores) {
   const Shape extents = long_extents(scores);
   return extents.size() == 1 && extents.front() > 1 ? std::optional(extents.front()) : std::nullopt;
-}
-
-bool is_classifier(const Signature& signature) {
-  return std::ranges::all_of(signature.outputs, [](const Port& output) {
-    return output.rank_known && could_hold_scores(output);
-  });
 }
 
 TopK::TopK(const Port& scores, Labeller labeller, int label_offset, const data::Dataset* set,

@@ -19,7 +19,7 @@ std::vector<std::int64_t> best_of(std::span<const double> scores, std::size_t co
 const Port& find_scores(const std::vector<Port>& outputs, const std::string& named);
 /// How many classes it has; nothing if the shape leaves that free.
 std::optional<std::int64_t> count_classes(const Port& scores);
-bool is_classifier(const Signature& signature);
+bool is_near_chance(const Accuracy& accuracy);
 
 /// Counts a classifier's right answers.
 class TopK final : public Task {

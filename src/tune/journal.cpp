@@ -1,6 +1,7 @@
 #include "tune/journal.hpp"
 
 #include "core/json_reading.hpp"
+#include "core/redact.hpp"
 #include "core/stored_format.hpp"
 #include "core/text_file.hpp"
 #include "result/fields.hpp"
@@ -36,7 +37,7 @@ void check_trials(const std::vector<Attempt>& attempts) {
 std::string encode(const Journal& journal) {
   Json json{{"format", kFormat}, {"kind", kKind}};
   json.update(FieldWriter().write(journal));
-  return dump(json);
+  return dump(redacted(json));
 }
 
 Journal decode_journal(std::string_view text, const std::string& label) {

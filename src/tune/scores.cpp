@@ -8,7 +8,7 @@ namespace {
 /// As `check` has it. Nothing if an output is not finite, or has another shape.
 std::optional<double> largest_error(const tasks::OutputError& error) {
   double worst = 0;
-  for (const Difference& found : error.differences({INFINITY, -2})) {
+  for (const Difference& found : error.differences({})) {
     if (tasks::is_mismatch(found)) return std::nullopt;
     worst = std::max(worst, found.relative_error.value_or(0));
   }
@@ -19,7 +19,7 @@ std::optional<double> largest_error(const tasks::OutputError& error) {
 
 Scores::Scores(const TuningData& data, const Scores* reference)
     : data_(data), reference_(reference), top_k_(data.top_k()) {
-  if (reference != nullptr) error_.emplace(reference->recorded_.outputs);
+  if (reference != nullptr) error_.emplace(tasks::expected_in(reference->recorded_.outputs));
 }
 
 void Scores::add(const data::Batch& batch, const TensorMap& outputs) {
@@ -31,7 +31,7 @@ void Scores::add(const data::Batch& batch, const TensorMap& outputs) {
 
 Loss Scores::loss() const {
   if (error_) return loss_by(*error_, *reference_);
-  tasks::OutputError own(recorded_.outputs);
+  tasks::OutputError own(tasks::expected_in(recorded_.outputs));
   for (const TensorMap& outputs : recorded_.outputs) own.add({}, outputs);
   return loss_by(own, *this);
 }

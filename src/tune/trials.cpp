@@ -1,5 +1,6 @@
 #include "tune/trials.hpp"
 
+#include "core/fail.hpp"
 #include "tune/search.hpp"
 
 namespace trtdyno::tuning {
@@ -37,6 +38,15 @@ const Scores& Trials::reference() {
   const Model exact = runnable_of(maker_.space().plain("fp32"), "fp32", true);
   workers_.with_runner(
       [&](worker::Executor& runner) { reference_ = score(runner, exact, nullptr); });
+  if (const auto accuracy = reference_->accuracy(Reporter());
+      accuracy && tasks::is_near_chance(*accuracy)) {
+    reference_.reset();
+    reject(
+        "the model itself gets only {} of {} right, which is near chance, so no budget would mean "
+        "anything; "
+        "check --preprocess and the labels with `trtdyno eval`",
+        accuracy->top1_correct, accuracy->count);
+  }
   return *reference_;
 }
 

@@ -3,7 +3,10 @@
 #include "core/atomic_file.hpp"
 #include "core/file_lock.hpp"
 #include "core/names.hpp"
+#include "operations/find_preprocessing.hpp"
 #include "prepare/checks.hpp"
+#include "prepare/feeding.hpp"
+#include "prepare/outcome.hpp"
 #include "report/html/page.hpp"
 #include "report/overview.hpp"
 #include "tasks/output_error.hpp"
@@ -81,8 +84,8 @@ class Tuner {
         reporter_(options.observer),
         lock_(folder_ / "journal.lock", reporter_),
         data_(model, options, tune, reporter_),
-        workers_(options, data_.inputs(), tune, reporter_),
-        maker_(model, for_conversion(), workers_.features(), reporter_),
+        workers_(options, data_.inputs(), data_.shape_ranges(), tune, reporter_),
+        maker_(model, for_conversion(), workers_.features(), data_.calibration_places(), reporter_),
         journal_(open_journal(folder_ / kJournal, conditions())),
         search_(maker_.space(), data_.budget(), options.inputs.seed) {
     start_ -= to_nanos(Seconds(journal_.spent_s));
@@ -91,10 +94,6 @@ class Tuner {
 
   Report run() {
     if (!workers_.features().capabilities.builds_plans) refuse_builder_options();
-    if (same_file(tune_.data.source, options_.recipe.calibration.data))
-      reporter_.warn(
-          "calibrated-on-held-out",
-          "--data and --calib are the same, so the calibration has seen the held-out samples");
     maker_.plan(folder_, !journal_.attempts.empty());
     check_fits(journal_, maker_.space());
     // A worker may have been killed, or short of memory, so a failed trial gets one more try.
@@ -116,9 +115,7 @@ class Tuner {
   Options for_conversion() const {
     Options own = options_;
     own.inputs = data_.inputs();
-    own.labels = {};
-    if (own.recipe.calibration.data.empty()) own.images = {};
-    return own;
+    return prepare::without_data_options(own);
   }
 
   void refuse_builder_options() const {
@@ -217,9 +214,16 @@ class Tuner {
   }
 
   void save(const Confirmed& confirmed) const {
-    confirmed.winner.converted.model.save(folder_ / "best.onnx");
+    const ConvertedVariant& winner = confirmed.winner.converted;
+    runtime::Provenance provenance =
+        prepare::provenance_of(model_, winner.precision, data_.preprocessing());
+    provenance.passes.emplace_back("tune");
+    provenance.verdict = "within budget";
+    runtime::model_of(runtime::with_provenance(*runtime::onnx_of(winner.model).graph, provenance))
+        .save(folder_ / "best.onnx");
     const runtime::ModelData& built = runtime::data_of(confirmed.winner.runnable);
     if (std::optional<runtime::Manifest> manifest = built.manifest) {
+      manifest->provenance = provenance;
       manifest->source = runtime::data_of(Model::from_file(folder_ / "best.onnx")).identity();
       runtime::model_of_plan(built.bytes, manifest).save(folder_ / "best.engine");
     }
@@ -253,8 +257,10 @@ Report tune(const Model& model, const fs::path& folder, const Options& options,
   check_budget(tune_options);
   check_model(model, options);
   check_files(folder, model, options, tune_options);
+  const Options found = operations::with_preprocessing_found(model, options, tune_options.data,
+                                                             Reporter(options.observer));
   prepare_folder(folder);
-  return Tuner(model, folder, options, tune_options).run();
+  return Tuner(model, folder, found, tune_options).run();
 }
 
 }  // namespace trtdyno

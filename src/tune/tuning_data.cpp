@@ -1,9 +1,12 @@
 #include "tune/tuning_data.hpp"
 
+#include <set>
+
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "prepare/feeding.hpp"
 #include "prepare/input_planning.hpp"
+#include "prepare/samples.hpp"
 
 namespace trtdyno::tuning {
 namespace {
@@ -14,22 +17,87 @@ constexpr std::size_t kFewestSamples = 4;
 constexpr std::size_t kMostToSearchOn = 512;
 constexpr std::size_t kMostBytesAtOnce = std::size_t{384} << 20U;
 
+void for_each_sample_hash(
+    const data::BatchSource& source, const data::Feed& feed,
+    const std::function<void(std::size_t place, const std::string& hash)>& visit) {
+  source.for_each([&](std::size_t /*feed*/, const data::Batch& batch) {
+    for (std::size_t row = 0; row < batch.samples.size(); ++row) {
+      std::vector<ByteView> parts;
+      for (const TensorInfo& input : feed.inputs) {
+        const ByteView all = batch.inputs.at(input.name).bytes();
+        const std::size_t size = all.size() / batch.rows;
+        parts.push_back(holds(feed.whole, input.name) ? all : all.subspan(row * size, size));
+      }
+      visit(batch.samples[row], content_hash(parts));
+    }
+  });
+}
+
 }  // namespace
 
 TuningData::TuningData(const Model& model, const Options& options, const TuneOptions& tune,
                        Reporter reporter)
     : tune_(tune),
       reporter_(std::move(reporter)),
-      set_(data::open_dataset(tune.data.source, data::Split::validation, "--data", reporter_)) {
+      set_(data::open_dataset(tune.data.source, data::Split::validation, "--data",
+                              runtime::onnx_of(model).signature.inputs, reporter_)) {
   const Signature& signature = runtime::onnx_of(model).signature;
-  prepare::Feeding feeding = prepare::plan_feeding(
-      *set_, model, signature, options, {.classifier = metric_name() == "top1_points"}, reporter_);
+  prepare::Feeding feeding = prepare::plan_feeding(*set_, model, signature, options, {}, reporter_);
   layout_ = {feeding.feed,
              prepare::plan_inputs(signature, feeding.options, reporter_).make(signature.inputs)};
   inputs_ = std::move(feeding.options.inputs);
   for (const TensorInfo& input : layout_.feed.inputs) inputs_.tensors.erase(input.name);
   read_labels(signature, options.labels);
   choose_samples();
+  keep_apart_from_calibration(model, options);
+  // Generated values would give another time than real ones.
+  for (const TensorInfo& input : layout_.feed.inputs) {
+    if (!find_named(signature.inputs, input.name)->use.drives.empty()) time_on_real_samples();
+  }
+}
+
+void TuningData::time_on_real_samples() {
+  constexpr std::size_t kMostToTime = 8;
+  inputs_.runs.clear();
+  for (const std::size_t place :
+       data::spread(std::min(kMostToTime, search_.size()), search_.size())) {
+    TensorMap& run = inputs_.runs.emplace_back();
+    for (const TensorInfo& input : layout_.feed.inputs) {
+      run.emplace(input.name, search_[place].inputs.at(input.name));
+      inputs_.shapes.erase(input.name);
+    }
+  }
+}
+
+/// A calibration that has seen a sample cannot be judged on it.
+void TuningData::keep_apart_from_calibration(const Model& model, Options options) {
+  const CalibrationOptions& calibration = options.recipe.calibration;
+  if (calibration.data.empty()) return;
+  if (same_file(tune_.data.source, calibration.data)) {
+    for (const data::Batch& batch : search_)
+      std::ranges::copy(batch.samples, std::back_inserter(calibration_places_));
+    return;
+  }
+  options.inputs = inputs_;
+  options.labels = {};
+  std::set<std::string> seen;
+  const prepare::Samples samples(model, prepare::without_data_options(options), reporter_.quiet());
+  for_each_sample_hash(samples.batches(prepare::calibration_samples(calibration)), layout_.feed,
+                       [&](std::size_t /*place*/, const std::string& hash) { seen.insert(hash); });
+  data::Places unseen;
+  for_each_sample_hash(held_out(), layout_.feed, [&](std::size_t place, const std::string& hash) {
+    if (!seen.contains(hash)) unseen.push_back(place);
+  });
+  if (unseen.size() == held_out_.size()) return;
+  if (2 * unseen.size() < kFewestSamples)
+    reject(
+        "--calib holds the samples of --data, so none is left to confirm the result on; give both "
+        "the same path, and tune parts them");
+  reporter_.note("calibration-samples-left-out",
+                 "{0} of --data are in --calib too, and are not held out",
+                 plural(held_out_.size() - unseen.size(), "sample"),
+                 fmt::arg("samples", held_out_.size() - unseen.size()));
+  held_out_ = std::move(unseen);
 }
 
 std::string TuningData::metric_name() const {

@@ -20,6 +20,10 @@ class TuningData {
   double budget() const { return tune_.max_drop.value_or(tune_.max_relative_error.value_or(0)); }
   std::string metric_name() const;
   std::string hash() const;
+  /// Where the calibration data are this very set, the places that it may read; otherwise none.
+  const data::Places& calibration_places() const { return calibration_places_; }
+  /// Where the samples differ in shape.
+  const Profile& shape_ranges() const { return layout_.feed.shape_ranges; }
 
   data::BatchSource search() const { return data::source_of(search_, reporter_); }
   data::BatchSource held_out() const;
@@ -32,6 +36,8 @@ class TuningData {
  private:
   void read_labels(const Signature& signature, const LabelOptions& options);
   void choose_samples();
+  void keep_apart_from_calibration(const Model& model, Options options);
+  void time_on_real_samples();
 
   const TuneOptions& tune_;
   Reporter reporter_;
@@ -45,6 +51,7 @@ class TuningData {
   std::optional<data::Labels> labels_;
   std::vector<data::Batch> search_;
   data::Places held_out_;
+  data::Places calibration_places_;
 };
 
 }  // namespace trtdyno::tuning

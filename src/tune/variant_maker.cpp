@@ -23,11 +23,12 @@ double sensitivity_of(const precision::Block& block, const precision::Statistics
 }  // namespace
 
 VariantMaker::VariantMaker(const Model& model, Options options, const worker::Payload& backend,
-                           Reporter reporter)
+                           const data::Places& calibration_places, Reporter reporter)
     : options_(std::move(options)),
       can_(backend.capabilities),
       reporter_(std::move(reporter)),
-      calibrator_(std::make_shared<prepare::Calibrator>(model, options_, reporter_)),
+      calibrator_(
+          std::make_shared<prepare::Calibrator>(model, options_, reporter_, calibration_places)),
       blocks_(precision::find_blocks(calibrator_->graph())) {
   calibrator_->samples();
   if (blocks_.empty())
@@ -60,7 +61,7 @@ VariantMaker::Plain VariantMaker::plan_plain(const std::string& precision) const
   options.recipe.precision = precision;
   if (precision != "fp32") options.recipe.precision_method = "graph";
   if (!holds(space_.narrow_types, precision)) options.recipe.calibration = {};
-  const prepare::Lowering lowering(calibrator_, options, can_, reporter_);
+  const prepare::Lowering lowering(calibrator_, options, can_, reporter_, prepare::Use::time);
   return {lowering, lowering.plan()};
 }
 
@@ -85,8 +86,7 @@ void VariantMaker::plan(const fs::path& folder, bool resuming) {
   calibrator_->keep_ranges_in(folder, resuming);
   for (const precision::Block& block : blocks_)
     space_.regions.push_back(
-        {.group = block.group,
-         .sensitivity = sensitivity_of(block, calibrator_->sample_run().statistics)});
+        {.group = block.group, .sensitivity = sensitivity_of(block, calibrator_->statistics())});
   for (const std::string& name : space_.plain_names()) plains_.emplace(name, plan_plain(name));
   std::erase_if(space_.narrow_types,
                 [&](const std::string& narrow) { return !add_styles(narrow); });

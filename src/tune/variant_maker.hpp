@@ -20,7 +20,7 @@ class VariantMaker {
  public:
   /// Rejects what cannot be tuned, and does nothing slow.
   VariantMaker(const Model& model, Options options, const worker::Payload& backend,
-               Reporter reporter);
+               const data::Places& calibration_places, Reporter reporter);
   std::string calibration_hash() const;
 
   /// Calibrates, unless an earlier run left its ranges in `folder`, and plans the plain variants.

@@ -47,9 +47,10 @@ Comparison ratio_of(const Cost& baseline, const Cost& candidate) {
 
 }  // namespace
 
-Workers::Workers(const Options& options, const InputOptions& inputs, const TuneOptions& tune,
-                 Reporter reporter)
+Workers::Workers(const Options& options, const InputOptions& inputs, Profile shape_ranges,
+                 const TuneOptions& tune, Reporter reporter)
     : options_{options.backend, inputs, {}, options.load, options.cache},
+      shape_ranges_(std::move(shape_ranges)),
       objective_(tune.objective),
       reporter_(std::move(reporter)),
       runners_(tune.workers.empty() ? std::vector<WorkerOptions>(1) : tune.workers) {
@@ -103,6 +104,10 @@ BuiltVariant Workers::build(ConvertedVariant converted) {
   worker::Request request{parameters_for(Operation::build), {converted.model}};
   Options& options = request.parameters.options;
   options.recipe = converted.recipe;
+  if (options.recipe.builder.profiles.empty() && !shape_ranges_.empty())
+    options.recipe.builder.profiles = {shape_ranges_};
+  // The search judges each variant by its own budget.
+  options.recipe.check = options.recipe.precision.empty();
   options.load = {};
   options.cache.runtime_cache.clear();
   if (builders_) options.backend.device.reset();

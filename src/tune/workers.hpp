@@ -20,8 +20,8 @@ struct BuiltVariant {
 class Workers {
  public:
   /// Rejects workers whose backends differ, and an objective that they cannot measure.
-  Workers(const Options& options, const InputOptions& inputs, const TuneOptions& tune,
-          Reporter reporter);
+  Workers(const Options& options, const InputOptions& inputs, Profile shape_ranges,
+          const TuneOptions& tune, Reporter reporter);
 
   const BackendIdentity& backend() const { return backend_; }
   const worker::Payload& features() const { return features_; }
@@ -47,6 +47,7 @@ class Workers {
   void describe_workers();
 
   Options options_;
+  Profile shape_ranges_;
   std::string objective_;
   Reporter reporter_;
   worker::Pool runners_;

@@ -1,8 +1,11 @@
 #include "worker/benchmarker.hpp"
 
+#include "backends/selection.hpp"
 #include "core/atomic_file.hpp"
+#include "core/redact.hpp"
 #include "prepare/prepare.hpp"
 #include "runtime/file_uses.hpp"
+#include "runtime/recipe_options.hpp"
 #include "worker/client.hpp"
 
 namespace trtdyno {
@@ -61,20 +64,44 @@ worker::Executor& detail::BenchmarkerData::executor() {
   return *executor_;
 }
 
+/// ONNX Runtime on a GPU, and TensorRT-RTX with a runtime cache, leave memory behind with each
+/// model.
+void detail::BenchmarkerData::isolate_if_it_grows(const Options& options) {
+  const std::string name = backends::chosen_name(options.backend);
+  if (worker_ || runtime::has_callbacks(options.recipe) || (name == "auto" && auto_is_known_))
+    return;
+  bool grows = name == "ort-cuda" || !options.cache.runtime_cache.empty();
+  auto client = grows || name == "auto" ? executor_for(WorkerOptions{}) : nullptr;
+  if (!grows && client) {
+    auto_is_known_ = true;
+    try {
+      const worker::Reply reply =
+          client->execute({{worker::Operation::describe, {.backend = options.backend}}});
+      grows = reply.report.results.at(0).backend.name == "ort-cuda";
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the trial will say why
+    }
+  }
+  if (!grows) return;
+  worker_.emplace();
+  executor_.reset(std::move(client));
+}
+
 runtime::Capabilities detail::BenchmarkerData::capabilities(const Options& options) {
+  isolate_if_it_grows(options);
   const Options backend{.backend = options.backend, .observer = options.observer};
   return executor().execute({{worker::Operation::capabilities, backend}}).payload.capabilities;
 }
 
 Result detail::BenchmarkerData::bench(const Model& model, const Options& options,
                                       const MeasureOptions& measure, const fs::path& log) {
+  isolate_if_it_grows(options);
   worker::Request request{{.options = options, .measure = measure, .keeps_caches = true}, {model}};
   if (log.empty()) return attempt(executor(), std::move(request));
   check_log(log, model, options);
   std::string lines;
   request.parameters.options.observer = keeping_in(lines, options.observer);
   Result result = attempt(executor(), std::move(request));
-  write_atomically(log, lines + to_json(result));
+  write_atomically(log, redacted_text(lines) + to_json(result));
   return result;
 }
 

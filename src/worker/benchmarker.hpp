@@ -19,8 +19,10 @@ struct BenchmarkerData {
  private:
   /// A forked child makes its own, since replies from a shared worker would go to either process.
   worker::Executor& executor();
+  void isolate_if_it_grows(const Options& options);
 
   std::optional<WorkerOptions> worker_;
+  bool auto_is_known_ = false;
   ProcessBound<worker::Executor> executor_;
 };
 

@@ -16,25 +16,25 @@ namespace {
 
 using backends::Purpose;
 
-Reply build(const Model& model, const Options& options) {
+Reply build_or_throw(const Model& model, const Options& options) {
   if (trtexec::is_chosen(options)) {
     const auto [result, plan] = trtexec::build(model, options);
     return {{{result}}, plan};
   }
   const Reporter reporter(options.observer);
   const prepare::BuiltPlan built = prepare::build_only(model, options, reporter);
-  const auto manifest = runtime::data_of(built.plan).manifest.value_or(runtime::Manifest{});
-  const std::string name = prepare::name_for(manifest.source.path);
-  Result result{.id = name,
-                .name = name,
-                .model = manifest.source,
-                .backend = manifest.backend,
-                .precision = manifest.precision,
-                .recipe = manifest.options,
-                .engine_cache = built.cache,
-                .wall_ms = {.build = built.ms}};
+  Result result = prepare::result_of(built);
   reporter.add_to(result);
   return {{{result}}, built.plan};
+}
+
+/// A failed check has a result and no plan.
+Reply build(const Model& model, const Options& options) {
+  try {
+    return build_or_throw(model, options);
+  } catch (const CheckFailed& failure) {
+    return {{{failure.result()}}};
+  }
 }
 
 template <class Attempt>

@@ -1,34 +1,30 @@
 #include "worker/file_transfer.hpp"
 
 #include <fstream>
-#include <numeric>
 
 #include "core/fail.hpp"
 #include "core/hash.hpp"
+#include "data/array_file.hpp"
 #include "data/images/presets.hpp"
 #include "data/sets/dataset.hpp"
 #include "prepare/calibrator.hpp"
 #include "prepare/prepare.hpp"
+#include "prepare/real_inputs.hpp"
 
 namespace trtdyno::worker {
 namespace {
 
-/// How many images to send. Spreading over them picks what spreading over the whole folder would,
-/// if their number is a multiple of each count that is read.
-std::size_t images_to_send(const CalibrationOptions& calibration,
-                           const std::vector<Model>& models) {
-  // A model whose batch is fixed reads at least that many.
-  std::int64_t batch = 1;
-  for (const Model& model : models) {
+/// How many images to send, of which `wanted` are read. A model whose batch is fixed reads at least
+/// that many.
+std::size_t images_to_send(std::size_t wanted, const Request& request) {
+  std::int64_t batch = request.parameters.options.inputs.batch.value_or(1);
+  for (const Model& model : request.models) {
     const graph::OnnxModel* const onnx = runtime::data_of(model).onnx_or_null();
-    if (onnx == nullptr) continue;
-    for (const Port& input : onnx->signature.inputs) {
+    for (const Port& input : onnx != nullptr ? onnx->signature.inputs : std::vector<Port>()) {
       if (input.shape.size() == 4) batch = std::max(batch, input.shape.front());
     }
   }
-  const auto least = static_cast<std::size_t>(batch);
-  return std::lcm(std::max(prepare::calibration_samples(calibration), least),
-                  std::max(prepare::kSamplesToLookAt, least));
+  return std::max(wanted, static_cast<std::size_t>(batch));
 }
 
 /// The worker then finds the image broken, and deals with it as this process would.
@@ -67,18 +63,24 @@ fs::path FileTransfer::rename(const fs::path& here, const fs::path& there) {
 fs::path FileTransfer::place(const fs::path& path) {
   if (path.empty() || !path_exists(path)) return path;
   if (shares_files_) return rename(path, fs::absolute(path));
+  if (is_folder(path)) return place_set(path, SIZE_MAX);
   const std::string key = stamp_of({path});
   const fs::path target = key / path.filename();
   if (open_folder(key)) packed_.files[target] = read_file(path);
   return rename(path, store_ / target);
 }
 
-/// The worker gets just `count` of the images, evenly spread.
-fs::path FileTransfer::place_images(const fs::path& folder, std::size_t count) {
-  const auto images = data::open_images(folder, reporter_);
+/// Of images, the worker gets just `count`, evenly spread.
+fs::path FileTransfer::place_set(const fs::path& folder, std::size_t count) {
+  if (shares_files_ || !is_folder(folder)) return place(folder);
   std::vector<fs::path> files;
-  for (const std::size_t index : images->spread(std::min(count, images->size())))
-    files.push_back(folder / images->name_of(index));
+  if (data::is_image_source(folder)) {
+    const auto images = data::open_images(folder, reporter_);
+    for (const std::size_t index : images->spread(std::min(count, images->size())))
+      files.push_back(folder / images->name_of(index));
+  } else {
+    files = data::list_array_files(folder);
+  }
   const std::string key = stamp_of(files);
   const fs::path target = fs::path(key) / "data";
   if (open_folder(key)) {
@@ -106,11 +108,13 @@ std::string FileTransfer::place(const Model& model) {
   return rename(data.path.empty() ? fs::path(name) : data.path, store_ / key / name);
 }
 
-void FileTransfer::place_calibration(CalibrationOptions& calibration,
-                                     const std::vector<Model>& models) {
-  calibration.data = !shares_files_ && is_folder(calibration.data)
-                         ? place_images(calibration.data, images_to_send(calibration, models))
-                         : place(calibration.data);
+void FileTransfer::place_sets(Request& request) {
+  DataOptions& timed = request.parameters.options.inputs.data;
+  timed.source = place_set(
+      timed.source, images_to_send(timed.samples.value_or(prepare::kUsualSamplesToTime), request));
+  CalibrationOptions& calibration = request.parameters.options.recipe.calibration;
+  calibration.data = place_set(calibration.data,
+                               images_to_send(prepare::calibration_samples(calibration), request));
   if (shares_files_ || calibration.cache.empty()) return;
   if (!path_exists(calibration.cache))
     reject("--calib-cache: a worker cannot save {}; make it first, with `trtdyno convert`",
@@ -141,7 +145,7 @@ RemoteRequest FileTransfer::pack(Request request) {
   if (runtime::has_callbacks(request.parameters.options.recipe))
     reject("a callback cannot run in a worker; leave out one of the two");
   for (const Model& model : request.models) packed_.models.push_back(place(model));
-  place_calibration(request.parameters.options.recipe.calibration, request.models);
+  place_sets(request);
   place_files_of(request.parameters.options);
   packed_.parameters = std::move(request.parameters);
   return std::move(packed_);

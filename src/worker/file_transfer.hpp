@@ -24,8 +24,8 @@ class FileTransfer {
  private:
   std::string place(const Model& model);
   fs::path place(const fs::path& path);
-  fs::path place_images(const fs::path& folder, std::size_t count);
-  void place_calibration(CalibrationOptions& calibration, const std::vector<Model>& models);
+  fs::path place_set(const fs::path& folder, std::size_t count);
+  void place_sets(Request& request);
   void place_files_of(Options& options);
   /// Returns whether the folder's files have to be sent.
   bool open_folder(const std::string& key);

@@ -81,6 +81,14 @@ def python(tmp_path):
 
 
 @pytest.fixture
+def trtdyno(monkeypatch, tmp_path):
+    """The Python package, in this process."""
+    monkeypatch.syspath_prepend(BUILD / "python")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return pytest.importorskip("trtdyno")
+
+
+@pytest.fixture
 def rtx(python):
     """The Python entry point, for TensorRT-RTX."""
     pytest.importorskip("tensorrt_rtx")

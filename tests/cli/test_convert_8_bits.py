@@ -130,7 +130,8 @@ def test_each_method_treats_an_outlier_in_its_own_way(convert):
     np.savez("calib.npz", x=data)
 
     def range_by(*options):
-        return 127 * float(convert(model, "fp32+int8", "--calib", "calib.npz", *options).scale("y"))
+        converted = convert(model, "fp32+int8", "--calib", "calib.npz", "--no-check", *options)
+        return 127 * float(converted.scale("y"))
 
     assert range_by("--calib-method", "minmax") == pytest.approx(60)
     assert range_by("--calib-method", "minmax", "--calib-samples", 32) < 6
@@ -155,20 +156,10 @@ def test_ranges_are_saved_and_reused(convert, native, net, name):
     )
 
     np.save("calib.npy", 20 * np.load("calib.npy"))
-    again = convert(
-        model,
-        "int8",
-        "--calib",
-        "calib.npy",
-        "--calib-cache",
-        name,
-        status=int(name.endswith("cache")),
-    )
+    again = convert(model, "int8", "--calib", "calib.npy", "--calib-cache", name)
+    assert again.scale("c1") == pytest.approx(20 * first.scale("c1"), rel=0.05)
     if name.endswith("json"):
         assert json.loads(Path(name).read_text())["format"] == 1
-        assert again.scale("c1") == pytest.approx(20 * first.scale("c1"), rel=0.05)
-    else:
-        assert "instead of --calib" in again.result["warnings"][0]
 
 
 def test_tensorrts_own_cache_is_read(convert, net):
@@ -260,8 +251,9 @@ def test_tensorrt_rtx_builds_each_precision_and_caches_it(rtx, precision):
 
 def test_int8_squeezenet_is_within_two_points(cpu):
     model, sample = shared_data("models/squeezenet1_1_fp32.onnx"), shared_data("imagenet-sample")
-    cpu("convert", model, "--precision", "int8", "--calib", sample / "calib", "-o", "int8.onnx")
-    both = ("int8.onnx", f"{model}@precision=int8,calib={sample}/calib")
+    images = ("--calib", sample / "calib", "--preprocess", "torchvision")
+    cpu("convert", model, "--precision", "int8", *images, "-o", "int8.onnx")
+    both = ("int8.onnx", f"{model}@precision=int8,calib={sample}/calib,preprocess=torchvision")
     for result in cpu.json(
         "eval", *both, "--data", sample / "val", "--labels", sample / "synsets.txt"
     )["results"]:

@@ -31,10 +31,19 @@ def examples_in(page):
 
 @pytest.fixture(autouse=True)
 def files_that_the_docs_name():
-    save_model("model.onnx", CLASSIFIER, {"w1": normal(16, 3, 1, 1), "w2": normal(16, 10)})
-    for label in range(10):
+    """Each class has a colour, and the model tells them apart."""
+    colours = normal(10, 3)
+    colours /= np.linalg.norm(colours, axis=1, keepdims=True)
+    weights = {"w1": colours.reshape(10, 3, 1, 1), "w2": np.eye(10, dtype="f")}
+    save_model("model.onnx", CLASSIFIER, weights)
+    Path("preprocessor_config.json").write_text(
+        json.dumps({"size": 224, "image_mean": [0.5] * 3, "image_std": [0.5] * 3})
+    )
+    for label, colour in enumerate(colours):
         Path(f"val/{label}").mkdir(parents=True)
-        Image.fromarray(np.uint8(128 + 30 * normal(32, 32, 3))).save(f"val/{label}/a.png")
+        for number in range(4):
+            pixels = 128 + 100 * colour + 5 * normal(32, 32, 3)
+            Image.fromarray(np.uint8(pixels)).save(f"val/{label}/{number}.png")
     for name in ("images", "calib"):
         Path(name).symlink_to("val")
     Path("synsets.txt").write_text("\n".join(map(str, range(10))))

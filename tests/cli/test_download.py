@@ -32,7 +32,9 @@ def test_only_the_expected_archive_from_a_trusted_server_is_kept(cpu, net, mirro
 
     def error(name, **env):
         env["TRTDYNO_IMAGENETTE_URL"] = f"{mirror}/{name}"
-        return cpu.error("eval", net, "--data", "dataset:imagenette", env=env)
+        return cpu.error(
+            "eval", net, "--data", "dataset:imagenette", "--preprocess=torchvision", env=env
+        )
 
     assert "SHA-256" in error("other.tgz")
     assert "404" in error("absent.tgz")

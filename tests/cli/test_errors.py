@@ -67,7 +67,6 @@ def test_a_bad_option_is_named(cpu, net, option):
         "--precision bf16",
         "--opt-level 5",
         "--no-tf32",
-        "--mark-output r",
         "--plugin p.so",
         "--dla-core 0",
         "--timing-cache t",

@@ -89,9 +89,10 @@ def test_a_model_missing_on_either_side_fails(cpu, net):
     }
 
 
-def test_another_load_mode_is_flagged(cpu, net):
+def test_another_load_mode_fails(cpu, net):
     save_baseline(cpu, net, "--rate", 1000, factor=1000)
-    assert "from another load mode" in cpu("bench", net, *BRIEFLY, "--baseline", "old.json").stderr
+    done = cpu("bench", net, *BRIEFLY, "--baseline", "old.json", status=1)
+    assert "another load mode" in done.stdout + done.stderr
 
 
 def test_a_bad_baseline_is_refused_before_the_work(cpu, net):

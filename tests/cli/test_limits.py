@@ -69,7 +69,7 @@ def test_tensors_and_images_that_claim_to_be_huge(cpu, net):
     Path("set/0").mkdir(parents=True)
     size = struct.pack(">IIBBBBB", 900_000, 900_000, 8, 2, 0, 0, 0)
     Path("set/0/a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR" + size) + chunk(b"IDAT"))
-    assert "past the limit" in refusal(cpu, "check", net, "--data", "set", "--resize", 16)
+    assert "past the limit" in refusal(cpu, "check", net, "--data", "set", "--preprocess=stretch")
 
 
 @pytest.mark.parametrize("location", ["../secret", "link", "out/../secret", "ABSOLUTE"])

@@ -42,16 +42,15 @@ def test_polygraphy_reads_what_we_write_from_what_it_wrote(cpu, add):
 def test_data_of_the_wrong_size_or_type_is_refused(cpu, add):
     np.tile(B, 2).tofile("twice.bin")
     assert "has 24 bytes" in cpu.error("run", add, "--input", "b=twice.bin")
-    np.save("double.npy", B.astype("d"))
-    assert "takes float32, and was given float64" in cpu.error(
-        "run", add, "--input", "b=double.npy"
-    )
-    np.save("long.npy", np.tile(B, 2))
-    assert "does not fit" in cpu.error("run", add, "--input", "b=long.npy")
+    np.save("whole.npy", B.astype("i"))
+    assert "float32" in cpu.error("run", add, "--input", "b=whole.npy")
+    np.save("long.npy", np.append(B, B[:1]))
+    assert "long.npy" in cpu.error("run", add, "--input", "b=long.npy")
+    np.save("long.npy", B)
     Path("cut.npy").write_bytes(Path("long.npy").read_bytes()[:-1])
     assert "save it again" in cpu.error("run", add, "--input", "b=cut.npy")
     np.savez("other.npz", c=B)
-    assert 'no input "c"' in cpu.error("run", add, "--input", "other.npz")
+    assert "has the arrays c" in cpu.error("run", add, "--input", "other.npz")
 
 
 def test_generated_inputs_follow_the_seed(cpu, add):

@@ -40,7 +40,13 @@ def journal():
 
 def test_squeezenet_end_to_end(cpu):
     model, sample = shared_data("models/squeezenet1_1_fp32.onnx"), shared_data("imagenet-sample")
-    data = ("--data", sample / "val", "--labels", sample / "synsets.txt")
+    data = (
+        "--data",
+        sample / "val",
+        "--labels",
+        sample / "synsets.txt",
+        "--preprocess=torchvision",
+    )
     budget = ("--calib", sample / "calib", "--max-drop", 2, "--max-trials", 4)
     document = cpu.json("tune", model, *data, *budget, "-o", "out")
     tuning = document["tuning"]

@@ -117,7 +117,7 @@ def test_the_timeout_bounds_the_start(cpu, net):
     assert Path("starts").read_text() == "start\n"
 
 
-@pytest.mark.parametrize(("samples", "sent_images"), [(4, 4), (6, 12)])
+@pytest.mark.parametrize(("samples", "sent_images"), [(4, 4), (6, 6)])
 def test_only_the_samples_that_are_read_travel(cpu, net, samples, sent_images):
     save_images("images", 22)
     Path("images/archive.tar").write_bytes(b"the archive" * 1000)

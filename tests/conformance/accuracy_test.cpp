@@ -9,6 +9,7 @@ namespace {
 TEST_F(Running, SqueezeNetsGiveTheReferenceCounts) {
   if (!fs::exists(shared_data("imagenet-sample"))) GTEST_SKIP() << "the real images are absent";
   options.labels.list = shared_data("imagenet-sample/synsets.txt");
+  options.images.preprocess = "torchvision";
   Options caffe = options;
   caffe.images.preprocess = "caffe";
   const std::vector<Job> jobs{
@@ -20,8 +21,8 @@ TEST_F(Running, SqueezeNetsGiveTheReferenceCounts) {
       const Accuracy& found = present(result.accuracy);
       std::cout << set << ", " << result.name << ": " << found.top1_correct << ", "
                 << found.top5_correct << '\n';
-      // A GPU's arithmetic may flip near ties.
-      const double slack = on_gpu() ? near_ties : 0;
+      // A GPU's arithmetic may flip near ties, and so may FP16's rounding on a CPU.
+      const double slack = on_gpu() || contains(result.name, "fp16") ? near_ties : 0;
       EXPECT_NEAR(static_cast<double>(found.top1_correct), top1, slack);
       EXPECT_NEAR(static_cast<double>(found.top5_correct), top5, slack);
     }

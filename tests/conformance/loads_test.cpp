@@ -14,6 +14,12 @@ TEST_F(Running, APipelineRunsOnSeveralStreams) {
   for (const auto& [phase, times] : result.phases_ms) EXPECT_GT(times.min, 0) << phase;
 }
 
+TEST_F(Running, ALoadedEngineIsTimedAtItsOwnShapes) {
+  options.inputs.batch = 5;
+  const Result result = bench(load(tiny_net()), {}, {.length = {.iterations = 20}});
+  EXPECT_EQ(result.inputs.at(0).shape, (Shape{5, 4}));
+}
+
 TEST_F(Running, APacedLoadKeepsToItsRateAndCountsTheWait) {
   const Result result = bench_briefly(make_model(conv_net()), {.rate_per_s = 100});
   EXPECT_EQ(present(result.mode).load, "paced");

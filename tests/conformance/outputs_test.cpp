@@ -77,6 +77,7 @@ TEST_F(Running, AnOutputsShapeMayDependOnTheData) {
   EXPECT_THAT(positions({0, 1, 0, 0, 0, 2}), ElementsAre(1, 5));
   EXPECT_THAT(positions({1, 1, 1, 0, 1, 1}), ElementsAre(0, 1, 2, 4, 5));
   EXPECT_THAT(positions({0, 0, 0, 0, 0, 0}), IsEmpty());
+  options.inputs.generated = true;
   EXPECT_FALSE(present(bench_briefly(make_model(text), {.copies = on_gpu()}).mode).cuda_graph);
 }
 

@@ -44,6 +44,19 @@ TEST_F(Precisions, Int8ByTheBuilderWithOurRanges) {
   EXPECT_EQ(checked("int8", "builder").method, "builder");
 }
 
+TEST_F(Precisions, TheBuilderKeepsOurRules) {
+  if (!is("tensorrt") || !trt().offer.weak_typing())
+    GTEST_SKIP() << "only TensorRT 8 and 10 choose precisions";
+  options.recipe.precision = "fp16";
+  options.recipe.precision_method = "builder";
+  // Each square is past FP16's largest number.
+  const ModelText length{R"((float[8,256] x) => (float[8,256] y) {
+      k = Constant<value = float {1000}>()  a = Mul(x, k)  s = Mul(a, a)
+      m = ReduceMean<axes = [-1]>(s)  r = Sqrt(m)  y = Div(a, r) })"};
+  const Result result = check(make_model(length), options);
+  EXPECT_TRUE(present(result.check).passed) << to_text(result);
+}
+
 TEST_F(Precisions, Fp8InTheGraph) {
   if (!is_tensorrt() || is_release_8()) GTEST_SKIP() << "this backend lacks FP8 kernels";
   calibrate();

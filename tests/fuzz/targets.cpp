@@ -55,7 +55,7 @@ Report small_report() {
 void read_labels(const std::string& input, bool as_map) {
   LabelOptions options;
   (as_map ? options.class_map : options.list) = file_of(input);
-  data::label_images({"cat/1.jpg", "dog/2.jpg"}, options, 2, Reporter());
+  data::label_images({"cat/1.jpg", "dog/2.jpg"}, options, 2, {}, Reporter());
 }
 
 void read_messages(const std::string& input) {

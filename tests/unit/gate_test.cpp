@@ -34,6 +34,15 @@ TEST(Gate, ARegressionNeedsAFreshBuildToAgree) {
   EXPECT_EQ(gate(timed(1, 0.1), timed(1.06), timed(1.07)).verdict, undecided);
 }
 
+TEST(Gate, WhatIsUndecidedIsMeasuredAgainAndThenFails) {
+  int measured = 0;
+  const auto again = [&](const std::string&) { return ++measured, timed(1.07, 0.1); };
+  const auto checks = operations::run_gate({timed(1)}, {timed(1.07, 0.1)}, 0.05, again, Reporter());
+  EXPECT_GT(measured, 1);
+  EXPECT_EQ(checks.at(0).verdict, undecided);
+  EXPECT_FALSE(checks.at(0).passed());
+}
+
 TEST(Gate, APipelineIsJudgedByItsThroughput) {
   Result old = timed(1);
   old.mode = {.load = "pipelined"};

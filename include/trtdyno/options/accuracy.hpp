@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -9,13 +10,6 @@
 #include "trtdyno/options.hpp"
 
 namespace trtdyno {
-
-struct DataOptions {
-  /// A folder of images, a .npz file of arrays named for the inputs, or "dataset:imagenette".
-  std::string source;
-  /// Takes only so many samples, evenly spread over the set.
-  std::optional<std::size_t> samples;
-};
 
 struct EvaluateOptions {
   DataOptions data;
@@ -34,13 +28,17 @@ struct CheckOptions {
   std::filesystem::path saved_outputs;
   /// Real inputs, instead of those of Options::inputs; 32 samples by default.
   DataOptions data;
-  /// Both default to what suits the precision.
+  /// Either replaces the default criteria by limits on the worst element and on the cosine.
   std::optional<double> max_relative_error;
   std::optional<double> min_cosine;
   /// On a mismatch, looks for the first tensor that goes wrong.
   bool find_layer = false;
   /// Writes the inputs to this tensor file.
   std::filesystem::path save_inputs;
+  /// By output; a name may hold one `*`. An output that has either is judged element by element,
+  /// and fails where its error passes both. The other one is then 1e-5.
+  std::map<std::string, double> absolute_tolerances;
+  std::map<std::string, double> relative_tolerances;
 };
 
 }  // namespace trtdyno

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "trtdyno/result/check.hpp"
+
 namespace trtdyno {
 
 struct KeptNode {
@@ -39,6 +41,8 @@ struct Precision {
   std::optional<Conversion> conversion;
   /// How many of the engine's layers read each type, where TensorRT tells.
   std::map<std::string, std::size_t> layers;
+  /// Against the model's own file. Absent where nothing was changed, or none was asked for.
+  std::optional<OutputCheck> check;
 };
 
 }  // namespace trtdyno

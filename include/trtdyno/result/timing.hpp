@@ -39,6 +39,8 @@ struct Mode {
   int streams = 1;
   std::optional<double> rate_per_s;
   bool poisson = false;
+  /// Under a paced load: requests arrived faster than they were served.
+  bool overloaded = false;
 };
 
 /// Where the wall-clock time went, in milliseconds.

@@ -38,9 +38,12 @@ class OrtBackend final : public runtime::Backend {
 
   runtime::Capabilities capabilities() const override {
     // On a GPU, ONNX Runtime's profile holds the times of launches, not of kernels.
-    return {.gpu = device_ != nullptr,
-            .profiles_layers = device_ == nullptr,
-            .gpu_uuid = device_ != nullptr ? device_->uuid : ""};
+    return {
+        .gpu = device_ != nullptr,
+        .profiles_layers = device_ == nullptr,
+        .gpu_uuid = device_ != nullptr ? device_->uuid : "",
+        .loads_to_time = device_ != nullptr ? 1 : 5,
+        .error_between_processes = device_ != nullptr ? runtime::kErrorBetweenProcessesOnGpu : 0};
   }
 
   std::shared_ptr<const runtime::Engine> load(const runtime::ModelData& model,

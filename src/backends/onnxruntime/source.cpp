@@ -50,6 +50,10 @@ Handle<OrtSessionOptions> Source::session_options() const {
   if (model_.quantised() &&
       (model_.types.contains(DType::float16) || model_.types.contains(DType::float8_e4m3)))
     ort.check(ort->AddSessionConfigEntry(options.get(), "session.disable_quant_qdq", "1"));
+  // These drop a ReLU before any Q whose zero point is the lowest, which they take FP8's 0 for.
+  if (model_.types.contains(DType::float8_e4m3))
+    ort.check(ort->AddSessionConfigEntry(options.get(), "optimization.disable_specified_optimizers",
+                                         "ReluQuantRewrite;ClipQuantRewrite"));
   return options;
 }
 

@@ -78,7 +78,8 @@ class TrtBackend final : public runtime::Backend {
             .has_strong_typing = !trt_.offer.weak_typing() ||
                                  trt_.offer.has("NetworkDefinitionCreationFlag", "STRONGLY_TYPED"),
             .uses_timing_cache = trt_.release.uses_timing_cache(),
-            .builds_without_gpu = trt_.release.builds_without_gpu()};
+            .builds_without_gpu = trt_.release.builds_without_gpu(),
+            .error_between_processes = runtime::kErrorBetweenProcessesOnGpu};
   }
 
   void check(const Recipe& recipe, const graph::OnnxModel* model) const override {

@@ -1,5 +1,6 @@
 #include "backends/tensorrt/edits.hpp"
 
+#include <ranges>
 #include <set>
 
 #include "backends/tensorrt/vocabulary.hpp"
@@ -13,6 +14,10 @@ namespace {
 
 using enum Edit::Action;
 using NameSet = std::set<std::string>;
+
+bool is_parsers_own(const std::string& tensor) {
+  return tensor.starts_with("(Unnamed") || tensor.starts_with("ONNXTRT_");
+}
 
 Names tensor_names(const graph::LayerGraph& network) {
   Names names = names_of(network.inputs);
@@ -52,9 +57,8 @@ NameSet markable(const graph::LayerGraph& network) {
   const NameSet inner = downstream(network, entries, {"LOOP_OUTPUT", "CONDITIONAL_OUTPUT"});
   NameSet names = downstream(network, names_of(network.inputs), {"SHAPE"});
   for (const auto& input : network.inputs) names.erase(input.name);
-  std::erase_if(names, [&](const std::string& name) {
-    return inner.contains(name) || name.starts_with("(Unnamed") || name.starts_with("ONNXTRT_");
-  });
+  std::erase_if(
+      names, [&](const std::string& name) { return inner.contains(name) || is_parsers_own(name); });
   return names;
 }
 
@@ -192,6 +196,25 @@ std::vector<Edit> range_edits(const graph::LayerGraph& network,
   };
   std::ranges::for_each(network.inputs, add);
   for (const auto& layer : network.layers) std::ranges::for_each(layer.outputs, add);
+  return plan;
+}
+
+std::vector<Edit> fp32_edits(const Installation& trt, const graph::LayerGraph& network,
+                             const Names& values) {
+  const std::string fp32 = data_type_for(trt, "--precision", DType::float32);
+  const auto is_fp32 = [](const TensorInfo& output) { return output.dtype == DType::float32; };
+  NameSet wanted(values.begin(), values.end());
+  std::vector<Edit> plan;
+  for (const auto& layer : network.layers | std::views::reverse) {
+    if (layer.type == "CONSTANT" || layer.outputs.empty() ||
+        !std::ranges::all_of(layer.outputs, is_fp32) ||
+        !wanted.contains(layer.outputs.front().name))
+      continue;
+    plan.push_back({layer_precision, layer.name, {fp32}});
+    for (const TensorInfo& output : layer.outputs)
+      plan.push_back({tensor_type, output.name, {fp32}});
+    std::ranges::copy_if(layer.inputs, std::inserter(wanted, wanted.end()), is_parsers_own);
+  }
   return plan;
 }
 

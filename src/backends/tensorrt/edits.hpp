@@ -23,4 +23,8 @@ std::vector<Edit> plan_edits(const Installation& trt, const NetworkEdits& edits,
 std::vector<Edit> range_edits(const graph::LayerGraph& network,
                               const std::map<std::string, double>& ranges);
 
+/// Pins the layers that give these values, and those that the parser added to compute them.
+std::vector<Edit> fp32_edits(const Installation& trt, const graph::LayerGraph& network,
+                             const Names& values);
+
 }  // namespace trtdyno::tensorrt

@@ -78,6 +78,13 @@ class TrtNetwork final : public runtime::Network {
     apply(range_edits(layers(), ranges));
   }
 
+  void keep_in_fp32(const Names& values) override {
+    const auto entered = state_.enter();
+    const std::vector<Edit> edits = fp32_edits(trt_, layers(), values);
+    apply(edits);
+    constrained_ |= !edits.empty();
+  }
+
   Bytes build(const BuilderOptions& options) override {
     const auto entered = state_.enter();
     if (typing_.dummy_ranges) set_ranges({});

@@ -88,7 +88,7 @@ void settle_channels(Preprocessing& how, const ImageOptions& options, std::int64
     }
     how.channels = options.channels;
   }
-  if (how.channels.empty()) how.channels = "rgb";
+  if (how.channels.empty() || how.channels == "grey") how.channels = "rgb";
   if (count == 1) how.channels = "grey";
 }
 
@@ -143,7 +143,7 @@ const Port& find_image_input(const std::vector<Port>& inputs) {
 }
 
 Preprocessing settle_preprocessing(Preprocessing base, const ImageOptions& options, Port& input) {
-  base.layout = layout_of(input, options.layout);
+  base.layout = layout_of(input, options.layout.empty() ? base.layout : options.layout);
   const bool planar = base.layout == "nchw";
   const std::span<std::int64_t> extents = std::span(input.shape).last(3);
   const Shape usual = base.size;
@@ -158,7 +158,7 @@ Preprocessing settle_preprocessing(Preprocessing base, const ImageOptions& optio
   settle_values(base, options, input.dtype);
   if (!options.filter.empty()) base.filter = options.filter;
   require_choice("--filter", base.filter, {"bilinear", "bicubic", "opencv-linear"});
-  base.exif = options.exif;
+  base.exif |= options.exif;
   return base;
 }
 

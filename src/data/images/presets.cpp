@@ -30,7 +30,24 @@ const std::vector<Preprocessing>& presets() {
       return Preprocessing{
           .name = fit, .fit = fit, .filter = "opencv-linear", .mean = {0}, .deviation = {1}};
     };
-    return std::vector{torchvision, caffe, random, plain("letterbox"), plain("stretch")};
+    const auto cropped = [&](const char* name, double white, double middle, const char* channels) {
+      Preprocessing how = torchvision;
+      how.name = name;
+      how.pixel_max = white;
+      how.mean = {middle};
+      how.deviation = {middle > 0 ? middle : 1};
+      how.channels = channels;
+      return how;
+    };
+    return std::vector{torchvision,
+                       caffe,
+                       cropped("inception", 1, 0.5, "rgb"),
+                       cropped("unit", 1, 0, "rgb"),
+                       cropped("levels", 255, 0, "rgb"),
+                       cropped("levels-bgr", 255, 0, "bgr"),
+                       random,
+                       plain("letterbox"),
+                       plain("stretch")};
   }();
   return all;
 }
@@ -65,8 +82,23 @@ std::optional<Preprocessing> from_neighbour(const fs::path& model, const Reporte
 
 }  // namespace
 
+Names classifier_presets() {
+  Names names;
+  for (const Preprocessing& how : presets()) {
+    if (how.fit == "center-crop") names.push_back(how.name);
+  }
+  return names;
+}
+
+std::optional<Preprocessing> stated_preprocessing(const PreprocessingHints& hints,
+                                                  const Reporter& reporter) {
+  std::optional<Preprocessing> how =
+      hints.recorded ? hints.recorded : from_ultralytics(hints.metadata);
+  return how ? how : from_neighbour(hints.model, reporter);
+}
+
 fs::path preprocess_file(const std::string& name) {
-  return find_named(presets(), name) != nullptr ? "" : name;
+  return name == "auto" || find_named(presets(), name) != nullptr ? "" : name;
 }
 
 std::vector<fs::path> configs_beside(const fs::path& model) {
@@ -87,6 +119,10 @@ std::vector<fs::path> configs_beside(const fs::path& model) {
 Preprocessing base_preprocessing(const std::string& name, const PreprocessingHints& hints,
                                  const Reporter& reporter) {
   if (const Preprocessing* const preset = find_named(presets(), name)) return *preset;
+  if (name == "auto")
+    reject(
+        "--preprocess auto needs labelled images; run `trtdyno eval --preprocess auto`, and give "
+        "its choice here");
   if (!name.empty()) {
     if (!path_exists(name))
       reject_unknown("--preprocess", "preset or file", name, names_of(presets()));
@@ -96,16 +132,13 @@ Preprocessing base_preprocessing(const std::string& name, const PreprocessingHin
         "preprocessor_config.json",
         quote(name));
   }
-  std::optional<Preprocessing> how = from_ultralytics(hints.metadata);
-  if (!how) how = from_neighbour(hints.model, reporter);
-  if (!how && hints.classifier) how = presets().front();
-  if (!how) {
+  const std::optional<Preprocessing> how = stated_preprocessing(hints, reporter);
+  if (!how)
     reject(
-        "the model is no classifier, and does not tell how it takes images; give --preprocess with "
-        "{}, "
-        "or with its preprocessor_config.json",
+        "neither the model nor a file beside it tells how it takes images; give --preprocess with "
+        "{}, or with its preprocessor_config.json. On labelled images, `eval --preprocess auto` "
+        "finds it",
         join(names_of(presets())));
-  }
   reporter.note("preprocessing-chosen", "preprocessing as {0} does (set it with --preprocess)",
                 printable(how->name), fmt::arg("name", how->name));
   return *how;

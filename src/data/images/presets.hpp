@@ -15,13 +15,25 @@ struct PreprocessingHints {
   fs::path model;
   /// ONNX's, or what Ultralytics put before the plan.
   std::map<std::string, std::string> metadata;
-  bool classifier = false;
+  /// What was recorded when it was converted or built.
+  std::optional<Preprocessing> recorded;
+  Names classes;
 };
 
 /// The preset or configuration that `name` names or, if it is empty, that the hints point to.
 /// Its size and resize are the usual ones, and the size is empty if none is usual.
 Preprocessing base_preprocessing(const std::string& name, const PreprocessingHints& hints,
                                  const Reporter& reporter);
+
+/// What the model, or a file beside it, tells.
+std::optional<Preprocessing> stated_preprocessing(const PreprocessingHints& hints,
+                                                  const Reporter& reporter);
+
+/// The names of its classes, in order, from its metadata or a configuration beside it.
+Names stated_classes(const PreprocessingHints& hints);
+
+/// The presets that crop the centre, which differ in their values.
+Names classifier_presets();
 
 /// The file that --preprocess names. Empty for a preset, whatever files there are.
 fs::path preprocess_file(const std::string& name);

@@ -8,17 +8,21 @@
 namespace trtdyno::data {
 namespace {
 
-constexpr std::size_t kMostNamed = 10;
-
 void add_sample(Batch& batch, const Feed& feed, std::size_t index,
                 const std::vector<Tensor>& tensors) {
   for (std::size_t input = 0; input < tensors.size(); ++input) {
-    const ByteView row = tensors[input].bytes();
-    const std::span<std::byte> all = batch.inputs.at(feed.inputs[input].name).bytes();
-    if (all.size() != row.size() * batch.rows)
-      reject("the input {} does not take {} samples at once, as another does; give it with --input",
-             quote(feed.inputs[input].name), batch.rows);
-    std::copy_n(row.data(), row.size(), all.subspan(batch.samples.size() * row.size()).data());
+    const std::string& name = feed.inputs[input].name;
+    const Tensor& given = tensors[input];
+    if (holds(feed.whole, name)) {
+      batch.inputs.insert_or_assign(name, given);
+      continue;
+    }
+    Shape shape = given.shape();
+    shape.insert(shape.begin(), static_cast<std::int64_t>(batch.rows));
+    if (!batch.inputs.contains(name) || batch.inputs.at(name).shape() != shape)
+      batch.inputs.insert_or_assign(name, Tensor(given.dtype(), shape));
+    const std::size_t start = batch.samples.size() * given.bytes().size();
+    std::ranges::copy(given.bytes(), batch.inputs.at(name).bytes().subspan(start).begin());
   }
   batch.samples.push_back(index);
 }
@@ -26,6 +30,7 @@ void add_sample(Batch& batch, const Feed& feed, std::size_t index,
 /// Copies of a sample leave every range as it is.
 void fill_up(Batch& batch, const Feed& feed) {
   for (const TensorInfo& input : feed.inputs) {
+    if (holds(feed.whole, input.name)) continue;
     const std::span<std::byte> all = batch.inputs.at(input.name).bytes();
     const std::size_t size = all.size() / batch.rows;
     for (std::size_t row = batch.samples.size(); row < batch.rows; ++row)
@@ -33,15 +38,16 @@ void fill_up(Batch& batch, const Feed& feed) {
   }
 }
 
-void report_skipped(const std::vector<SkippedSample>& skipped, std::size_t read,
+void report_skipped(const std::vector<SkippedSample>& skipped, std::size_t read, bool allowed,
                     const Reporter& reporter) {
   if (skipped.empty()) return;
   std::string list;
-  for (const auto& [name, reason] : skipped | std::views::take(kMostNamed))
+  for (const auto& [name, reason] : skipped)
     list += fmt::format("\n  {}: {}", printable(name), reason);
-  if (skipped.size() > kMostNamed)
-    list += fmt::format("\n  and {} more", skipped.size() - kMostNamed);
   if (read == 0) reject("no image could be read:{}", list);
+  if (!allowed)
+    reject("{} of {} images cannot be read; mend or remove them, or give --skip-unreadable:{}",
+           skipped.size(), skipped.size() + read, list);
   reporter.warn("unreadable-samples",
                 "{skipped} of {samples} images could not be read, and {0} left out:{1}",
                 skipped.size() == 1 ? "is" : "are", list, fmt::arg("skipped", skipped.size()),
@@ -65,6 +71,7 @@ struct SetReader {
     }
     std::vector<SkippedSample> skipped;
     std::size_t read = 0;
+    const bool may_skip = std::ranges::all_of(feeds, &Feed::skips_unreadable);
     const auto stream = set->stream(feeds, places);
     for (const Sample* sample = nullptr;
          !reporter.cancelled() && (sample = stream->next()) != nullptr;) {
@@ -73,6 +80,8 @@ struct SetReader {
         continue;
       }
       ++read;
+      // The rest is only decoded, to name all that cannot be.
+      if (!may_skip && !skipped.empty()) continue;
       for (std::size_t feed = 0; feed < feeds.size(); ++feed) {
         add_sample(batches[feed], feeds[feed], sample->index, sample->tensors[feed]);
         if (batches[feed].samples.size() < batches[feed].rows) continue;
@@ -81,7 +90,7 @@ struct SetReader {
       }
     }
     if (read == 0) reporter.throw_if_cancelled();
-    report_skipped(skipped, read, reporter);
+    report_skipped(skipped, read, may_skip, reporter);
     if (all_skipped != nullptr) *all_skipped = skipped;
     for (std::size_t feed = 0; feed < feeds.size(); ++feed)
       finish(feed, batches[feed], read, visit);

@@ -40,8 +40,8 @@ struct BatchLayout {
 /// What becomes of a last batch that is short. The only batch is always filled up.
 enum class ShortBatch { fill_up, leave_out };
 
-/// Reads and preprocesses the samples at `places`. It warns of those that cannot be read, adds them
-/// to `skipped`, and rejects a set of which none can. `set` must outlive the result.
+/// Reads and preprocesses the samples at `places`. It rejects those that cannot be read or, if
+/// the feeds allow that, adds them to `skipped`. `set` must outlive the result.
 BatchSource batches_of(const Dataset& set, std::vector<BatchLayout> layouts, Places places,
                        ShortBatch short_batch, const Reporter& reporter,
                        std::vector<SkippedSample>* skipped = nullptr);

@@ -99,6 +99,15 @@ ClassIndex ClassIndex::from_map(const fs::path& path) {
   return classes;
 }
 
+ClassIndex ClassIndex::from_names(const Names& names) {
+  ClassIndex classes("the model's names for its classes");
+  for (std::int64_t index = 0; const std::string& name : names) {
+    classes.add(name, index);
+    classes.add(name.substr(0, name.find(',')), index++, 1);
+  }
+  return classes;
+}
+
 ClassIndex ClassIndex::imagenette() {
   ClassIndex classes("ImageNette's indices in ImageNet");
   for (const auto& [name, index] : {std::pair{"n01440764", 0},

@@ -18,6 +18,8 @@ class ClassIndex {
   static ClassIndex from_list(const std::vector<Row>& rows, const fs::path& path);
   /// JSON or two columns, with the names and the indices in either order; or else a list.
   static ClassIndex from_map(const fs::path& path);
+  /// The model's own, in order.
+  static ClassIndex from_names(const Names& names);
   /// ImageNette's ten folders, with their indices in ImageNet.
   static ClassIndex imagenette();
 

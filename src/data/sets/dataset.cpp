@@ -2,7 +2,10 @@
 
 #include "core/fail.hpp"
 #include "core/names.hpp"
+#include "data/array_file.hpp"
 #include "data/sets/download.hpp"
+#include "data/sets/image_files.hpp"
+#include "data/tensor_files.hpp"
 
 namespace trtdyno::data {
 namespace {
@@ -24,12 +27,19 @@ fs::path imagenette(Split split, const Reporter& reporter) {
 
 }  // namespace
 
+bool is_image_source(const fs::path& path) {
+  if (!is_folder(path))
+    return path_exists(path) && !is_tensor_file(path) && is_image(fs::directory_entry(path));
+  return list_array_files(path).empty() || !find_images(path, Reporter()).empty();
+}
+
 std::unique_ptr<Dataset> open_dataset(const std::string& source, Split split,
-                                      std::string_view option, const Reporter& reporter) {
+                                      std::string_view option, const std::vector<Port>& inputs,
+                                      const Reporter& reporter) {
   if (source.empty())
     reject("give {} with a folder of images, a .npz file or dataset:imagenette", option);
-  if (is_folder(source)) return open_images(source, reporter);
-  if (path_exists(source)) return open_arrays(source);
+  if (is_image_source(source)) return open_images(source, reporter);
+  if (path_exists(source)) return open_arrays(source, inputs);
   if (!source.starts_with(kNamedSet)) reject("{}: {} does not exist", option, quote(source));
   require_choice(option, source, {"dataset:imagenette"});
   return open_images(imagenette(split, reporter), reporter);

@@ -98,9 +98,7 @@ fs::path fetch_once(const Archive& archive, const fs::path& parent, const Report
   const fs::path folder = parent / archive.folder;
   if (is_folder(folder)) return folder;
   std::error_code error;
-  fs::create_directories(parent, error);
-  if (error)
-    reject("cannot create {}: {}; set XDG_CACHE_HOME", quote(parent.string()), error.message());
+  make_cache_folder(parent);
   const FileLock lock(folder.string() + ".lock", reporter);
   if (is_folder(folder)) return folder;
 

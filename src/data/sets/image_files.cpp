@@ -9,17 +9,6 @@
 namespace trtdyno::data {
 namespace {
 
-bool is_image(const fs::directory_entry& file) {
-  static const Names extensions{".jpg",  ".jpeg", ".jpe",  ".jfif", ".png",  ".bmp", ".gif",
-                                ".webp", ".tif",  ".tiff", ".avif", ".heic", ".ppm", ".pgm"};
-  std::error_code ignored;
-  if (file.is_other(ignored)) return false;
-  if (holds(extensions, lowercase(file.path().extension().string()))) return true;
-  std::array<char, 16> start{};
-  std::ifstream(file.path(), std::ios::binary).read(start.data(), start.size());
-  return !image_format(std::as_bytes(std::span(start))).empty();
-}
-
 class Walk {
  public:
   explicit Walk(const Reporter& reporter) : reporter_(reporter) {}
@@ -57,6 +46,21 @@ class Walk {
 };
 
 }  // namespace
+
+bool is_named_as_image(const fs::path& file) {
+  static const Names extensions{".jpg",  ".jpeg", ".jpe",  ".jfif", ".png",  ".bmp", ".gif",
+                                ".webp", ".tif",  ".tiff", ".avif", ".heic", ".ppm", ".pgm"};
+  return holds(extensions, lowercase(file.extension().string()));
+}
+
+bool is_image(const fs::directory_entry& file) {
+  std::error_code ignored;
+  if (file.is_other(ignored)) return false;
+  if (is_named_as_image(file.path())) return true;
+  std::array<char, 16> start{};
+  std::ifstream(file.path(), std::ios::binary).read(start.data(), start.size());
+  return !image_format(std::as_bytes(std::span(start))).empty();
+}
 
 Names find_images(const fs::path& folder, const Reporter& reporter) {
   Walk walk(reporter);

@@ -10,4 +10,8 @@ namespace trtdyno::data {
 /// followed, and hidden files and folders are left out.
 Names find_images(const fs::path& folder, const Reporter& reporter);
 
+bool is_named_as_image(const fs::path& file);
+/// By its name, or else by its first bytes.
+bool is_image(const fs::directory_entry& file);
+
 }  // namespace trtdyno::data

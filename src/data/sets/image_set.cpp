@@ -62,27 +62,35 @@ class ImageReader {
 
 class ImageSet final : public Dataset {
  public:
-  ImageSet(fs::path folder, const Reporter& reporter)
-      : folder_(std::move(folder)), images_(find_images(folder_, reporter)) {
+  ImageSet(const fs::path& path, const Reporter& reporter)
+      : folder_(is_folder(path) ? path : path.parent_path()),
+        images_(is_folder(path) ? find_images(path, reporter) : Names{path.filename()}) {
     if (images_.empty())
       reject("{} holds no images; give a folder of JPEG or PNG files", quote(folder_.string()));
   }
 
   std::size_t size() const override { return images_.size(); }
+  bool holds_images() const override { return true; }
   std::string name_of(std::size_t index) const override { return images_[index]; }
 
-  Labels labels(const Feed& /*feed*/, const LabelOptions& options, std::int64_t classes,
+  Labels labels(const Feed& feed, const LabelOptions& options, std::int64_t classes,
                 const Reporter& reporter) const override {
-    return label_images(images_, options, classes, reporter);
+    return label_images(images_, options, classes, feed.classes, reporter);
   }
 
-  Feed feed(std::vector<Port> inputs, const Options& options, const PreprocessingHints& hints,
-            const Reporter& reporter) const override {
-    Port input = find_image_input(inputs);
+  Feed feed(const FeedRequest& request, const Reporter& reporter) const override {
+    const ImageOptions& options = request.options.images;
+    Port input = find_image_input(request.sized);
     Preprocessing how = settle_preprocessing(
-        base_preprocessing(options.images.preprocess, hints, reporter), options.images, input);
-    if (how.fit == "random-crop") how.seed = options.inputs.seed;
-    return {{input.info()}, input.shape.size() == 4 ? input.shape.front() : 1, how};
+        base_preprocessing(options.preprocess, request.hints, reporter), options, input);
+    if (how.fit == "random-crop") how.seed = request.options.inputs.seed;
+    const bool batched = input.shape.size() == 4;
+    return {.inputs = {input.info()},
+            .batch = batched ? input.shape.front() : 1,
+            .preprocessing = how,
+            .whole = batched ? Names() : Names{input.name},
+            .classes = request.hints.classes,
+            .skips_unreadable = options.skip_unreadable};
   }
 
   std::unique_ptr<SampleStream> stream(std::vector<Feed> feeds, Places places) const override {
@@ -105,8 +113,8 @@ class ImageSet final : public Dataset {
 
 }  // namespace
 
-std::unique_ptr<Dataset> open_images(const fs::path& folder, const Reporter& reporter) {
-  return std::make_unique<ImageSet>(folder, reporter);
+std::unique_ptr<Dataset> open_images(const fs::path& path, const Reporter& reporter) {
+  return std::make_unique<ImageSet>(path, reporter);
 }
 
 }  // namespace trtdyno::data

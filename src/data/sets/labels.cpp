@@ -14,6 +14,7 @@ struct Request {
   const Names& images;
   const LabelOptions& options;
   std::int64_t classes;
+  const Names& own_names;
   const Reporter& reporter;
 };
 
@@ -42,6 +43,10 @@ ClassIndex as_numbers(const std::set<std::string>& names) {
 }
 
 ClassIndex infer_classes(const std::set<std::string>& names, const Request& request) {
+  if (ClassIndex own = ClassIndex::from_names(request.own_names);
+      request.options.offset == 0 &&
+      std::ranges::all_of(names, [&](const std::string& name) { return own.knows(name); }))
+    return own;
   const bool complete = std::ssize(names) + request.options.offset == request.classes;
   const auto is_number = [](const std::string& name) { return to_index(name).has_value(); };
   if (std::ranges::all_of(names, is_number)) {
@@ -132,8 +137,8 @@ void Labels::add(std::int64_t index, int offset, std::int64_t classes, const std
 }
 
 Labels label_images(const Names& images, const LabelOptions& options, std::int64_t classes,
-                    const Reporter& reporter) {
-  const Request request{images, options, classes, reporter};
+                    const Names& own_names, const Reporter& reporter) {
+  const Request request{images, options, classes, own_names, reporter};
   std::optional<ClassIndex> index;
   if (!options.class_map.empty()) index = ClassIndex::from_map(options.class_map);
   if (!options.list.empty()) {

@@ -19,8 +19,8 @@ struct Labels {
 };
 
 /// Labels images, given by their paths under the set's folder, for a model with so many `classes`.
-/// Rejects whatever would need a guess.
+/// It may have its `own_names` for them. Rejects whatever would need a guess.
 Labels label_images(const Names& images, const LabelOptions& options, std::int64_t classes,
-                    const Reporter& reporter);
+                    const Names& own_names, const Reporter& reporter);
 
 }  // namespace trtdyno::data

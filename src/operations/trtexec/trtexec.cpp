@@ -15,6 +15,8 @@
 #include "operations/trtexec/program.hpp"
 #include "prepare/input_planning.hpp"
 #include "prepare/lowering.hpp"
+#include "prepare/outcome.hpp"
+#include "prepare/real_inputs.hpp"
 
 namespace trtdyno::trtexec {
 namespace {
@@ -25,8 +27,11 @@ class Run {
   Run(const Model& model, const Options& options)
       : model_(model),
         source_(runtime::data_of(model)),
-        options_(options),
         reporter_(options.observer),
+        options_(source_.onnx
+                     ? prepare::read_real_inputs(model, source_.onnx->signature, options, reporter_)
+                           .options
+                     : options),
         program_(options.backend.trtexec.program, reporter_),
         flags_(system_flags(program_.release(), options)),
         extras_(extra_flags(program_.release(), options.backend.trtexec.arguments)) {
@@ -86,7 +91,8 @@ class Run {
                                      result_.precision,
                                      result_.recipe,
                                      {},
-                                     source_.onnx->signature.inputs};
+                                     source_.onnx->signature.inputs,
+                                     provenance_};
     return {result_, runtime::model_of_plan(plan, manifest)};
   }
 
@@ -121,14 +127,24 @@ class Run {
                                     .has_strong_typing = is_from(release, 10)};
     const auto inputs =
         prepare::plan_inputs(source_.onnx_or_null()->signature, options_, reporter_);
-    const prepare::Lowering lowering(model_, options_, can, reporter_);
+    if (runs) inputs.require_real_work();
+    if (runs && inputs.iterations() > 1)
+      reject("trtexec times one set of inputs; give one with --input, or use another backend");
+    const prepare::Lowering lowering(model_, options_, can, reporter_,
+                                     runs ? prepare::Use::time : prepare::Use::deliver);
     Recipe rest = lowering.rest();
     rest.builder.profiles = inputs.profiles();
     build_flags(release, rest);
     const prepare::Lowered lowered = lowering.run();
     const graph::OnnxModel& onnx = *runtime::data_of(lowered.model).onnx_or_null();
     if (can.has_precision_flags && !rest.parse.strongly_typed) add_types_of(onnx, rest.precision);
+    for (const auto& [value, node] : lowered.in_fp32) {
+      // Its list has no way to quote these.
+      if (!node.empty() && node.find_first_of(",:*") == std::string::npos)
+        rest.edits.layer_precisions.try_emplace(node, DType::float32);
+    }
     add(build_flags(release, rest));
+    provenance_ = prepare::provenance_of(model_, lowered.precision, lowering.preprocessing());
     add({"--onnx=" + path_of(lowered.model)});
     result_.precision = lowered.precision;
     result_.recipe = runtime::options_of(options_.recipe);
@@ -175,6 +191,7 @@ class Run {
       return input.name.empty() || data::is_tensor_file(input.path);
     };
     if (given.batch || !given.dims.empty() || !given.tensors.empty() || given.seed != 0 ||
+        !given.runs.empty() || prepare::has_sets_to_read(given) ||
         std::ranges::any_of(given.files, needs_reading))
       reject(
           "for an engine, the backend trtexec takes only --shape, --value and --input "
@@ -190,6 +207,11 @@ class Run {
     if (const auto& manifest = source_.manifest) {
       result_.precision = manifest->precision;
       result_.recipe = manifest->options;
+      for (const Port& input : manifest->inputs) {
+        if (!given.generated && find_named(given.files, input.name) == nullptr &&
+            !given.values.contains(input.name))
+          data::require_idle_values(input);
+      }
     }
   }
 
@@ -201,8 +223,8 @@ class Run {
 
   const Model& model_;
   const runtime::ModelData& source_;
-  const Options& options_;
   Reporter reporter_;
+  Options options_;
   Program program_;
   ScratchFolder folder_;
   Names flags_;
@@ -210,6 +232,7 @@ class Run {
   bool reads_source_ = false;
   Names extras_;
   Result result_;
+  std::optional<runtime::Provenance> provenance_;
 };
 
 }  // namespace

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "core/text.hpp"
+
+namespace trtdyno::precision {
+
+/// Whether the model passes with these nodes in FP32.
+using PassesWith = std::function<bool(const Names& in_fp32)>;
+
+/// A few of the `suspects`, which are in the graph's order, with which it passes. None if it fails
+/// even with all. The trials are bounded, so among many faults it may name whole stretches.
+Names find_nodes_at_fault(const Names& suspects, const PassesWith& passes);
+
+}  // namespace trtdyno::precision

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "precision/formats.hpp"
+#include "precision/histogram.hpp"
+#include "precision/statistics.hpp"
+#include "prepare/reference.hpp"
+
+namespace trtdyno::prepare {
+
+// The tasks that watch the values inside a model.
+
+inline constexpr double kUsualPercentile = 99.99;
+
+std::string method_for(const CalibrationOptions& options, const precision::NumberFormat& format);
+
+class Observation final : public tasks::Task {
+ public:
+  /// `reference`, unless it is null, gets the outputs.
+  Observation(const Names& values, Reference* reference);
+
+  void add_values(const TensorMap& values) override;
+  void add(const data::Batch& batch, const TensorMap& outputs) override;
+
+  precision::Statistics statistics;
+
+ private:
+  Reference* reference_;
+};
+
+class Histograms final : public tasks::Task {
+ public:
+  explicit Histograms(const Names& values);
+
+  void add_values(const TensorMap& values) override;
+  void add(const data::Batch& batch, const TensorMap& /*outputs*/) override {
+    samples_ += batch.samples.size();
+  }
+
+  std::size_t samples() const { return samples_; }
+  precision::Ranges ranges(const CalibrationOptions& options,
+                           const precision::NumberFormat& format) const;
+
+ private:
+  const Names& values_;
+  std::unordered_map<std::string, std::size_t> places_;
+  std::vector<precision::Histogram> histograms_;
+  std::size_t samples_ = 0;
+};
+
+}  // namespace trtdyno::prepare
