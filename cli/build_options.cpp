@@ -25,6 +25,16 @@ const OptionGroup& precision_options() {
   return group;
 }
 
+const OptionGroup& rewrite_options() {
+  static const OptionGroup group = recipe_group("Graph", RecipePart::rewrite);
+  return group;
+}
+
+const OptionGroup& target_options() {
+  static const OptionGroup group = recipe_group("Graph", RecipePart::target);
+  return group;
+}
+
 const OptionGroup& calibration_options() {
   static const OptionGroup group = recipe_group("Precision", RecipePart::calibration);
   return group;

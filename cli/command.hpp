@@ -80,6 +80,7 @@ Command check_command();
 Command power_command();
 Command build_command();
 Command convert_command();
+Command reduce_command();
 Command run_command();
 Command inspect_command();
 Command doctor_command();

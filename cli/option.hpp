@@ -56,6 +56,8 @@ const OptionGroup& backend_options();
 const OptionGroup& shape_options();
 const OptionGroup& content_options();
 const OptionGroup& precision_options();
+const OptionGroup& rewrite_options();
+const OptionGroup& target_options();
 const OptionGroup& calibration_options();
 /// How ONNX is parsed and edited.
 const OptionGroup& network_options();
@@ -68,6 +70,8 @@ const OptionGroup& length_options();
 const OptionGroup& load_mode_options();
 const OptionGroup& energy_options();
 const OptionGroup& sensor_options();
+/// What a check holds the outputs to.
+const OptionGroup& limit_options();
 const OptionGroup& data_options();
 /// The same two options, for a model that is timed.
 const OptionGroup& timed_data_options();

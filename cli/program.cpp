@@ -80,21 +80,14 @@ int execute(const Invocation& invocation) {
 const std::vector<Command>& all_commands() {
   // trtexec's flags have a grammar of their own, so run_program() passes them on unparsed.
   static const std::vector<Command> commands{
-      bench_command(),
-      compare_command(),
-      eval_command(),
-      check_command(),
-      tune_command(),
-      report_command(),
-      build_command(),
-      convert_command(),
-      run_command(),
-      inspect_command(),
-      power_command(),
-      doctor_command(),
-      cache_command(),
-      worker_command(),
-      {"trtexec", "Stand in for trtexec, with its flags and its output"},
+      bench_command(),      compare_command(),
+      eval_command(),       check_command(),
+      tune_command(),       report_command(),
+      build_command(),      convert_command(),
+      reduce_command(),     run_command(),
+      inspect_command(),    power_command(),
+      doctor_command(),     cache_command(),
+      worker_command(),     {"trtexec", "Stand in for trtexec, with its flags and its output"},
       completions_command()};
   return commands;
 }

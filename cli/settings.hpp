@@ -42,6 +42,7 @@ struct Settings {
   fs::path predictions;
   std::string against;
   CheckOptions check;
+  bool reduces_mismatch = false;
 
   fs::path json;
   fs::path csv;

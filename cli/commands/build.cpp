@@ -2,6 +2,7 @@
 #include "core/fail.hpp"
 #include "core/units.hpp"
 #include "report/accuracy_text.hpp"
+#include "report/precision_text.hpp"
 #include "report/result_text.hpp"
 #include "result/document.hpp"
 #include "worker/client.hpp"
@@ -9,6 +10,15 @@
 
 namespace trtdyno::cli {
 namespace {
+
+std::string lines_about(const Result& result) {
+  std::string text;
+  if (!result.rewrites.empty())
+    text += fmt::format("  rewritten: {}\n", report::describe_rewrites(result.rewrites));
+  if (result.precision.check)
+    text += fmt::format("  {}\n", report::describe_verdict(*result.precision.check));
+  return text;
+}
 
 SaveOptions save_options(const Settings& settings) {
   if (settings.ultralytics_metadata.empty()) return {};
@@ -43,16 +53,12 @@ ExitStatus run_build(const Call& call) {
   Json document = result::make_document("build", {result});
   document["results"][0]["engine"] = {{"path", settings.output.string()},
                                       {"bytes", built.plan->bytes().size()}};
-  call.publish(
-      fmt::format("{}: {}, {} {} in {}\n{}", printable(settings.output.string()),
-                  format_bytes(built.plan->bytes().size()),
-                  result.engine_cache == "hit" ? "from the cache of" : "built by",
-                  report::describe_backend(result.backend),
-                  format_wall_time(result.wall_ms.build.value_or(0)),
-                  result.precision.check
-                      ? fmt::format("  {}\n", report::describe_verdict(*result.precision.check))
-                      : ""),
-      std::move(document));
+  call.publish(fmt::format("{}: {}, {} {} in {}\n{}", printable(settings.output.string()),
+                           format_bytes(built.plan->bytes().size()),
+                           result.engine_cache == "hit" ? "from the cache of" : "built by",
+                           report::describe_backend(result.backend),
+                           format_wall_time(result.wall_ms.build.value_or(0)), lines_about(result)),
+               std::move(document));
   return kDone;
 }
 
@@ -68,18 +74,19 @@ Command build_command() {
            [](Settings& s, const Argument& a) { s.ultralytics_metadata = a.value; }},
       },
       false};
-  return {.name = "build",
-          .summary = "Build a TensorRT engine",
-          .examples =
-              "Examples:\n"
-              "  trtdyno build model.onnx -o model.engine --precision fp16\n"
-              "  trtdyno build model.onnx -o model.engine --profile x:1x3x224x224..32x3x224x224",
-          .operand = "MODEL",
-          .operand_help = "An ONNX file",
-          .groups = {&own, &shape_options(), &content_options(), &precision_options(),
-                     &calibration_options(), &image_options(), &network_options(),
-                     &builder_options(), &backend_options(), &worker_options(), &output_options()},
-          .run = run_build};
+  return {
+      .name = "build",
+      .summary = "Build a TensorRT engine",
+      .examples =
+          "Examples:\n"
+          "  trtdyno build model.onnx -o model.engine --precision fp16\n"
+          "  trtdyno build model.onnx -o model.engine --profile x:1x3x224x224..32x3x224x224",
+      .operand = "MODEL",
+      .operand_help = "An ONNX file",
+      .groups = {&own, &shape_options(), &content_options(), &rewrite_options(),
+                 &precision_options(), &calibration_options(), &image_options(), &network_options(),
+                 &builder_options(), &backend_options(), &worker_options(), &output_options()},
+      .run = run_build};
 }
 
 }  // namespace trtdyno::cli

@@ -58,13 +58,10 @@ ExitStatus run_check(const Call& call) {
 
 }  // namespace
 
-Command check_command() {
-  static const OptionGroup own{
+const OptionGroup& limit_options() {
+  static const OptionGroup group{
       "Check",
       {
-          {"against", "REF",
-           "A model, with any @options, or saved outputs (default: the ONNX in FP32 on the CPU)",
-           [](Settings& s, const Argument& a) { s.against = a.value; }},
           {"max-error", "PERCENT",
            "Judge the worst element instead, over the reference's largest value",
            [](Settings& s, const Argument& a) {
@@ -76,26 +73,38 @@ Command check_command() {
            [](Settings& s, const Argument& a) { add_tolerances(s.check.absolute_tolerances, a); }},
           {"rtol", "[NAME:]X...", "The same, by a relative one. An element fails if it passes both",
            [](Settings& s, const Argument& a) { add_tolerances(s.check.relative_tolerances, a); }},
+      },
+      false};
+  return group;
+}
+
+Command check_command() {
+  static const OptionGroup own{
+      "Check",
+      {
+          {"against", "REF",
+           "A model, with any @options, or saved outputs (default: the ONNX in FP32 on the CPU)",
+           [](Settings& s, const Argument& a) { s.against = a.value; }},
           {"find-layer", "", "On a mismatch, name the first tensor that goes wrong",
            [](Settings& s, const Argument&) { s.check.find_layer = true; }},
           output_option("save-inputs", "Write the inputs to a .npy, .npz or Polygraphy .json file",
                         runtime::FileKind::tensors, &Settings::saved_inputs),
       },
       false};
-  return {
-      .name = "check",
-      .summary = "Compare a model's outputs with a reference",
-      .examples =
-          "Examples:\n"
-          "  trtdyno check model.onnx --precision fp16 --find-layer\n"
-          "  trtdyno check model.engine --against model.onnx --data val/\n"
-          "  trtdyno check model.onnx --input inputs.npz --against outputs.npz",
-      .operand = "MODEL",
-      .operand_help = "An ONNX file or a TensorRT engine",
-      .groups = {&own, &data_options(), &image_options(), &content_options(), &shape_options(),
-                 &output_options(), &table_options(), &backend_options(), &precision_options(),
-                 &calibration_options(), &network_options(), &builder_options(), &load_options()},
-      .run = run_check};
+  return {.name = "check",
+          .summary = "Compare a model's outputs with a reference",
+          .examples =
+              "Examples:\n"
+              "  trtdyno check model.onnx --precision fp16 --find-layer\n"
+              "  trtdyno check model.engine --against model.onnx --data val/\n"
+              "  trtdyno check model.onnx --input inputs.npz --against outputs.npz",
+          .operand = "MODEL",
+          .operand_help = "An ONNX file or a TensorRT engine",
+          .groups = {&own, &limit_options(), &data_options(), &image_options(), &content_options(),
+                     &shape_options(), &output_options(), &table_options(), &backend_options(),
+                     &rewrite_options(), &precision_options(), &calibration_options(),
+                     &network_options(), &builder_options(), &load_options()},
+          .run = run_check};
 }
 
 }  // namespace trtdyno::cli

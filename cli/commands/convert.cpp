@@ -28,15 +28,17 @@ Command convert_command() {
                      runtime::FileKind::onnx, &Settings::output, 'o')},
       false};
   return {.name = "convert",
-          .summary = "Rewrite an ONNX model in a lower precision",
+          .summary = "Repair or simplify an ONNX model, or lower its precision",
           .examples =
               "Examples:\n"
+              "  trtdyno convert model.onnx --rewrite all --target tensorrt-8.5 -o model.85.onnx\n"
               "  trtdyno convert model.onnx --precision fp16 -o model.fp16.onnx\n"
               "  trtdyno convert model.onnx --precision int8 --calib images/ -o model.int8.onnx",
           .operand = "MODEL",
           .operand_help = "An ONNX file",
-          .groups = {&precision_options(), &calibration_options(), &own, &output_options(),
-                     &image_options(), &shape_options(), &content_options()},
+          .groups = {&rewrite_options(), &target_options(), &precision_options(),
+                     &calibration_options(), &own, &output_options(), &image_options(),
+                     &shape_options(), &content_options()},
           .run = run_convert};
 }
 

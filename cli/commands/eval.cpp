@@ -32,22 +32,23 @@ Command eval_command() {
                         runtime::FileKind::text, &Settings::predictions),
       },
       false};
-  return {.name = "eval",
-          .summary = "Measure top-1 and top-5 accuracy",
-          .examples =
-              "Examples:\n"
-              "  trtdyno eval model.onnx --data dataset:imagenette\n"
-              "  trtdyno eval model.onnx --data val/ --labels synsets.txt --per-class\n"
-              "  trtdyno eval model.onnx model.engine --data val/ --preprocess "
-              "preprocessor_config.json",
-          .operand = "MODEL...",
-          .operand_help =
-              "The baseline, then any to compare; FILE@option=value,... sets one model's options",
-          .groups = {&data_options(), &label_options(), &image_options(), &own, &output_options(),
-                     &table_options(), &name_options(), &shape_options(), &content_options(),
-                     &backend_options(), &precision_options(), &calibration_options(),
-                     &network_options(), &builder_options(), &load_options()},
-          .run = run_eval};
+  return {
+      .name = "eval",
+      .summary = "Measure top-1 and top-5 accuracy",
+      .examples =
+          "Examples:\n"
+          "  trtdyno eval model.onnx --data dataset:imagenette\n"
+          "  trtdyno eval model.onnx --data val/ --labels synsets.txt --per-class\n"
+          "  trtdyno eval model.onnx model.engine --data val/ --preprocess "
+          "preprocessor_config.json",
+      .operand = "MODEL...",
+      .operand_help =
+          "The baseline, then any to compare; FILE@option=value,... sets one model's options",
+      .groups = {&data_options(), &label_options(), &image_options(), &own, &output_options(),
+                 &table_options(), &name_options(), &shape_options(), &content_options(),
+                 &backend_options(), &rewrite_options(), &precision_options(),
+                 &calibration_options(), &network_options(), &builder_options(), &load_options()},
+      .run = run_eval};
 }
 
 }  // namespace trtdyno::cli

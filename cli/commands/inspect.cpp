@@ -94,8 +94,9 @@ Command inspect_command() {
               "  trtdyno inspect model.engine --json -",
           .operand = "FILE",
           .operand_help = "An ONNX file or a TensorRT engine",
-          .groups = {&own, &output_options(), &backend_options(), &precision_options(),
-                     &calibration_options(), &image_options(), &network_options(), &load_options()},
+          .groups = {&own, &output_options(), &backend_options(), &rewrite_options(),
+                     &precision_options(), &calibration_options(), &image_options(),
+                     &network_options(), &load_options()},
           .run = run_inspect};
 }
 

@@ -126,18 +126,19 @@ Command run_command() {
                         runtime::FileKind::tensors, &Settings::debug_output),
       },
       false};
-  return {.name = "run",
-          .summary = "Run a model for its outputs",
-          .examples =
-              "Examples:\n"
-              "  trtdyno run model.onnx --input images=batch.npy -o outputs.npz\n"
-              "  trtdyno run model.engine --input inputs.json -o outputs.json",
-          .operand = "MODEL",
-          .operand_help = "An ONNX file or a TensorRT engine",
-          .groups = {&own, &content_options(), &shape_options(), &output_options(),
-                     &backend_options(), &precision_options(), &calibration_options(),
-                     &image_options(), &network_options(), &builder_options(), &load_options()},
-          .run = run_run};
+  return {
+      .name = "run",
+      .summary = "Run a model for its outputs",
+      .examples =
+          "Examples:\n"
+          "  trtdyno run model.onnx --input images=batch.npy -o outputs.npz\n"
+          "  trtdyno run model.engine --input inputs.json -o outputs.json",
+      .operand = "MODEL",
+      .operand_help = "An ONNX file or a TensorRT engine",
+      .groups = {&own, &content_options(), &shape_options(), &output_options(), &backend_options(),
+                 &rewrite_options(), &precision_options(), &calibration_options(), &image_options(),
+                 &network_options(), &builder_options(), &load_options()},
+      .run = run_run};
 }
 
 }  // namespace trtdyno::cli

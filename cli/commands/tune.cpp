@@ -54,22 +54,22 @@ Command tune_command() {
            [](Settings& s, const Argument& a) { s.tune.max_trials = to_int(a, 1, 100'000); }},
       },
       false};
-  return {
-      .name = "tune",
-      .summary = "Find the fastest variant of a model within an accuracy budget",
-      .examples =
-          "Examples:\n"
-          "  trtdyno tune model.onnx --data val/ --calib calib/ --max-drop 0.5 -o out/\n"
-          "  trtdyno tune model.onnx --data inputs.npz --calib more.npz --max-error 2% -o out/",
-      .operand = "MODEL",
-      .operand_help = "An ONNX file in FP32",
-      .groups = {&own, &data_options(), &label_options(), &calibration_options(), &image_options(),
-                 &shape_options(), &content_options(), &worker_options(), &cluster_options(),
-                 &output_options(), &table_options(), &backend_options(), &builder_options()},
-      .run = run_tune,
-      .add_files = [](const Settings& settings, runtime::FileUses& files) {
-        tuning::reserve_output_files(settings.folder, files);
-      }};
+  return {.name = "tune",
+          .summary = "Find the fastest variant of a model within an accuracy budget",
+          .examples =
+              "Examples:\n"
+              "  trtdyno tune model.onnx --data val/ --calib calib/ --max-drop 0.5 -o out/\n"
+              "  trtdyno tune model.onnx --data inputs.npz --calib more.npz --max-error 2% -o out/",
+          .operand = "MODEL",
+          .operand_help = "An ONNX file in FP32",
+          .groups = {&own, &data_options(), &label_options(), &rewrite_options(),
+                     &calibration_options(), &image_options(), &shape_options(), &content_options(),
+                     &worker_options(), &cluster_options(), &output_options(), &table_options(),
+                     &backend_options(), &builder_options()},
+          .run = run_tune,
+          .add_files = [](const Settings& settings, runtime::FileUses& files) {
+            tuning::reserve_output_files(settings.folder, files);
+          }};
 }
 
 }  // namespace trtdyno::cli

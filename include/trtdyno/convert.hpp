@@ -13,7 +13,8 @@ struct Converted {
   Result result;
 };
 
-/// Rewrites an ONNX model in `options.recipe.precision`. It needs no GPU. Throws CheckFailed.
+/// Rewrites an ONNX model as `options.recipe`'s precision, rewrite and target say. It needs no GPU.
+/// Throws CheckFailed.
 TRTDYNO_API Converted convert(const Model& model, const Options& options);
 
 }  // namespace trtdyno

@@ -117,6 +117,10 @@ struct Recipe {
   CalibrationOptions calibration;
   /// False delivers a lower precision without comparing its outputs with the model's own.
   bool check = true;
+  /// "none", "repair" or "all". Empty is "repair", but convert() then rewrites only for a `target`.
+  std::string rewrite;
+  /// For convert(): the release to repair for, such as "tensorrt-8.5".
+  std::string target;
 };
 
 }  // namespace trtdyno

@@ -67,6 +67,7 @@ struct Result {
   std::vector<TensorInfo> outputs;
   /// How many different inputs took turns, where there were several.
   std::optional<std::size_t> input_sets;
+  std::vector<Rewrite> rewrites;
 };
 
 /// A model in a lower precision gives other outputs than its source, so it is not delivered.

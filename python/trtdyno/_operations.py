@@ -68,8 +68,8 @@ def build(model: ModelLike, **options: Any) -> Model:
         return _native.build(*call.task_with_callbacks(model, options))
 
 
-def convert(model: ModelLike, precision: str, **options: Any) -> tuple[Model, Result]:
-    """The ONNX model in a lower precision, and what was done. `calib` takes batches too.
+def convert(model: ModelLike, precision: str | None = None, **options: Any) -> tuple[Model, Result]:
+    """The ONNX model in a lower precision or rewritten, and what was done. `calib` takes batches.
 
     Like `build`, it raises CheckFailed for a model whose outputs do not match.
     """

@@ -122,6 +122,7 @@ class Result(_Document):
     outputs: list[Record] | None
     iterations: int | None
     input_sets: int | None
+    rewrites: list[Record] | None
 
     def __bool__(self) -> bool:
         """False for a failure, and for a check that was not passed."""

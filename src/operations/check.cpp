@@ -5,6 +5,7 @@
 #include "operations/check_side.hpp"
 #include "operations/find_layer.hpp"
 #include "prepare/feeding.hpp"
+#include "prepare/free_batch.hpp"
 #include "prepare/load.hpp"
 #include "prepare/runners.hpp"
 #include "prepare/samples.hpp"
@@ -264,7 +265,10 @@ class Check {
 
 Result check(const Model& model, const Options& options, const CheckOptions& check_options) {
   validate(model, options, check_options);
-  return Check(model, options, check_options).run();
+  const Reporter reporter(options.observer);
+  CheckOptions freed = check_options;
+  if (freed.against) freed.against = prepare::with_batch_freed(*freed.against, options, reporter);
+  return Check(prepare::with_batch_freed(model, options, reporter), options, freed).run();
 }
 
 }  // namespace trtdyno

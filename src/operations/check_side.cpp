@@ -4,6 +4,7 @@
 #include "core/fail.hpp"
 #include "core/redact.hpp"
 #include "data/profiles.hpp"
+#include "prepare/free_batch.hpp"
 #include "prepare/runners.hpp"
 #include "rewrite/passes.hpp"
 
@@ -70,6 +71,10 @@ Profile enclosing(const Batches& inputs, const std::vector<Port>& ports) {
 
 Side default_reference(const Model& model) {
   Side side{.model = source_of(model), .options = {.backend = {.name = "ort-cpu"}}};
+  const Names passes = runtime::data_of(model).provenance().value_or(runtime::Provenance{}).passes;
+  // Any batch will do that is not the source's own.
+  if (holds(passes, std::string("rewrite ") + prepare::kFreeBatch))
+    side.model = prepare::with_batch_freed(side.model, {.inputs = {.batch = INT_MAX}}, Reporter());
   const runtime::ModelData& source = runtime::data_of(side.model);
   side.label = prepare::name_for(source.path) + " in FP32";
   if (source.onnx && source.onnx->has_half())

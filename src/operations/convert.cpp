@@ -5,11 +5,14 @@
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "data/shape_grammar.hpp"
+#include "prepare/aim.hpp"
 #include "prepare/checks.hpp"
+#include "prepare/free_batch.hpp"
 #include "prepare/input_planning.hpp"
 #include "prepare/lowering.hpp"
 #include "prepare/outcome.hpp"
 #include "prepare/real_inputs.hpp"
+#include "prepare/rewrite_check.hpp"
 #include "prepare/runners.hpp"
 #include "runtime/model_data.hpp"
 #include "runtime/recipe_options.hpp"
@@ -70,22 +73,27 @@ void choose_shapes(const Model& model, Options& options, const Reporter& reporte
 
 }  // namespace
 
-Converted convert(const Model& model, const Options& given) {
+Converted convert(const Model& source, const Options& given) {
+  const Reporter reporter(given.observer);
+  const Nanos start = now();
+  const Model model = prepare::with_batch_freed(source, given, reporter);
   const runtime::ModelData& data = runtime::data_of(model);
   if (!data.onnx) reject("{} is an engine; give the ONNX model", data.label());
   if (given.recipe.precision == "best")
     reject(
         "--precision best times the choices on a backend; run `trtdyno bench --precision best`, "
         "and convert to its choice");
-  const Reporter reporter(given.observer);
-  const Nanos start = now();
   auto [options, preprocessing] =
       prepare::read_real_inputs(model, data.onnx->signature, given, reporter);
   const Recipe& recipe = options.recipe;
   prepare::check_recipe(options, &*data.onnx);
-  if (runtime::options_of(recipe).empty()) reject("convert: give --precision, such as fp16");
+  if (runtime::options_of(recipe).empty())
+    reject("convert: give --precision, such as fp16, or --rewrite");
+  rewrite::Aim aim = prepare::aim_for_file(model, options);
   if (recipe.calibration.data.empty()) choose_shapes(model, options, reporter);
-  const prepare::Lowering lowering(model, options, std::nullopt, reporter, prepare::Use::deliver);
+  const prepare::Lowering lowering(
+      std::make_shared<prepare::Calibrator>(model, options, reporter, std::move(aim)), options,
+      std::nullopt, reporter, prepare::Use::deliver);
   if (const runtime::OptionValues rest = runtime::options_of(lowering.rest()); !rest.empty())
     reject(
         "convert cannot honour {}; give a --precision below fp32, and leave the builder's options "
@@ -93,9 +101,16 @@ Converted convert(const Model& model, const Options& given) {
         runtime::spell_options(rest));
   if (!given.inputs.files.empty() && lowering.calibrator()->samples().replace_given())
     reject("convert takes its samples from --calib, so --input would not be read; keep one");
-  const prepare::Lowered lowered = lowering.run();
+  prepare::Lowered lowered = lowering.run();
+  if (!lowered.precision.conversion)
+    lowered.model = runtime::model_of(runtime::with_provenance(
+        *runtime::onnx_of(lowered.model).graph,
+        prepare::provenance_of(model, lowered.precision, lowering.preprocessing(),
+                               lowered.rewrites)));
+  prepare::warn_of_rewrites(lowered.rewrites, reporter);
   prepare::warn_of_precision(lowered.precision, reporter);
   Result result = prepare::result_of(model, recipe, lowered.precision);
+  result.rewrites = lowered.rewrites;
   result.wall_ms.build = ms_since(start);
   result.preprocessing = preprocessing ? preprocessing : lowering.preprocessing();
   reporter.add_to(result);

@@ -5,6 +5,7 @@
 #include "operations/find_preprocessing.hpp"
 #include "operations/top_k_report.hpp"
 #include "prepare/feeding.hpp"
+#include "prepare/free_batch.hpp"
 #include "trtdyno/accuracy.hpp"
 
 namespace trtdyno {
@@ -61,9 +62,11 @@ Report evaluate(const std::vector<Job>& given, const EvaluateOptions& options,
   if (given.empty()) reject("give a model to evaluate");
   std::vector<Job> jobs = given;
   const Reporter reporter(observer);
-  for (Job& job : jobs)
+  for (Job& job : jobs) {
+    job.model = prepare::with_batch_freed(job.model, job.options, reporter);
     job.options =
         operations::with_preprocessing_found(job.model, job.options, options.data, reporter);
+  }
   const auto set =
       data::open_dataset(options.data.source, data::Split::validation, "--data", {}, reporter);
   const std::size_t samples =

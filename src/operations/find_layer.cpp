@@ -96,6 +96,7 @@ class LayerFinder {
     const prepare::Lowered lowered = lowering.convert();
     subject_.model = lowered.model;
     options.recipe = lowering.rest();
+    options.recipe.rewrite = "none";
     options.images = {};
     subject_ = fitted_to(subject_, mismatch_.inputs);
     converted_ = true;

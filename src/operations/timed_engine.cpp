@@ -8,6 +8,7 @@
 #include "power/source.hpp"
 #include "prepare/checks.hpp"
 #include "prepare/feeding.hpp"
+#include "prepare/free_batch.hpp"
 #include "prepare/input_planning.hpp"
 #include "prepare/real_inputs.hpp"
 #include "runtime/alternating_session.hpp"
@@ -63,7 +64,7 @@ void check_job(const Job& job) {
   const bool has_sets = prepare::has_sets_to_read(job.options.inputs);
   prepare::check_recipe(has_sets ? prepare::without_data_options(job.options) : job.options,
                         model.onnx_or_null());
-  if (model.onnx && !has_sets) {
+  if (model.onnx && !has_sets && !prepare::frees_batch(job.model, job.options)) {
     prepare::plan_inputs(model.onnx->signature, job.options, Reporter());
   } else if (!model.onnx) {
     prepare::require_no_recipe(job.options, model.label());

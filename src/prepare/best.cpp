@@ -99,12 +99,47 @@ class CandidateTimer {
   EngineCheck check_;
 };
 
+struct Timed {
+  double ms;
+  Options options;
+  Candidate candidate;
+};
+
+/// Tries the winner on the simplified graph, unless the user chose a rewrite.
+void try_simplified(std::shared_ptr<Calibrator>& calibrator, Timed& best,
+                    const Reporter& reporter) {
+  if (!best.options.recipe.rewrite.empty()) return;
+  rewrite::Aim aim = calibrator->aim();
+  aim.simplifies = true;
+  aim.pins = aim.target.has_value();
+  Options options = best.options;
+  options.recipe.rewrite = "all";
+  const auto simplified = std::make_shared<Calibrator>(calibrator->model(), calibrator->options(),
+                                                       reporter.quiet(), aim);
+  try {
+    const auto nodes = [](Calibrator& one) { return runtime::onnx_of(one.rewritten()).node_names; };
+    if (nodes(*simplified) == nodes(*calibrator)) return;
+    const double ms =
+        CandidateTimer(simplified, options, reporter).time(options, best.candidate.arithmetic);
+    reporter.note("rewrite-timed", "best: with --rewrite all, it takes {0} ms", format_number(ms),
+                  fmt::arg("ms", ms));
+    if (ms * kLeastGain >= best.ms) return;
+    calibrator = simplified;
+    best.options = std::move(options);
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const Error& error) {
+    reporter.log(fmt::format("best: passing over --rewrite all: {}", error.what()));
+  }
+}
+
 }  // namespace
 
-Options choose_best(const std::shared_ptr<Calibrator>& calibrator, const Options& options,
+Options choose_best(std::shared_ptr<Calibrator>& calibrator, const Options& options,
                     const Reporter& reporter) {
   CandidateTimer timer(calibrator, options, reporter);
-  std::optional<std::pair<double, Options>> best;
+  calibrator->rewritten();
+  std::optional<Timed> best;
   for (const Candidate& candidate : candidates_for(runtime::onnx_of(calibrator->model()), options,
                                                    timer.capabilities(), reporter)) {
     const std::string name =
@@ -114,7 +149,7 @@ Options choose_best(const std::shared_ptr<Calibrator>& calibrator, const Options
       const double ms = timer.time(tried, candidate.arithmetic);
       reporter.note("precision-timed", "best: {0} takes {1} ms", name, format_number(ms),
                     fmt::arg("precision", candidate.precision), fmt::arg("ms", ms));
-      if (!best || ms * kLeastGain < best->first) best = {ms, std::move(tried)};
+      if (!best || ms * kLeastGain < best->ms) best = {ms, std::move(tried), candidate};
     } catch (const Cancelled&) {
       throw;
     } catch (const Error& error) {
@@ -127,9 +162,10 @@ Options choose_best(const std::shared_ptr<Calibrator>& calibrator, const Options
   if (!best)
     reject(
         "--precision best: no precision both ran and matched FP32; try each with `trtdyno check`");
+  try_simplified(calibrator, *best, reporter);
   // The engine that was checked and timed is the one in the cache.
-  best->second.cache.fresh = false;
-  return best->second;
+  best->options.cache.fresh = false;
+  return best->options;
 }
 
 }  // namespace trtdyno::prepare

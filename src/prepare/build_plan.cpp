@@ -5,14 +5,17 @@
 #include "core/hash.hpp"
 #include "core/json.hpp"
 #include "core/system.hpp"
+#include "prepare/aim.hpp"
 #include "prepare/best.hpp"
 #include "prepare/checks.hpp"
 #include "prepare/engine_cache.hpp"
+#include "prepare/free_batch.hpp"
 #include "prepare/input_planning.hpp"
 #include "prepare/load.hpp"
 #include "prepare/network_builder.hpp"
 #include "prepare/outcome.hpp"
 #include "prepare/real_inputs.hpp"
+#include "prepare/rewrite_check.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -34,7 +37,8 @@ Model relabel(const Model& cached, const Model& source, const Recipe& recipe,
   const runtime::ModelData& data = runtime::data_of(cached);
   runtime::Manifest manifest = data.manifest.value_or(runtime::Manifest{});
   manifest.source = runtime::data_of(source).identity();
-  manifest.provenance = provenance_of(source, manifest.precision, lowering.preprocessing());
+  manifest.provenance =
+      provenance_of(source, manifest.precision, lowering.preprocessing(), manifest.rewrites);
   if (manifest.options.contains("calib")) manifest.options["calib"] = recipe.calibration.data;
   return runtime::model_of_plan(data.bytes, std::move(manifest));
 }
@@ -95,9 +99,11 @@ Lowering lower_for(const runtime::Backend& backend, const std::shared_ptr<Calibr
 }
 
 Lowering lower_for(const runtime::Backend& backend, const Model& model, const Options& options,
-                   const Reporter& reporter, Use use) {
-  return lower_for(backend, std::make_shared<Calibrator>(model, options, reporter), options,
-                   reporter, use);
+                   const Reporter& reporter, Use use, const std::vector<Profile>& profiles) {
+  rewrite::Aim aim =
+      use == Use::stand_in ? rewrite::Aim{} : aim_for(model, options, backend, profiles);
+  return lower_for(backend, std::make_shared<Calibrator>(model, options, reporter, std::move(aim)),
+                   options, reporter, use);
 }
 
 Result result_of(const BuiltPlan& built) {
@@ -110,7 +116,8 @@ Result result_of(const BuiltPlan& built) {
           .precision = manifest.precision,
           .recipe = manifest.options,
           .engine_cache = built.cache,
-          .wall_ms = {.build = built.ms}};
+          .wall_ms = {.build = built.ms},
+          .rewrites = manifest.rewrites};
 }
 
 BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Model& model,
@@ -129,6 +136,8 @@ BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Mod
   if (const auto cached =
           looks_up ? cache.find(key, runtime::data_of(model).identity().hash) : std::nullopt) {
     reporter.note("cached-engine", "the engine comes from the cache (--fresh builds it again)");
+    const auto manifest = runtime::data_of(*cached).manifest.value_or(runtime::Manifest{});
+    for (const Diagnostic& warning : manifest.warnings) reporter.report(warning);
     return {relabel(*cached, model, options.recipe, lowering), "hit", ms_since(start)};
   }
 
@@ -153,12 +162,15 @@ std::shared_ptr<runtime::Backend> open_builder(const Model* model, const Options
   return backend;
 }
 
-BuiltPlan build_only(const Model& model, Options options, const Reporter& reporter, Use use) {
+BuiltPlan build_only(const Model& given, Options options, const Reporter& reporter, Use use) {
   check_only_building(options);
+  const Model model = with_batch_freed(given, options, reporter);
   options = read_real_inputs(model, source_of(model).signature, options, reporter).options;
   const data::InputPlan inputs = plan_inputs(source_of(model).signature, options, reporter);
   const auto backend = open_builder(&model, options, reporter);
-  const auto calibrator = std::make_shared<Calibrator>(model, options, reporter);
+  auto calibrator = std::make_shared<Calibrator>(
+      model, options, reporter,
+      use == Use::stand_in ? rewrite::Aim{} : aim_for(model, options, *backend, inputs.profiles()));
   Options chosen = options;
   if (options.recipe.precision == "best") {
     chosen.backend.name = backend->identity().name;
@@ -169,6 +181,7 @@ BuiltPlan build_only(const Model& model, Options options, const Reporter& report
                  inputs, reporter);
   const Result result = result_of(built);
   if (use == Use::deliver) require_no_mismatch(result, reporter);
+  warn_of_rewrites(result.rewrites, reporter);
   warn_of_precision(result.precision, reporter);
   return built;
 }

@@ -35,7 +35,8 @@ std::shared_ptr<runtime::Backend> open_builder(const Model* model, const Options
 /// Rejects a recipe that the lowering and the backend cannot honour between them.
 Lowering lower_for(const runtime::Backend& backend, const std::shared_ptr<Calibrator>& calibrator,
                    const Options& options, const Reporter& reporter, Use use);
+/// With a calibrator of its own.
 Lowering lower_for(const runtime::Backend& backend, const Model& model, const Options& options,
-                   const Reporter& reporter, Use use);
+                   const Reporter& reporter, Use use, const std::vector<Profile>& profiles = {});
 
 }  // namespace trtdyno::prepare

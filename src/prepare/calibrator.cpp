@@ -8,7 +8,9 @@
 #include "precision/calibration_file.hpp"
 #include "precision/equalise.hpp"
 #include "precision/plan.hpp"
+#include "prepare/input_planning.hpp"
 #include "prepare/observations.hpp"
+#include "prepare/rewrite_check.hpp"
 #include "prepare/runners.hpp"
 #include "rewrite/passes.hpp"
 #include "runtime/model_data.hpp"
@@ -40,10 +42,12 @@ bool computes_in_double(const graph::OnnxModel& model) {
          (!model.types.contains(DType::float32) && model.types.contains(DType::float64));
 }
 
-Calibrator::Calibrator(Model model, Options options, Reporter reporter, data::Places allowed)
+Calibrator::Calibrator(Model model, Options options, Reporter reporter, rewrite::Aim aim,
+                       data::Places allowed)
     : model_(std::move(model)),
       options_(std::move(options)),
       reporter_(std::move(reporter)),
+      aim_(std::move(aim)),
       allowed_(std::move(allowed)) {}
 
 void Calibrator::keep_ranges_in(fs::path folder, bool same_data) {
@@ -57,10 +61,42 @@ const Samples& Calibrator::samples() {
              : samples_.emplace(model_, options_, reporter_, SampleChoice{.allowed = allowed_});
 }
 
-const graph::Graph& Calibrator::graph(bool in_fp32) {
-  const graph::OnnxModel& source = runtime::onnx_of(model_);
+/// Its graph then takes no other sizes.
+void Calibrator::fit_samples_to(const Model& pinned) {
+  InputOptions& inputs = options_.inputs;
+  try {
+    inputs.shapes = plan_inputs(runtime::onnx_of(model_).signature, options_, Reporter()).shapes();
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the data may settle them
+  }
+  inputs.dims.clear();
+  inputs.batch.reset();
+  options_.recipe.builder.profiles.clear();
+  options_.load = {};
+  samples_.emplace(pinned, options_, reporter_,
+                   SampleChoice{.full_batches = true, .allowed = allowed_});
+}
+
+const Model& Calibrator::rewritten() {
+  if (rewritten_) return *rewritten_;
+  if (!aim_.target && !aim_.simplifies) return rewritten_.emplace(model_);
+  reporter_.progress({"rewriting"});
+  rewrite::Evaluator evaluator = cpu_evaluator();
+  auto [graph, changes] = rewrite::rewrite(*runtime::onnx_of(model_).graph, aim_, evaluator);
+  changes_ = std::move(changes);
+  if (changes_.rewrites.empty()) return rewritten_.emplace(model_);
+  const Model made = runtime::model_for(model_, std::move(graph), changes_.rewrites);
+  if (changes_.holds_only_for_shapes()) fit_samples_to(made);
+  if (options_.recipe.check) check_rewritten(*this, made, reporter_);
+  return rewritten_.emplace(made);
+}
+
+const graph::Graph& Calibrator::graph(bool in_fp32) { return graph_of(rewritten(), in_fp32); }
+
+const graph::Graph& Calibrator::graph_of(const Model& model, bool in_fp32) {
+  const graph::OnnxModel& source = runtime::onnx_of(model);
   const bool widens = in_fp32 && source.has_half();
-  if (!graphs_.contains(widens)) {
+  const std::pair key{source.graph.get(), widens};
+  if (!graphs_.contains(key)) {
     graph::Graph graph =
         rewrite::inline_functions(rewrite::with_runnable_opset(rewrite::densify(*source.graph)));
     if (source.uses("GroupNormalization")) graph = rewrite::lower_old_group_norms(std::move(graph));
@@ -68,22 +104,23 @@ const graph::Graph& Calibrator::graph(bool in_fp32) {
     if (widens) graph = rewrite::widen_to_fp32(std::move(graph));
     graph = rewrite::gather_constants(std::move(graph));
     graph.infer_types();
-    graphs_.emplace(widens, std::move(graph));
+    graphs_.emplace(key, std::move(graph));
   }
-  return graphs_.at(widens);
+  return graphs_.at(key);
 }
 
-/// Whether graph() has the very nodes of the user's file, so that its outputs are the reference.
+/// Whether graph_of() keeps the very nodes of the user's file, so that its outputs are the
+/// reference.
 bool Calibrator::runs_as_given() {
   const graph::OnnxModel& source = runtime::onnx_of(model_);
   return !graph::has_functions_or_sparse_weights(source.graph->proto()) &&
          !computes_in_double(source) && !source.uses("GroupNormalization") &&
-         graph::opset_of(graph().proto()) == graph::opset_of(source.graph->proto());
+         graph::opset_of(graph_of(model_, true).proto()) == graph::opset_of(source.graph->proto());
 }
 
 tasks::Runner Calibrator::open_source() {
   const graph::OnnxModel& source = runtime::onnx_of(model_);
-  if (runs_as_given()) return cpu_runner(graph(), {}, reporter_);
+  if (runs_as_given()) return cpu_runner(graph_of(model_, true), {}, reporter_);
   try {
     return whole_runner(
         source.has_half() ? runtime::model_of(rewrite::widen_to_fp32(*source.graph)) : model_,
@@ -115,12 +152,13 @@ bool Calibrator::attempt(const std::function<void()>& run) {
 const precision::Statistics& Calibrator::statistics() {
   if (statistics_) return *statistics_;
   const Names values = graph::float_values(graph());
-  Observation seen(values, runs_as_given() && !has_reference_ ? &reference_ : nullptr);
+  const bool is_reference = changes_.rewrites.empty() && runs_as_given();
+  Observation seen(values, is_reference && !has_reference_ ? &reference_ : nullptr);
   if (attempt([&] {
         tasks::run_batches(batches(), {{cpu_runner(graph(), values, reporter_), &seen}},
                            kRunningSamples, reporter_);
       })) {
-    has_reference_ |= runs_as_given();
+    has_reference_ |= is_reference;
   } else {
     seen.statistics = {};
     reporter_.warn("no-sample-run",

@@ -4,6 +4,7 @@
 #include "precision/statistics.hpp"
 #include "prepare/reference.hpp"
 #include "prepare/samples.hpp"
+#include "rewrite/rewrite.hpp"
 #include "tasks/task.hpp"
 
 namespace trtdyno::prepare {
@@ -29,7 +30,8 @@ bool computes_in_double(const graph::OnnxModel& model);
 class Calibrator {
  public:
   /// `allowed` are the only places of the calibration data that it may read, if any are named.
-  Calibrator(Model model, Options options, Reporter reporter, data::Places allowed = {});
+  Calibrator(Model model, Options options, Reporter reporter, rewrite::Aim aim = {},
+             data::Places allowed = {});
 
   Calibrator(const Calibrator&) = delete;
   Calibrator& operator=(const Calibrator&) = delete;
@@ -40,6 +42,11 @@ class Calibrator {
 
   const Model& model() const { return model_; }
   const Options& options() const { return options_; }
+  const rewrite::Aim& aim() const { return aim_; }
+  /// The model after the aim's repairs and simplifications, from which all else here starts.
+  /// Rejects one that still cannot build. Throws CheckFailed if it changed the outputs.
+  const Model& rewritten();
+  const rewrite::Changes& changes() const { return changes_; }
   /// Rejects calibration data that do not fit the model.
   const Samples& samples();
   /// With its types, no functions, its constants as initialisers and, if asked, no 16-bit value.
@@ -57,6 +64,8 @@ class Calibrator {
   const precision::Calibration& calibration(const CalibrationRequest& request);
 
  private:
+  const graph::Graph& graph_of(const Model& model, bool in_fp32);
+  void fit_samples_to(const Model& pinned);
   bool runs_as_given();
   bool attempt(const std::function<void()>& run);
   std::string data_hash(const precision::NumberFormat& format);
@@ -69,11 +78,14 @@ class Calibrator {
   Model model_;
   Options options_;
   Reporter reporter_;
+  rewrite::Aim aim_;
   data::Places allowed_;
+  std::optional<Model> rewritten_;
+  rewrite::Changes changes_;
   fs::path ranges_folder_;
   bool folder_has_same_data_ = false;
   std::optional<Samples> samples_;
-  std::map<bool, graph::Graph> graphs_;
+  std::map<std::pair<const graph::Graph*, bool>, graph::Graph> graphs_;
   std::optional<precision::Statistics> statistics_;
   Reference reference_{[this] { return open_source(); }};
   bool has_reference_ = false;

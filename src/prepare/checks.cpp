@@ -30,12 +30,16 @@ void check_precision(const Recipe& recipe, const graph::OnnxModel* model) {
     require_choice("--precision-method", recipe.precision_method, {"graph", "builder"});
   const bool changes = (!recipe.precision.empty() && recipe.precision != "fp32") ||
                        !recipe.edits.layer_precisions.empty();
-  if (!changes && (!recipe.precision_method.empty() || recipe.convert_io ||
-                   recipe.calibration != CalibrationOptions{} || !recipe.check))
+  if (!changes && (!recipe.precision_method.empty() || recipe.convert_io))
     reject(
-        "--precision-method, --convert-io, --no-check and --calib apply with a --precision below "
-        "fp32; add "
-        "one, or leave them out");
+        "--precision-method and --convert-io apply with a --precision below fp32; add one, or "
+        "leave them out");
+  const bool asks_rewrite = !recipe.target.empty() || !holds(Names{"", "none"}, recipe.rewrite);
+  if (!changes && !asks_rewrite && (recipe.calibration != CalibrationOptions{} || !recipe.check))
+    reject(
+        "--no-check and --calib apply with a --precision below fp32, or with --rewrite; add one, "
+        "or "
+        "leave them out");
   if (recipe.precision == "best" &&
       (recipe.timing_only || !recipe.check || !recipe.edits.layer_precisions.empty()))
     reject(
@@ -66,6 +70,13 @@ void check_calibration(const CalibrationOptions& options) {
   require_writable(options.cache);
 }
 
+void check_rewrite(const Recipe& recipe) {
+  if (!recipe.rewrite.empty())
+    require_choice("--rewrite", recipe.rewrite, {"none", "repair", "all"});
+  if (recipe.rewrite == "none" && !recipe.target.empty())
+    reject("--target says what to repair for, and --rewrite none repairs nothing; keep one");
+}
+
 void check_recipe(const Options& options, const graph::OnnxModel* model) {
   const Recipe& recipe = options.recipe;
   if (options.images != ImageOptions{} && recipe.calibration.data.empty())
@@ -74,6 +85,7 @@ void check_recipe(const Options& options, const graph::OnnxModel* model) {
         "them out");
   if (options.labels != LabelOptions{})
     reject("options for labels apply to `eval`; leave them out");
+  check_rewrite(recipe);
   check_precision(recipe, model);
   const std::size_t profiles = std::max<std::size_t>(recipe.builder.profiles.size(), 1);
   if (const int used = options.load.profile;

@@ -15,4 +15,6 @@ void check_calibration(const CalibrationOptions& options);
 /// Rejects build options, for the engine that `label` names.
 void require_no_recipe(const Options& options, const std::string& label);
 
+void check_rewrite(const Recipe& recipe);
+
 }  // namespace trtdyno::prepare

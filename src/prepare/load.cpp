@@ -60,6 +60,7 @@ double load(EngineData& data, const Model& source, const runtime::LoadHints& hin
     data.signature = enrich(data.signature, model.manifest->inputs);
     data.origin.precision = model.manifest->precision;
     data.origin.recipe = model.manifest->options;
+    data.origin.rewrites = model.manifest->rewrites;
   }
   if (model.plan && !model.manifest) suspect_inputs(data);
   data.origin.precision.timing_only |=
@@ -91,7 +92,9 @@ void load_onnx(const std::shared_ptr<EngineData>& loaded, const Model& model,
   const Nanos start = now();
   const Lowered lowered = lowering.run();
   data.origin.precision = lowered.precision;
-  if (!lowered.precision.method.empty()) data.origin.recipe = runtime::options_of(options.recipe);
+  data.origin.rewrites = lowered.rewrites;
+  if (!lowered.precision.method.empty() || !options.recipe.rewrite.empty())
+    data.origin.recipe = runtime::options_of(options.recipe);
   load(data, lowered.model, {});
   if (data.backend->capabilities().gpu && needs_engine_check(lowering, lowered.precision))
     add_engine_check(data.origin.precision, detail::Access::wrap<Engine>(loaded), lowering,

@@ -2,6 +2,8 @@
 
 #include "core/fail.hpp"
 #include "core/hash.hpp"
+#include "core/names.hpp"
+#include "graph/values.hpp"
 #include "precision/calibration_file.hpp"
 #include "precision/equalise.hpp"
 #include "precision/fault_search.hpp"
@@ -46,19 +48,37 @@ precision::Plan keeping_in_fp32(precision::Plan plan, const Names& nodes) {
   return plan;
 }
 
-bool has_double_ports(const Signature& signature) {
-  return std::ranges::count(signature.inputs, DType::float64, &Port::dtype) +
-             std::ranges::count(signature.outputs, DType::float64, &Port::dtype) >
-         0;
+/// A pin holds for the nodes that stand for its own. One that then names nothing goes.
+std::map<std::string, DType> carry_pins(std::map<std::string, DType> pins, Calibrator& calibrator) {
+  const std::map<std::string, DType> given = pins;
+  const auto& origins = calibrator.changes().origins;
+  if (pins.empty() || origins.empty()) return pins;
+  const graph::OnnxModel& model = runtime::onnx_of(calibrator.rewritten());
+  Names known = model.node_names;
+  for (const auto& [id, use] : model.operators) known.push_back(id.type);
+  for (const auto& [pattern, dtype] : given) {
+    const auto fits = [&, &wanted = pattern](const std::string& name) {
+      return matches(wanted, name);
+    };
+    for (const std::string& node : model.node_names) {
+      if (!origins.contains(node) ||
+          !(fits(origins.at(node).node) || fits(origins.at(node).op_type)))
+        continue;
+      pins.try_emplace(node, dtype);
+      if (std::ranges::none_of(known, fits)) pins.erase(pattern);
+    }
+  }
+  return pins;
+}
+
+precision::Calibration invented_ranges(const graph::Graph& graph) {
+  precision::Calibration calibration;
+  for (const std::string& value : precision::values_to_calibrate(graph))
+    calibration.ranges[value] = precision::kInventedRange;
+  return calibration;
 }
 
 }  // namespace
-
-Lowering::Lowering(const Model& model, const Options& options,
-                   const std::optional<runtime::Capabilities>& can, const Reporter& reporter,
-                   Use use)
-    : Lowering(std::make_shared<Calibrator>(model, options, reporter), options, can, reporter,
-               use) {}
 
 Lowering::Lowering(std::shared_ptr<Calibrator> calibrator, const Options& options,
                    const std::optional<runtime::Capabilities>& can, Reporter reporter, Use use)
@@ -85,6 +105,12 @@ Lowering::Lowering(std::shared_ptr<Calibrator> calibrator, const Options& option
                  "the accuracy is a GPU's");
 }
 
+Recipe Lowering::rest() const {
+  Recipe rest = route_.rest;
+  rest.edits.layer_precisions = carry_pins(rest.edits.layer_precisions, *calibrator_);
+  return rest;
+}
+
 bool Lowering::rounds_on_cpu() const {
   return can_ && !can_->gpu && (use_ == Use::score || use_ == Use::judge);
 }
@@ -98,7 +124,9 @@ std::optional<Preprocessing> Lowering::preprocessing() const {
 }
 
 std::string Lowering::fingerprint() const {
-  if (route_.method.empty()) return "";
+  if (route_.method.empty())
+    return fmt::format("{} {}", use_ == Use::stand_in,
+                       calibrator_->aim().target ? cpu_runtime_version() : "");
   const CalibrationOptions& calibration = recipe_.calibration;
   // With data, a cache is only a record of what they give.
   const bool cache_decides = calibration.data.empty() && path_exists(calibration.cache);
@@ -112,11 +140,31 @@ PlannedGraph Lowering::plan() const {
   return route_.method == "graph" ? plan_for(route_.request) : PlannedGraph{};
 }
 
-PlannedGraph Lowering::plan_for(const precision::Request& request) const {
+void Lowering::refuse_int8_convolutions(const graph::Graph& graph,
+                                        const precision::Request& request) const {
+  const std::optional<rewrite::Target>& target = calibrator_->aim().target;
+  if (!target || !target->is_known() || target->has(rewrite::Feature::int8_convolutions) ||
+      request.quantised != precision::find_format(DType::int8))
+    return;
+  const std::set<std::string> sites = precision::quantised_nodes(
+      graph, precision::make_plan(graph, request, {}, invented_ranges(graph)));
+  for (const graph::Value& value : graph::list_values(graph)) {
+    if (value.op_type.starts_with("Conv") && sites.contains(value.name))
+      reject(
+          "{} builds no INT8 convolution, such as {}; use {} or later, another --precision, or "
+          "--layer-precision Conv:fp16",
+          target->title(), quote(value.node),
+          target->first_with(rewrite::Feature::int8_convolutions));
+  }
+}
+
+PlannedGraph Lowering::plan_for(precision::Request request) const {
   const graph::Graph& start =
-      calibrator_->graph(starts_from_fp32(runtime::onnx_of(calibrator_->model()), request));
+      calibrator_->graph(starts_from_fp32(runtime::onnx_of(calibrator_->rewritten()), request));
+  request.pins = carry_pins(request.pins, *calibrator_);
   precision::check_pins(start, request);
   const auto graph = std::make_shared<const graph::Graph>(precision::raise_for(start, request));
+  refuse_int8_convolutions(*graph, request);
   const precision::Statistics none;
   const precision::Statistics& statistics =
       request.half != nullptr ? calibrator_->statistics() : none;
@@ -125,25 +173,36 @@ PlannedGraph Lowering::plan_for(const precision::Request& request) const {
     calibration = calibrator_->calibration(
         {.format = request.quantised, .equalises = may_equalise(recipe_, *request.quantised)});
   } else if (recipe_.timing_only) {
-    for (const std::string& value : precision::values_to_calibrate(*graph))
-      calibration.ranges[value] = precision::kInventedRange;
+    calibration = invented_ranges(*graph);
   }
   return {graph, precision::make_plan(*graph, request, statistics, calibration), calibration.method,
           calibration.samples};
 }
 
-graph::Graph Lowering::finish(graph::Graph graph) const {
-  const graph::OnnxModel& source = runtime::onnx_of(calibrator_->model());
+graph::Graph Lowering::finish(graph::Graph graph, std::vector<Rewrite>& rewrites) const {
+  const graph::OnnxModel& source = runtime::onnx_of(calibrator_->rewritten());
   if (computes_in_double(source) && !recipe_.convert_io)
     graph = rewrite::with_port_types(std::move(graph), *source.graph);
-  return rewrite::finalise(std::move(graph), *source.graph);
+  graph = rewrite::finalise(std::move(graph), *source.graph);
+  const rewrite::Aim& aim = calibrator_->aim();
+  if (!aim.target) return graph;
+  // A new type or opset may be one that the target misreads.
+  rewrite::Evaluator evaluator = cpu_evaluator();
+  rewrite::Rewritten again = rewrite::rewrite(
+      graph, {.target = aim.target, .named = aim.named, .plugins = aim.plugins}, evaluator);
+  rewrite::Changes all{std::move(rewrites)};
+  all.add(again.changes);
+  rewrites = std::move(all.rewrites);
+  return std::move(again.graph);
 }
 
 Lowered Lowering::apply(const PlannedGraph& planned) const { return apply(planned, std::nullopt); }
 
 Lowered Lowering::apply(const PlannedGraph& planned,
                         const std::optional<OutputCheck>& check) const {
-  Lowered lowered{calibrator_->model(), {recipe_.precision, route_.method, recipe_.timing_only}};
+  Lowered lowered{calibrator_->rewritten(),
+                  {recipe_.precision, route_.method, recipe_.timing_only}};
+  lowered.rewrites = runtime::data_of(lowered.model).rewrites;
   lowered.precision.check = check;
   if (!planned.graph) return lowered;
   auto [graph, report] = precision::apply_plan(*planned.graph, planned.plan);
@@ -151,9 +210,10 @@ Lowered Lowering::apply(const PlannedGraph& planned,
   report.calibration_samples = planned.calibration_samples;
   lowered.precision.conversion = std::move(report);
   if (check) record_check(lowered.precision, *check);
+  graph = finish(std::move(graph), lowered.rewrites);
   lowered.model = runtime::model_of(runtime::with_provenance(
-      finish(std::move(graph)),
-      provenance_of(calibrator_->model(), lowered.precision, preprocessing())));
+      std::move(graph),
+      provenance_of(calibrator_->model(), lowered.precision, preprocessing(), lowered.rewrites)));
   if (planned.plan.quantised != nullptr)
     lowered.rescaled = precision::rescaled_values(*planned.graph, planned.plan.divisors);
   return lowered;
@@ -190,12 +250,6 @@ Model Lowering::for_backend(const Model& model) const {
   const NetworkEdits& edits = recipe_.edits;
   std::optional<graph::Graph> graph;
   const auto so_far = [&] { return graph ? std::move(*graph) : *onnx.graph; };
-  if (can_ && can_->builds_plans && use_ != Use::stand_in && onnx.types.contains(DType::float64)) {
-    if (has_double_ports(onnx.signature))
-      reporter_.warn("float64-narrowed",
-                     "TensorRT has no float64, so the engine's inputs and outputs are float32");
-    graph = rewrite::narrow_to_fp32(so_far());
-  }
   if (can_ && !can_->builds_plans && !(edits.mark_outputs.empty() && edits.exclude_outputs.empty()))
     graph = rewrite::choose_outputs(so_far(), edits.mark_outputs, edits.exclude_outputs);
   if (rounds_on_cpu() && onnx.has_half())
@@ -210,6 +264,14 @@ Lowered Lowering::run() const {
 }
 
 Lowered Lowering::convert() const {
+  if (precision::is_quantised(recipe_.precision) &&
+      runtime::onnx_of(calibrator_->model()).quantised() &&
+      !runtime::onnx_of(calibrator_->rewritten()).quantised())
+    reject(
+        "--precision {}: the model's own quantisation goes back to floating point; save that with "
+        "`trtdyno convert --rewrite repair`, and quantise the result",
+        recipe_.precision);
+  calibrator_->rewritten();
   if (uses_samples()) reporter_.progress({"converting"});
   PlannedGraph planned = plan();
   // What a weakly typed builder may do is planned as if the graph were rewritten so.

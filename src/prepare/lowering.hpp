@@ -15,6 +15,7 @@ struct Lowered {
   std::map<std::string, std::string> in_fp32;
   /// The values that no longer are what the source has under their names.
   Names rescaled;
+  std::vector<Rewrite> rewrites;
 };
 
 /// What the caller does with the result.
@@ -37,15 +38,12 @@ struct PlannedGraph {
 /// The model's way, up to the builder: passes, statistics, a plan, and applying it.
 class Lowering {
  public:
-  /// Both reject what cannot work, and do nothing slow.
-  Lowering(const Model& model, const Options& options,
-           const std::optional<runtime::Capabilities>& can, const Reporter& reporter, Use use);
-  /// For one of several precisions of the calibrator's model.
+  /// Rejects what cannot work, and does nothing slow. One calibrator serves several precisions.
   Lowering(std::shared_ptr<Calibrator> calibrator, const Options& options,
            const std::optional<runtime::Capabilities>& can, Reporter reporter, Use use);
 
   /// The recipe for the backend.
-  const Recipe& rest() const { return route_.rest; }
+  Recipe rest() const;
   std::optional<Preprocessing> preprocessing() const;
   /// All that the result depends on besides the model and the recipe.
   std::string fingerprint() const;
@@ -70,8 +68,9 @@ class Lowering {
     return route_.method == "graph" || route_.calibrates || route_.builder_half != nullptr;
   }
   bool rounds_on_cpu() const;
-  PlannedGraph plan_for(const precision::Request& request) const;
-  graph::Graph finish(graph::Graph graph) const;
+  PlannedGraph plan_for(precision::Request request) const;
+  void refuse_int8_convolutions(const graph::Graph& graph, const precision::Request& request) const;
+  graph::Graph finish(graph::Graph graph, std::vector<Rewrite>& rewrites) const;
   OutputCheck check_and_mend(PlannedGraph& planned) const;
   Lowered apply(const PlannedGraph& planned, const std::optional<OutputCheck>& check) const;
   Model for_backend(const Model& model) const;

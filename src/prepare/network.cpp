@@ -1,6 +1,7 @@
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "prepare/build_plan.hpp"
+#include "prepare/free_batch.hpp"
 #include "prepare/network_builder.hpp"
 #include "runtime/file_uses.hpp"
 #include "trtdyno/build.hpp"
@@ -15,8 +16,9 @@ Model build(const Model& model, const Options& options) {
   return prepare::build_only(model, options, Reporter(options.observer)).plan;
 }
 
-Network Network::parse(const Model& model, const Options& options) {
+Network Network::parse(const Model& given, const Options& options) {
   const Reporter reporter(options.observer);
+  const Model model = prepare::with_batch_freed(given, options, reporter);
   if (options.recipe.precision == "best")
     reject("--precision best builds several networks; name one precision");
   const auto backend = prepare::open_builder(&model, options, reporter);

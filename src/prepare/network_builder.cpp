@@ -8,6 +8,14 @@
 #include "prepare/outcome.hpp"
 
 namespace trtdyno::prepare {
+namespace {
+
+/// It would be said again of another build, as a complaint about a timing cache would not.
+bool is_about_model(const Diagnostic& said) {
+  return said.code == "backend-warning" && !contains(lowercase(said.text), "cache");
+}
+
+}  // namespace
 
 NetworkBuilder::NetworkBuilder(std::shared_ptr<runtime::Backend> backend,
                                std::optional<Model> source, Options options, Reporter reporter,
@@ -21,7 +29,9 @@ NetworkBuilder::NetworkBuilder(std::shared_ptr<runtime::Backend> backend,
     lowered_ = lowering->run();
     rest_ = lowering->rest();
     precision_ = lowered_->precision;
-    if (source_) provenance_ = provenance_of(*source_, precision_, lowering->preprocessing());
+    if (source_)
+      provenance_ =
+          provenance_of(*source_, precision_, lowering->preprocessing(), lowered_->rewrites);
   } else {
     const PrecisionRoute route = route_precision(options_, nullptr, backend_->capabilities());
     rest_ = route.rest;
@@ -87,7 +97,10 @@ runtime::Manifest NetworkBuilder::manifest_for(const Bytes& plan,
       .precision = precision_,
       .options = runtime::options_of(recipe),
       .inputs = signature.inputs,
-      .provenance = provenance_};
+      .provenance = provenance_,
+      .rewrites = lowered_ ? lowered_->rewrites : std::vector<Rewrite>()};
+  std::ranges::copy_if(reporter_.diagnostics(), std::back_inserter(manifest.warnings),
+                       is_about_model);
   for (const auto& [name, value] : later_edits_) {
     std::string& listed = manifest.options[name];
     listed += (listed.empty() ? "" : ",") + value;

@@ -14,12 +14,15 @@ Result result_of(const Model& source, const Recipe& recipe, const Precision& pre
           .name = name,
           .model = data.identity(),
           .precision = precision,
-          .recipe = runtime::options_of(recipe)};
+          .recipe = runtime::options_of(recipe),
+          .rewrites = data.rewrites};
 }
 
 runtime::Provenance provenance_of(const Model& source, const Precision& precision,
-                                  const std::optional<Preprocessing>& used) {
+                                  const std::optional<Preprocessing>& used,
+                                  const std::vector<Rewrite>& rewrites) {
   runtime::Provenance made = runtime::provenance_from(runtime::data_of(source), used);
+  for (const Rewrite& rewrite : rewrites) made.passes.push_back("rewrite " + rewrite.name);
   if (precision.method.empty()) return made;
   made.passes.push_back("precision " +
                         (precision.requested.empty() ? "pins" : precision.requested));

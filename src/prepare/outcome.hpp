@@ -13,7 +13,8 @@ namespace trtdyno::prepare {
 Result result_of(const Model& source, const Recipe& recipe, const Precision& precision);
 
 runtime::Provenance provenance_of(const Model& source, const Precision& precision,
-                                  const std::optional<Preprocessing>& used);
+                                  const std::optional<Preprocessing>& used,
+                                  const std::vector<Rewrite>& rewrites = {});
 
 void record_check(Precision& precision, const OutputCheck& check);
 

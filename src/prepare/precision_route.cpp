@@ -111,6 +111,9 @@ PrecisionRoute route_precision(const Options& options, const graph::OnnxModel* m
   PrecisionRoute route{.calibrates = quantises && !recipe.timing_only, .rest = recipe};
   route.rest.precision_method.clear();
   route.rest.check = true;
+  route.rest.rewrite.clear();
+  if (!can) route.rest.target.clear();
+  if (!recipe.rewrite.empty() || !recipe.target.empty()) route.rest.calibration = {};
   if (can && !can->builds_plans)
     route.rest.edits.mark_outputs = route.rest.edits.exclude_outputs = {};
   if ((recipe.precision.empty() || recipe.precision == "fp32") &&

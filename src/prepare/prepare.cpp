@@ -2,14 +2,17 @@
 
 #include "backends/selection.hpp"
 #include "core/fail.hpp"
+#include "prepare/aim.hpp"
 #include "prepare/best.hpp"
 #include "prepare/build_plan.hpp"
 #include "prepare/checks.hpp"
 #include "prepare/feeding.hpp"
+#include "prepare/free_batch.hpp"
 #include "prepare/input_planning.hpp"
 #include "prepare/load.hpp"
 #include "prepare/outcome.hpp"
 #include "prepare/real_inputs.hpp"
+#include "prepare/rewrite_check.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -52,12 +55,16 @@ Prepared prepare_onnx(const Model& model, const graph::OnnxModel& onnx, Options 
   const bool builds_plans = data->backend->capabilities().builds_plans;
   if (builds_plans && intent.profile && options.recipe.builder.profiles.empty())
     options.recipe.builder.profiles = {*intent.profile};
-  const auto calibrator =
-      std::make_shared<Calibrator>(model, without_blanks(options, intent.blank_inputs), reporter);
+  if (builds_plans && !inputs) inputs = plan_inputs(onnx.signature, options, reporter);
+  const std::vector<Profile> profiles =
+      builds_plans ? plan_inputs(onnx.signature, options, Reporter()).profiles()
+                   : std::vector<Profile>();
+  auto calibrator =
+      std::make_shared<Calibrator>(model, without_blanks(options, intent.blank_inputs), reporter,
+                                   aim_for(model, options, *data->backend, profiles));
   const bool best = options.recipe.precision == "best";
   if (best) options = choose_best(calibrator, options, reporter);
   const Lowering lowering = lower_for(*data->backend, calibrator, options, reporter, intent.use);
-  if (builds_plans && !inputs) inputs = plan_inputs(onnx.signature, options, reporter);
   load_onnx(data, model, options, lowering, inputs ? &*inputs : nullptr);
 
   if (const Signature merged = reconcile(onnx.signature, data->signature);
@@ -106,13 +113,15 @@ TensorMap Prepared::make_inputs(std::size_t iteration) const {
   return inputs ? inputs->make(data_of(engine).signature.inputs, iteration) : TensorMap{};
 }
 
-Prepared prepare(const Model& model, const Options& options, const Intent& intent,
+Prepared prepare(const Model& given, const Options& options, const Intent& intent,
                  const Reporter& reporter) {
+  const Model model = with_batch_freed(given, options, reporter);
   const runtime::ModelData& data = runtime::data_of(model);
   Prepared prepared = data.onnx ? prepare_onnx(model, *data.onnx, options, intent, reporter)
                                 : prepare_plan(model, options, intent, reporter);
   const Result& origin = data_of(prepared.engine).origin;
   if (intent.use == Use::deliver && data.onnx) require_no_mismatch(origin, reporter);
+  warn_of_rewrites(origin.rewrites, reporter);
   if (intent.use != Use::judge) warn_of_precision(origin.precision, reporter);
   return prepared;
 }

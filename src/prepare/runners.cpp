@@ -153,4 +153,22 @@ std::string cpu_runtime_version() {
   }
 }
 
+rewrite::Evaluator cpu_evaluator() {
+  return rewrite::Evaluator(
+      [backend = std::shared_ptr<runtime::Backend>()](graph::Graph graph) mutable {
+        if (!backend)
+          backend = backends::open_backend({.backend = {.name = "ort-cpu", .threads = 1}},
+                                           backends::Purpose::run, nullptr, Reporter());
+        const Model model = runtime::model_of(std::move(graph));
+        return [backend, engine = backend->load(runtime::data_of(model), {.one_of_many = true})](
+                   const TensorMap& inputs) {
+          const auto session = engine->open({});
+          session->set_inputs(inputs);
+          session->submit();
+          session->collect();
+          return session->outputs();
+        };
+      });
+}
+
 }  // namespace trtdyno::prepare

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/graph.hpp"
+#include "rewrite/evaluator.hpp"
 #include "tasks/task.hpp"
 #include "trtdyno/engine.hpp"
 #include "trtdyno/error.hpp"
@@ -29,5 +30,8 @@ tasks::Runner cpu_runner(const graph::Graph& graph, const Names& exposed, const 
 
 /// Of the runtime that those use; empty if there is none.
 std::string cpu_runtime_version();
+
+/// Computes nodes with that runtime, which it starts when it first needs it.
+rewrite::Evaluator cpu_evaluator();
 
 }  // namespace trtdyno::prepare

@@ -92,4 +92,11 @@ void warn_of_results(const std::vector<Result>& results, const Reporter& reporte
   }
 }
 
+std::string describe_rewrites(const std::vector<Rewrite>& rewrites) {
+  Names parts;
+  for (const auto& [name, count, exact] : rewrites)
+    parts.push_back(fmt::format("{} {}{}", printable(name), count, exact ? "" : " (not exact)"));
+  return join(parts);
+}
+
 }  // namespace trtdyno::report

@@ -15,4 +15,7 @@ Table kept_table(const std::vector<KeptNode>& kept);
 /// Of a limit that none meets, and of INT8 that is slower than its FP16 twin.
 void warn_of_results(const std::vector<Result>& results, const Reporter& reporter);
 
+/// "norms 25, symmetric-qdq 3 (not exact)".
+std::string describe_rewrites(const std::vector<Rewrite>& rewrites);
+
 }  // namespace trtdyno::report

@@ -135,6 +135,7 @@ Table summary_table(const Result& result) {
   if (result.mode) table.add({"mode", describe_mode(result)});
   if (result.conditions) table.add({"device", describe_conditions(*result.conditions)});
   if (!result.recipe.empty()) table.add({"built with", runtime::spell_options(result.recipe)});
+  if (!result.rewrites.empty()) table.add({"rewritten", describe_rewrites(result.rewrites)});
   add_precision(table, result.precision);
   add_tensors(table, "inputs", result.inputs);
   if (result.input_sets)

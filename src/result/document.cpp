@@ -6,6 +6,7 @@
 #include "core/reporter.hpp"
 #include "core/system.hpp"
 #include "result/accuracy_json.hpp"
+#include "result/fields.hpp"
 #include "result/precision_json.hpp"
 #include "result/reading.hpp"
 
@@ -112,6 +113,7 @@ Json encode(const LayerTime& layer) {
 
 void add_measurements(const Result& result, Json& json) {
   if (!result.outputs.empty()) json["outputs"] = result.outputs;
+  if (!result.rewrites.empty()) json["rewrites"] = FieldWriter().write(result.rewrites);
   if (result.input_sets) json["input_sets"] = *result.input_sets;
   if (result.mode) json["mode"] = encode(*result.mode);
   if (result.warmup_count) json["warmup_count"] = *result.warmup_count;

@@ -3,7 +3,8 @@
 #include "core/fail.hpp"
 #include "core/memory.hpp"
 #include "graph/traversal.hpp"
-#include "rewrite/replacement.hpp"
+#include "rewrite/attributes.hpp"
+#include "rewrite/passes.hpp"
 
 namespace trtdyno::rewrite {
 namespace {

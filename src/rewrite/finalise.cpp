@@ -2,7 +2,8 @@
 #include "core/fail.hpp"
 #include "graph/traversal.hpp"
 #include "graph/validity.hpp"
-#include "rewrite/replacement.hpp"
+#include "rewrite/attributes.hpp"
+#include "rewrite/passes.hpp"
 
 namespace trtdyno::rewrite {
 namespace {

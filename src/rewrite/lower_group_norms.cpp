@@ -1,13 +1,14 @@
 
 #include "graph/traversal.hpp"
-#include "rewrite/replacement.hpp"
+#include "rewrite/passes.hpp"
+#include "rewrite/rewriter.hpp"
 
 namespace trtdyno::rewrite {
 
 Graph lower_old_group_norms(Graph graph) {
   constexpr int kScalesEachChannel = 21;
   if (graph::opset_of(graph.proto()) >= kScalesEachChannel) return graph;
-  replace_nodes(graph, [](const Node& node, Replacement& next) {
+  replace_nodes(graph, [](const Node& node, Rewriter& next) {
     if (!is_op(&node, {"GroupNormalization"}) || node.input_size() != 3) return;
     const Shape by_group{0, int_attribute(node, "num_groups", 1), -1};
     Attributes epsilon;

@@ -4,12 +4,13 @@
 
 #include "core/cast.hpp"
 #include "graph/traversal.hpp"
+#include "rewrite/passes.hpp"
 
 namespace trtdyno::rewrite {
 namespace {
 
 /// Up to opset 12, it takes the largest of all the axes from `axis` on.
-void flatten_hardmax(const Node& node, Replacement& next) {
+void flatten_hardmax(const Node& node, Rewriter& next) {
   const std::int64_t axis = int_attribute(node, "axis", 1);
   const std::string rows = next.add("Flatten", {node.input(0)}, {attribute("axis", axis)});
   const std::string marked = next.add("Hardmax", {rows}, {attribute("axis", 1)});
@@ -17,7 +18,7 @@ void flatten_hardmax(const Node& node, Replacement& next) {
 }
 
 /// Up to opset 6, the second operand lines up with the first from `axis` on.
-void align_operand(const Node& node, std::int64_t axis, Replacement& next) {
+void align_operand(const Node& node, std::int64_t axis, Rewriter& next) {
   const std::optional<Shape> whole = next.shape_of(node.input(0));
   const std::optional<Shape> part = next.shape_of(node.input(1));
   if (!whole || !part)
@@ -29,9 +30,10 @@ void align_operand(const Node& node, std::int64_t axis, Replacement& next) {
   const std::string aligned =
       added.empty() ? node.input(1)
                     : next.add("Unsqueeze", {node.input(1)}, {attribute("axes", added)});
-  Node& kept = next.keep();
+  Node kept = node;
   kept.set_input(1, aligned);
   graph::remove_attribute(kept, "axis");
+  next.put(std::move(kept));
 }
 
 /// ONNX Runtime, which defined it, rounds up along an axis that shrinks.
@@ -48,7 +50,7 @@ bool only_shrinks(const Node& resize, const Graph& graph, const graph::GraphInde
 
 void spell_out_old_operators(Graph& graph, int opset) {
   const std::int64_t from = graph::opset_of(graph.proto());
-  replace_nodes(graph, [&](const Node& node, Replacement& next) {
+  replace_nodes(graph, [&](const Node& node, Rewriter& next) {
     if (is_op(&node, {"Hardmax"}) && from < 13 && opset >= 13) flatten_hardmax(node, next);
     if (from >= 7 || node.input_size() != 2) return;
     if (int_attribute(node, "broadcast", 0) != 0 && find_attribute(node, "axis") != nullptr)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rewrite/replacement.hpp"
+#include "rewrite/rewriter.hpp"
 
 namespace trtdyno::rewrite {
 

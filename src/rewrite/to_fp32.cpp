@@ -1,6 +1,7 @@
 
 #include "graph/traversal.hpp"
-#include "rewrite/replacement.hpp"
+#include "rewrite/attributes.hpp"
+#include "rewrite/passes.hpp"
 
 namespace trtdyno::rewrite {
 namespace {

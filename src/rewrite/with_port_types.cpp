@@ -1,7 +1,8 @@
 #include <map>
 
 #include "graph/scopes.hpp"
-#include "rewrite/replacement.hpp"
+#include "rewrite/attributes.hpp"
+#include "rewrite/passes.hpp"
 
 namespace trtdyno::rewrite {
 namespace {

@@ -57,6 +57,8 @@ struct Capabilities {
   int loads_to_time = 1;
   /// How far the medians of separate processes lie apart beyond that, as a share.
   double error_between_processes = 0;
+  /// The release whose parser it has, as `--target` names it. Empty for one that needs no repair.
+  std::string target;
 };
 
 /// What else a backend knows when it loads a plan.
@@ -84,6 +86,7 @@ class Backend {
 
   /// All that a plan depends on besides its model and recipe: versions, the GPU, plugins.
   virtual std::string fingerprint(const Recipe& recipe) const;
+  virtual bool has_plugin(const std::string& /*name*/) const { return false; }
   /// Parses `model`, or starts an empty network if it is null. Applies no edits.
   virtual std::unique_ptr<Network> create_network(const graph::OnnxModel* model,
                                                   const Recipe& recipe);

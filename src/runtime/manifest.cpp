@@ -5,6 +5,7 @@
 #include "core/redact.hpp"
 #include "core/stored_format.hpp"
 #include "core/system.hpp"
+#include "result/fields.hpp"
 #include "result/precision_json.hpp"
 #include "result/reading.hpp"
 
@@ -51,6 +52,10 @@ Manifest decode(const Json& json) {
   for (const Json& input : json.at("inputs")) manifest.inputs.push_back(decode_input(input));
   if (const Json own = json.value("provenance", Json()); !own.is_null())
     manifest.provenance = decode_provenance(own);
+  manifest.rewrites =
+      FieldReader().read<std::vector<Rewrite>>(json.value("rewrites", Json::array()));
+  manifest.warnings =
+      FieldReader().read<std::vector<Diagnostic>>(json.value("warnings", Json::array()));
   return manifest;
 }
 
@@ -76,6 +81,8 @@ std::string encode_manifest(const Manifest& manifest) {
       {"plugins", manifest.plugins},
       {"inputs", inputs},
       {"provenance", manifest.provenance ? encode(*manifest.provenance) : Json()},
+      {"rewrites", FieldWriter().write(manifest.rewrites)},
+      {"warnings", FieldWriter().write(manifest.warnings)},
   }));
 }
 

@@ -26,6 +26,9 @@ struct Manifest {
   /// Only their names, dimension names and uses.
   std::vector<Port> inputs;
   std::optional<Provenance> provenance;
+  std::vector<Rewrite> rewrites;
+  /// What the parser and the builder warned of.
+  std::vector<Diagnostic> warnings;
 };
 
 std::string encode_manifest(const Manifest& manifest);

@@ -101,6 +101,7 @@ std::string prefix_for(const ModelData& model, const SaveOptions& options) {
 std::string ModelData::label() const { return path.empty() ? "the model" : quote(path.string()); }
 
 ModelIdentity ModelData::identity() const {
+  if (stands_for) return stands_for->identity();
   std::call_once(hashed_, [&] {
     hash_ = hash_of([&](const ByteSink& sink) {
       sink(content().view());
@@ -140,12 +141,24 @@ bool ModelData::is_at_path() const {
 }
 
 void ModelData::require_weights_unchanged() const {
+  if (stands_for) stands_for->require_weights_unchanged();
   if (onnx) std::ranges::for_each(onnx->weight_files, &StampedFile::require_unchanged);
 }
 
 Model runtime::model_of(graph::Graph graph) {
   auto model = std::make_shared<ModelData>();
   model->onnx = graph::describe(std::move(graph));
+  return detail::Access::wrap<Model>(model);
+}
+
+Model runtime::model_for(const Model& source, graph::Graph graph,
+                         const std::vector<Rewrite>& rewrites) {
+  auto model = std::make_shared<ModelData>();
+  model->stands_for = detail::Access::share(source);
+  model->path = model->stands_for->path;
+  model->onnx = graph::describe(std::move(graph));
+  model->rewrites = model->stands_for->rewrites;
+  model->rewrites.insert(model->rewrites.end(), rewrites.begin(), rewrites.end());
   return detail::Access::wrap<Model>(model);
 }
 

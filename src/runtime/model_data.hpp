@@ -27,6 +27,9 @@ struct ModelData {
   /// Why a manifest that lies beside the plan was not taken.
   std::string manifest_problem;
   std::string ultralytics_metadata;
+  /// The user's model, if this one was rewritten from it and goes by its path and its hash.
+  std::shared_ptr<const ModelData> stands_for;
+  std::vector<Rewrite> rewrites;
 
   const graph::OnnxModel* onnx_or_null() const { return onnx ? &*onnx : nullptr; }
   /// What an ONNX model's metadata or an engine's manifest record.
@@ -62,6 +65,10 @@ struct Access {
   static const auto& data(const Handle& handle) {
     return *handle.data_;
   }
+  template <class Handle>
+  static auto share(const Handle& handle) {
+    return handle.data_;
+  }
   template <class Handle, class Data>
   static Handle wrap(std::shared_ptr<Data> data) {
     return Handle(std::move(data));
@@ -90,6 +97,9 @@ void require_real_ranges(const ModelData& model);
 
 /// An ONNX model that a pass made. It has no path.
 Model model_of(graph::Graph graph);
+
+/// The same, standing for `source`, with these rewrites after its own.
+Model model_for(const Model& source, graph::Graph graph, const std::vector<Rewrite>& rewrites);
 
 /// A plan that a backend just gave.
 Model model_of_plan(Bytes plan, std::optional<Manifest> manifest);

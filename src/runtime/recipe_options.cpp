@@ -23,7 +23,7 @@ std::vector<RecipeOption> precision_rows() {
        text(&CalibrationOptions::cache)},
       {"timing-only", "", "Allow INT8 or FP8 with invented ranges, whose outputs are meaningless",
        flag(&Recipe::timing_only)},
-      {"no-check", "", "Deliver a lower precision without comparing its outputs",
+      {"no-check", "", "Deliver a converted or rewritten model without comparing its outputs",
        flag(&Recipe::check)},
   };
 }
@@ -110,6 +110,13 @@ std::vector<RecipeOption> callback_rows() {
 const std::map<RecipePart, std::vector<RecipeOption>>& recipe_options() {
   static const std::map<RecipePart, std::vector<RecipeOption>> parts{
       {RecipePart::precision, precision_rows()},
+      {RecipePart::rewrite,
+       {{"rewrite", "LEVEL",
+         "none, repair (default: what this TensorRT would refuse or misread) or all (simplify too)",
+         members::text(&Recipe::rewrite)}}},
+      {RecipePart::target,
+       {{"target", "RELEASE", "Repair for this, such as tensorrt-8.5 or tensorrt-rtx-1.6",
+         members::text(&Recipe::target)}}},
       {RecipePart::calibration, calibration_rows()},
       {RecipePart::network, network_rows()},
       {RecipePart::builder, builder_rows()},

@@ -26,7 +26,7 @@ struct RecipeOption {
 };
 
 /// The parts of `--help`. Only code can give a callback.
-enum class RecipePart { precision, calibration, network, builder, callbacks };
+enum class RecipePart { precision, rewrite, target, calibration, network, builder, callbacks };
 
 /// Each member of a Recipe is declared here, once. The command line, Python's keywords, results,
 /// manifests, the engine cache's key and the refusal of options all come from this.

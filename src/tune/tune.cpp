@@ -3,9 +3,12 @@
 #include "core/atomic_file.hpp"
 #include "core/file_lock.hpp"
 #include "core/names.hpp"
+#include "core/text_file.hpp"
 #include "operations/find_preprocessing.hpp"
+#include "prepare/aim.hpp"
 #include "prepare/checks.hpp"
 #include "prepare/feeding.hpp"
+#include "prepare/free_batch.hpp"
 #include "prepare/outcome.hpp"
 #include "report/html/page.hpp"
 #include "report/overview.hpp"
@@ -14,6 +17,7 @@
 #include "tune/journal.hpp"
 #include "tune/output_files.hpp"
 #include "tune/scheduler.hpp"
+#include "tune/simplified.hpp"
 #include "tune/trials.hpp"
 
 namespace trtdyno {
@@ -22,6 +26,7 @@ namespace {
 using namespace std::chrono_literals;
 using namespace tuning;
 
+constexpr const char* kSimplified = "rewrite";
 constexpr const char* kJournal = "journal.json";
 constexpr std::array kOutputs{"best.onnx", "best.engine", "tune.json", "front.csv", "report.html"};
 constexpr Nanos kEnergyMeasurement = 4s;
@@ -43,6 +48,8 @@ void check_model(const Model& model, const Options& options) {
     reject("tuning starts from FP32, and {} is {}; give the ONNX model in FP32", data.label(),
            data.onnx ? "in a lower precision" : "an engine");
   Recipe chosen = options.recipe;
+  prepare::check_rewrite(chosen);
+  chosen.rewrite.clear();
   chosen.parse = {};
   chosen.builder = {.on_config = chosen.builder.on_config};
   chosen.calibration = {.cache = chosen.calibration.cache};
@@ -85,7 +92,9 @@ class Tuner {
         lock_(folder_ / "journal.lock", reporter_),
         data_(model, options, tune, reporter_),
         workers_(options, data_.inputs(), data_.shape_ranges(), tune, reporter_),
-        maker_(model, for_conversion(), workers_.features(), data_.calibration_places(), reporter_),
+        aim_(choose_aim()),
+        maker_(model, for_conversion(), workers_.features(), aim_, data_.calibration_places(),
+               reporter_),
         journal_(open_journal(folder_ / kJournal, conditions())),
         search_(maker_.space(), data_.budget(), options.inputs.seed) {
     start_ -= to_nanos(Seconds(journal_.spent_s));
@@ -118,6 +127,24 @@ class Tuner {
     return prepare::without_data_options(own);
   }
 
+  /// A search that resumes keeps the graph that it began with.
+  rewrite::Aim choose_aim() {
+    rewrite::Aim aim = prepare::aim_for(options_, workers_.features().capabilities);
+    for (const auto& [name, shape] : data_.inputs().shapes)
+      aim.shapes[name] = {shape, shape, shape};
+    const Signature& signature = runtime::onnx_of(model_).signature;
+    std::vector<Profile> profiles = options_.recipe.builder.profiles;
+    profiles.insert(profiles.end(), {aim.shapes, data_.shape_ranges()});
+    aim.shapes = prepare::enclosing_shapes(signature, profiles);
+    if (!options_.recipe.rewrite.empty()) return aim;
+    const fs::path path = folder_ / kJournal;
+    aim.simplifies = path_exists(path)
+                         ? decode_journal(read_text_bytes(path).text(), quote(path.string()))
+                               .conditions.contains(kSimplified)
+                         : simplifying_pays(model_, for_conversion(), aim, workers_, reporter_);
+    return aim;
+  }
+
   void refuse_builder_options() const {
     const auto given =
         runtime::options_of({.parse = options_.recipe.parse, .builder = options_.recipe.builder});
@@ -133,18 +160,21 @@ class Tuner {
     Names shapes;
     for (const auto& [name, shape] : data_.inputs().shapes)
       shapes.push_back(name + ":" + format_shape(shape));
-    return {{"model", runtime::data_of(model_).identity().hash},
-            {"data or their preprocessing", data_.hash()},
-            {"calibration data",
-             options_.recipe.calibration.data.empty() ? "" : maker_.calibration_hash()},
-            {"backend",
-             fmt::format("{} {} {}", backend.name, backend.version, backend.threads.value_or(0))},
-            {"GPU or CPU",
-             fmt::format("{} {}", backend.device, options_.backend.dla_core.value_or(-1))},
-            {"shapes", join(shapes)},
-            {"build options", runtime::spell_options(runtime::options_of(recipe))},
-            {"budget or the objective",
-             fmt::format("{} {} {}", data_.metric_name(), data_.budget(), tune_.objective)}};
+    std::map<std::string, std::string> all{
+        {"model", runtime::data_of(model_).identity().hash},
+        {"data or their preprocessing", data_.hash()},
+        {"calibration data",
+         options_.recipe.calibration.data.empty() ? "" : maker_.calibration_hash()},
+        {"backend",
+         fmt::format("{} {} {}", backend.name, backend.version, backend.threads.value_or(0))},
+        {"GPU or CPU",
+         fmt::format("{} {}", backend.device, options_.backend.dla_core.value_or(-1))},
+        {"shapes", join(shapes)},
+        {"build options", runtime::spell_options(runtime::options_of(recipe))},
+        {"budget or the objective",
+         fmt::format("{} {} {}", data_.metric_name(), data_.budget(), tune_.objective)}};
+    if (aim_.simplifies) all[kSimplified] = "all";
+    return all;
   }
 
   void search(const std::vector<Attempt>& failed) {
@@ -210,13 +240,15 @@ class Tuner {
     if (Seconds(tuning.wall_s) > 1.1 * tune_.time_budget)
       reporter_.warn("time-budget-too-short",
                      "the time budget was too short for the plain variants and their confirmation");
+    for (Result& result : confirmed.report.results)
+      result.rewrites = confirmed.winner.converted.rewrites;
     reporter_.add_to(*std::ranges::find(confirmed.report.results, tuning.winner, &Result::id));
   }
 
   void save(const Confirmed& confirmed) const {
     const ConvertedVariant& winner = confirmed.winner.converted;
     runtime::Provenance provenance =
-        prepare::provenance_of(model_, winner.precision, data_.preprocessing());
+        prepare::provenance_of(model_, winner.precision, data_.preprocessing(), winner.rewrites);
     provenance.passes.emplace_back("tune");
     provenance.verdict = "within budget";
     runtime::model_of(runtime::with_provenance(*runtime::onnx_of(winner.model).graph, provenance))
@@ -244,6 +276,7 @@ class Tuner {
   FileLock lock_;
   TuningData data_;
   Workers workers_;
+  rewrite::Aim aim_;
   VariantMaker maker_;
   Journal journal_;
   Search search_;
@@ -257,10 +290,11 @@ Report tune(const Model& model, const fs::path& folder, const Options& options,
   check_budget(tune_options);
   check_model(model, options);
   check_files(folder, model, options, tune_options);
-  const Options found = operations::with_preprocessing_found(model, options, tune_options.data,
+  const Model freed = prepare::with_batch_freed(model, options, Reporter(options.observer));
+  const Options found = operations::with_preprocessing_found(freed, options, tune_options.data,
                                                              Reporter(options.observer));
   prepare_folder(folder);
-  return Tuner(model, folder, found, tune_options).run();
+  return Tuner(freed, folder, found, tune_options).run();
 }
 
 }  // namespace trtdyno

@@ -23,12 +23,13 @@ double sensitivity_of(const precision::Block& block, const precision::Statistics
 }  // namespace
 
 VariantMaker::VariantMaker(const Model& model, Options options, const worker::Payload& backend,
-                           const data::Places& calibration_places, Reporter reporter)
+                           rewrite::Aim aim, const data::Places& calibration_places,
+                           Reporter reporter)
     : options_(std::move(options)),
       can_(backend.capabilities),
       reporter_(std::move(reporter)),
-      calibrator_(
-          std::make_shared<prepare::Calibrator>(model, options_, reporter_, calibration_places)),
+      calibrator_(std::make_shared<prepare::Calibrator>(model, options_, reporter_, std::move(aim),
+                                                        calibration_places)),
       blocks_(precision::find_blocks(calibrator_->graph())) {
   calibrator_->samples();
   if (blocks_.empty())
@@ -43,13 +44,24 @@ VariantMaker::VariantMaker(const Model& model, Options options, const worker::Pa
     reporter_.note("no-calibration-data", "INT8 and FP8 are tried only with --calib");
   } else {
     for (const precision::NumberFormat& format : precision::number_formats()) {
-      if (format.is_quantised() && prepare::offers(can_, format))
+      if (format.is_quantised() && prepare::offers(can_, format) && builds(format))
         space_.narrow_types.emplace_back(format.name);
     }
   }
   space_.has_thorough =
       backend.has_optimization_level && !options_.recipe.builder.optimization_level;
   if (space_.plain_names().size() == 1) reject("on a CPU only INT8 can beat FP32; give --calib");
+}
+
+bool VariantMaker::builds(const precision::NumberFormat& format) const {
+  const std::optional<rewrite::Target>& target = calibrator_->aim().target;
+  if (format.dtype != DType::int8 || !target || target->has(rewrite::Feature::int8_convolutions) ||
+      !runtime::onnx_of(model()).uses("Conv"))
+    return true;
+  reporter_.warn("precision-passed-over", "passing over {precision}: {cause}",
+                 fmt::arg("precision", "int8"),
+                 fmt::arg("cause", target->title() + " builds no INT8 convolution"));
+  return false;
 }
 
 std::string VariantMaker::calibration_hash() const {
@@ -119,7 +131,8 @@ ConvertedVariant VariantMaker::make(const Variant& variant) const {
   prepare::PlannedGraph planned = plain.planned;
   if (variant != space_.plain(precision)) edit(planned.plan, variant);
   const prepare::Lowered lowered = plain.lowering.apply(planned);
-  ConvertedVariant made{lowered.model, plain.lowering.rest(), lowered.precision};
+  ConvertedVariant made{lowered.model, plain.lowering.rest(), lowered.precision, lowered.rewrites};
+  if (options_.recipe.rewrite == "none") made.recipe.rewrite = "none";
   if (variant.thorough) made.recipe.builder.optimization_level = kThoroughLevel;
   return made;
 }

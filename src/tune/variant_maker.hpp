@@ -13,6 +13,7 @@ struct ConvertedVariant {
   /// What is left for the builder.
   Recipe recipe;
   Precision precision;
+  std::vector<Rewrite> rewrites;
 };
 
 /// Makes a model's variants, each by editing the plan of a plain conversion.
@@ -20,7 +21,7 @@ class VariantMaker {
  public:
   /// Rejects what cannot be tuned, and does nothing slow.
   VariantMaker(const Model& model, Options options, const worker::Payload& backend,
-               const data::Places& calibration_places, Reporter reporter);
+               rewrite::Aim aim, const data::Places& calibration_places, Reporter reporter);
   std::string calibration_hash() const;
 
   /// Calibrates, unless an earlier run left its ranges in `folder`, and plans the plain variants.
@@ -41,6 +42,7 @@ class VariantMaker {
     prepare::PlannedGraph planned;
   };
 
+  bool builds(const precision::NumberFormat& format) const;
   Plain plan_plain(const std::string& precision) const;
   /// Returns whether any region can have the type.
   bool add_styles(const std::string& narrow);

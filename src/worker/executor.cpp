@@ -9,7 +9,9 @@
 #include "prepare/prepare.hpp"
 #include "prepare/runners.hpp"
 #include "prepare/samples.hpp"
+#include "trtdyno/accuracy.hpp"
 #include "trtdyno/compare.hpp"
+#include "trtdyno/options/accuracy.hpp"
 
 namespace trtdyno::worker {
 namespace {
@@ -78,6 +80,15 @@ Reply run(const Model& model, const Parameters& parameters) {
   return reply;
 }
 
+Reply check_outputs(const Model& model, const Parameters& parameters) {
+  CheckOptions options;
+  options.max_relative_error = parameters.limits.max_relative_error;
+  options.min_cosine = parameters.limits.min_cosine;
+  options.absolute_tolerances = parameters.limits.absolute_tolerances;
+  options.relative_tolerances = parameters.limits.relative_tolerances;
+  return {{{check(model, parameters.options, options)}}};
+}
+
 Reply merge_timing_caches(const Parameters& parameters) {
   if (parameters.timing_caches.size() != 2) reject("merging takes two timing caches");
   const auto backend = backends::open_backend({parameters.options.backend}, Purpose::build, nullptr,
@@ -134,6 +145,7 @@ Reply InProcess::execute(Request request) {
   if (models.empty()) reject("the request has no model");
   if (parameters.operation == Operation::build) return build(models.front(), parameters.options);
   if (parameters.operation == Operation::run) return run(models.front(), parameters);
+  if (parameters.operation == Operation::check) return check_outputs(models.front(), parameters);
   if (parameters.operation == Operation::bench)
     return {{{bench(models.front(), parameters.options, parameters.measure)}}};
   std::vector<Job> jobs;

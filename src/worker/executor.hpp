@@ -11,7 +11,24 @@
 // Whole operations as data, so that they can run here or in a worker. See docs/formats.md.
 namespace trtdyno::worker {
 
-enum class Operation { describe, bench, build, compare, run, merge_timing_caches, capabilities };
+enum class Operation {
+  describe,
+  bench,
+  build,
+  compare,
+  run,
+  merge_timing_caches,
+  capabilities,
+  check
+};
+
+/// As in CheckOptions.
+struct CheckLimits {
+  std::optional<double> max_relative_error;
+  std::optional<double> min_cosine;
+  std::map<std::string, double> absolute_tolerances;
+  std::map<std::string, double> relative_tolerances;
+};
 
 /// A request but for its models.
 struct Parameters {
@@ -25,6 +42,7 @@ struct Parameters {
   std::vector<Bytes> timing_caches;
   /// Where the options name no timing cache or runtime cache, the executor's own is used.
   bool keeps_caches = false;
+  CheckLimits limits;
 };
 
 struct Request {

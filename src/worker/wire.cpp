@@ -8,7 +8,8 @@ namespace trtdyno::worker {
 
 // NOLINTNEXTLINE(misc-use-anonymous-namespace): it is found by its argument
 static Names names_in(Operation /*type*/) {
-  return {"describe", "bench", "build", "compare", "run", "merge_timing_caches", "capabilities"};
+  return {"describe",     "bench", "build", "compare", "run", "merge_timing_caches",
+          "capabilities", "check"};
 }
 
 namespace {

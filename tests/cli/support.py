@@ -31,7 +31,9 @@ def conv_weights():
 
 def save_model(path, graph, weights=None, opset=13):
     """Writes a graph in ONNX's text syntax. Each node is named for its first output."""
-    imports = f'"" : {opset}' + (', "test" : 1' if "test." in graph else "")
+    imports = f'"" : {opset}' + "".join(
+        f', "{domain}" : 1' for domain in ("test", "com.microsoft") if f"{domain}." in graph
+    )
     model = onnx.parser.parse_model(f"<ir_version: 8, opset_import: [{imports}]> graph {graph}")
     for node in model.graph.node:
         node.name = node.output[0] + "_node"

@@ -33,6 +33,14 @@ struct Conversion {
   std::optional<bool> passed;
 };
 
+/// One kind of change to the model's graph. See docs/rewriting.md.
+struct Rewrite {
+  std::string name;
+  std::size_t count = 0;
+  /// False if it changes the arithmetic by more than a rounding.
+  bool exact = true;
+};
+
 struct Precision {
   std::string requested;  ///< Empty: the model as it is.
   std::string method;     ///< "graph" or "builder"; empty where nothing was changed.

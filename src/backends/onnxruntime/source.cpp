@@ -43,7 +43,8 @@ Handle<OrtSessionOptions> Source::session_options() const {
     ort.check(ort->AddSessionConfigEntry(options.get(), "session.force_spinning_stop", "1"));
   }
   // Without VNNI, its default INT8 kernels add pairs of products in 16 bits, which saturates.
-  if (model_.quantised())
+  // That is for uint8 values, and the remedy leaves a QLinearConv of int8 ones with no kernel.
+  if (model_.quantised() && (model_.types.contains(DType::uint8) || !model_.uses("QLinearConv")))
     ort.check(ort->AddSessionConfigEntry(options.get(), "session.x64quantprecision", "1"));
   // Its fusions of Q/DQ take every scale for FP32 and every value for an integer, and make an
   // invalid graph of others.

@@ -79,7 +79,8 @@ class TrtBackend final : public runtime::Backend {
                                  trt_.offer.has("NetworkDefinitionCreationFlag", "STRONGLY_TYPED"),
             .uses_timing_cache = trt_.release.uses_timing_cache(),
             .builds_without_gpu = trt_.release.builds_without_gpu(),
-            .error_between_processes = runtime::kErrorBetweenProcessesOnGpu};
+            .error_between_processes = runtime::kErrorBetweenProcessesOnGpu,
+            .target = trt_.release.target()};
   }
 
   void check(const Recipe& recipe, const graph::OnnxModel* model) const override {
@@ -101,6 +102,11 @@ class TrtBackend final : public runtime::Backend {
       std::ranges::transform(*libraries, std::back_inserter(parts), hash_of_library);
     }
     return join(parts, "\n");
+  }
+
+  bool has_plugin(const std::string& name) const override {
+    const auto entered = state_.enter();
+    return trt_.release.takes_custom_operators() && trt_.driver->has_plugin(name);
   }
 
   std::unique_ptr<runtime::Network> create_network(const graph::OnnxModel* model,

@@ -30,6 +30,17 @@ std::string builder_version(const runtime::ModelData& plan) {
   return plan.plan ? plan.plan->version : "";
 }
 
+/// With no GPU, TensorRT-RTX follows any error with one from looking for the CUDA driver.
+std::string without_later_cuda_errors(const std::string& errors) {
+  Names lines = split(errors, "\n");
+  const auto is_cudas = [](const std::string& line) { return contains(line, "catchCudaError"); };
+  const auto first =
+      std::ranges::find_if(lines, [](const std::string& line) { return !line.empty(); });
+  if (first != lines.end())
+    lines.erase(std::remove_if(first + 1, lines.end(), is_cudas), lines.end());
+  return join(lines, "\n");
+}
+
 std::string plugin_hint(const runtime::ModelData& plan) {
   if (!plan.manifest || plan.manifest->plugins.empty()) return "";
   return fmt::format(" (it was built with {})", printable(join(plan.manifest->plugins)));
@@ -60,14 +71,22 @@ void explain_parse_failure(Installation& trt, Builder& builder, const graph::Onn
                             : "This parser takes none; use --backend tensorrt with --plugin");
   }
   for (const std::string& error : errors | std::views::take(kMostParserErrors)) {
-    text += "\n  Parser: " +
-            printable(join(split(trim(error).substr(0, kLongestParserError), "\n"), ": "));
+    // An assertion of the parser's that has no words.
+    if (trim(error).ends_with("false") && !(standard.empty() && custom.empty())) continue;
+    text +=
+        "\n  Parser: " +
+        printable(join(
+            split(
+                without_later_cuda_errors(std::string(trim(error))).substr(0, kLongestParserError),
+                "\n"),
+            ": "));
   }
   reject("{}", text);
 }
 
-void explain_build_failure(const Release& release, const std::string& errors) {
-  fail_if_out_of_memory(release, "building the engine", errors);
+void explain_build_failure(const Release& release, const std::string& all) {
+  fail_if_out_of_memory(release, "building the engine", all);
+  const std::string errors = without_later_cuda_errors(all);
   if (mentions(errors, {"api usage error", "error code 4", "error code 3"})) {
     reject("{} refused to build this model with these shapes and options{}", release.title(),
            errors);

@@ -14,7 +14,7 @@ namespace trtdyno::tensorrt {
                                         const graph::OnnxModel& model, const Names& errors);
 
 /// `errors` are from BackendLog::take_errors().
-[[noreturn]] void explain_build_failure(const Release& release, const std::string& errors);
+[[noreturn]] void explain_build_failure(const Release& release, const std::string& all);
 
 /// `gpu` is the name of the GPU that the load was tried on.
 [[noreturn]] void explain_load_failure(const Release& release, const std::string& gpu,

@@ -26,6 +26,7 @@ struct Release {
   std::string version() const {
     return std::to_string(major) + "." + std::to_string(minor) + "." + std::to_string(patch);
   }
+  std::string target() const { return backend() + "-" + version(); }
   std::string title() const { return product() + " " + version(); }
 
   std::string core_stem() const { return rtx() ? "libtensorrt_rtx.so" : "libnvinfer.so"; }

@@ -13,10 +13,12 @@
 #include "operations/timed_engine.hpp"
 #include "operations/trtexec/exports.hpp"
 #include "operations/trtexec/program.hpp"
+#include "prepare/aim.hpp"
 #include "prepare/input_planning.hpp"
 #include "prepare/lowering.hpp"
 #include "prepare/outcome.hpp"
 #include "prepare/real_inputs.hpp"
+#include "prepare/rewrite_check.hpp"
 
 namespace trtdyno::trtexec {
 namespace {
@@ -121,21 +123,28 @@ class Run {
 
   void add_onnx(bool runs) {
     const Release& release = program_.release();
-    const runtime::Capabilities can{.gpu = true,
-                                    .builds_plans = true,
-                                    .has_precision_flags = !is_from(release, 11),
-                                    .has_strong_typing = is_from(release, 10)};
+    const runtime::Capabilities can{
+        .gpu = true,
+        .builds_plans = true,
+        .has_precision_flags = !is_from(release, 11),
+        .has_strong_typing = is_from(release, 10),
+        .target = fmt::format("tensorrt-{}.{}", release.major, release.minor)};
     const auto inputs =
         prepare::plan_inputs(source_.onnx_or_null()->signature, options_, reporter_);
     if (runs) inputs.require_real_work();
     if (runs && inputs.iterations() > 1)
       reject("trtexec times one set of inputs; give one with --input, or use another backend");
-    const prepare::Lowering lowering(model_, options_, can, reporter_,
-                                     runs ? prepare::Use::time : prepare::Use::deliver);
+    rewrite::Aim aim = prepare::aim_for(options_, can);
+    aim.shapes = prepare::enclosing_shapes(inputs.signature(), inputs.profiles());
+    const prepare::Lowering lowering(
+        std::make_shared<prepare::Calibrator>(model_, options_, reporter_, aim), options_, can,
+        reporter_, runs ? prepare::Use::time : prepare::Use::deliver);
     Recipe rest = lowering.rest();
     rest.builder.profiles = inputs.profiles();
     build_flags(release, rest);
     const prepare::Lowered lowered = lowering.run();
+    result_.rewrites = lowered.rewrites;
+    prepare::warn_of_rewrites(lowered.rewrites, reporter_);
     const graph::OnnxModel& onnx = *runtime::data_of(lowered.model).onnx_or_null();
     if (can.has_precision_flags && !rest.parse.strongly_typed) add_types_of(onnx, rest.precision);
     for (const auto& [value, node] : lowered.in_fp32) {

@@ -1,0 +1,128 @@
+"""--rewrite all."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from converted import normal
+from repair_cases import ints
+from support import save_model
+from test_repair import assert_same_outputs, inputs_for, names_in, operators_in
+
+NUMBERS = {"zero": ints(0), "one": ints(1), "two": ints(2), "three": ints(3), "rest": ints(-1)}
+REALS = {"half": np.float32(0.5), "unit": np.float32(1), "root": np.float32(2**0.5)}
+GRAPHS = {
+    "constants": (
+        "(float[n,4] x) => (float[n,4] y) { t = Transpose(w)  u = Mul(t, half)  y = MatMul(x, u) }",
+        ["MatMul"],
+    ),
+    "shape arithmetic": (
+        """(float[n,m,6] x) => (float[n,m,2,3] y) { s = Shape(x)  b = Gather(s, zero)
+        l = Gather(s, one)  all = Concat<axis=0>(b, l, two, rest)  y = Reshape(x, all) }""",
+        ["Reshape"],
+    ),
+    "common values": (
+        "(float[n,4] x) => (float[n,4] y) { a = Add(x, half)  b = Add(half, x)  y = Mul(a, b) }",
+        ["Add", "Mul"],
+    ),
+    "dead and idle nodes": (
+        """(float[n,4] x) => (float[n,4] y) { dead = Exp(x)  a = Cast<to=1>(x)  b = Mul(a, unit)
+        c = Relu(b)  d = Dropout(c)  y = Identity(d) }""",
+        ["Relu"],
+    ),
+    "layouts that cancel": (
+        """(float[n,4,6] x) => (float[n,4,6] y) { a = Transpose<perm=[1,2,0]>(x)
+        b = Transpose<perm=[2,0,1]>(a)  c = Flatten(b)  s = Shape(x)  d = Reshape(c, s)
+        y = Relu(d) }""",
+        ["Relu"],
+    ),
+    "the default exporter's keys": (
+        """(float[n,2,5,4] x) => (float[n,2,4,5] y) { a = Reshape(x, joined)
+        b = Transpose<perm=[0,2,1]>(a)  y = Reshape(b, parted) }""",
+        ["Transpose"],
+    ),
+    "slices": (
+        """(float[3,n] x) => (float[1,n] y) { a = Slice(x, zero, one, zero)
+        b = Slice(x, one, two, zero)  c = Slice(x, two, three, zero)  y = Max(a, b, c) }""",
+        ["Split", "Max"],
+    ),
+    "gelu": (
+        """(float[n,4] x) => (float[n,4] y) { a = Div(x, root)  b = Erf(a)  c = Add(b, unit)
+        d = Mul(x, c)  y = Mul(d, half) }""",
+        ["Gelu"],
+    ),
+    "layer norm": (
+        """(float[n,4] x) => (float[n,4] y) { m = ReduceMean(x, rest)  c = Sub(x, m)
+        p = Pow(c, square)  v = ReduceMean(p, rest)  e = Add(v, half)  r = Sqrt(e)  n = Div(c, r)
+        s = Mul(n, g)  y = Add(s, g) }""",
+        ["LayerNormalization"],
+    ),
+    "no huge constant": (
+        """(float[1,1024] x) => (float[1024,1024] y) { big = Expand(half, square_shape)
+        y = Add(x, big) }""",
+        ["Expand", "Add"],
+    ),
+}
+
+
+def save(graph):
+    weights = NUMBERS | REALS | {"w": normal(4, 4), "g": normal(4), "square": np.float32(2)}
+    weights |= {"joined": ints(-1, 5, 4), "parted": ints(-1, 2, 4, 5)}
+    return save_model("m.onnx", graph, weights | {"square_shape": ints(1024, 1024)}, 20)
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_what_is_left(native, name):
+    graph, left = GRAPHS[name]
+    sizes = {"shape arithmetic": ("--dim", "n=3")}.get(name, ())
+    if "[3,n]" in graph:
+        np.save("x.npy", normal(3, 3))
+        sizes = ("--input", "x.npy")
+    native("convert", save(graph), "--rewrite", "all", *sizes, "-o", "out.onnx")
+    assert operators_in("out.onnx") == left
+    assert_same_outputs("m.onnx", "out.onnx", inputs_for("out.onnx"))
+
+
+def test_a_target_gets_only_what_it_has(native):
+    native(
+        "convert", save(GRAPHS["gelu"][0]), "--rewrite=all", "--target=tensorrt-8.6", "-o", "o.onnx"
+    )
+    assert "Erf" in operators_in("o.onnx")
+
+
+def test_random_nodes_stay_apart(native):
+    graph = """(float[4] x) => (float[4] y) { a = RandomNormal<shape=[4]>()
+        b = RandomNormal<shape=[4]>()  y = Sum(x, a, b) }"""
+    native("convert", save(graph), "--rewrite", "all", "-o", "out.onnx")
+    assert operators_in("out.onnx").count("RandomNormal") == 2
+
+
+def test_names_and_metadata_stay(cpu):
+    model = onnx.load(save(GRAPHS["dead and idle nodes"][0]))
+    onnx.helper.set_model_props(model, {"author": "someone"})
+    onnx.save(model, "m.onnx")
+    result = cpu.result(
+        "run", "m.onnx", "--rewrite", "all", "--mark-output", "b", "--mark-output", "dead"
+    )
+    assert {output["name"] for output in result["outputs"]} == {"y", "b", "dead"}
+    assert "idle-nodes" in names_in(result)
+    cpu("convert", "m.onnx", "--rewrite", "all", "-o", "out.onnx")
+    assert onnx.load("out.onnx").metadata_props[0].value == "someone"
+
+
+def test_a_large_weight_is_folded_and_stays_external(native):
+    graph = "(float[n,1024] x) => (float[n,512] y) { t = Transpose(w)  y = MatMul(x, t) }"
+    model = onnx.load(save_model("m.onnx", graph, {"w": normal(512, 1024)}))
+    onnx.save(model, "m.onnx", save_as_external_data=True)
+    native("convert", "m.onnx", "--rewrite", "all", "-o", "out.onnx")
+    assert operators_in("out.onnx") == ["MatMul"]
+    assert Path("out.onnx.data").stat().st_size == 4 * 512 * 1024
+    assert_same_outputs("m.onnx", "out.onnx", inputs_for("out.onnx"))
+
+
+def test_best_tries_it(cpu):
+    result = cpu.result(
+        "bench", save(GRAPHS["constants"][0]), "--precision", "best", "--iterations", 3
+    )
+    assert "rewrite-timed" in [one["code"] for one in result["diagnostics"]]
