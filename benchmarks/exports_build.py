@@ -47,15 +47,14 @@ def main() -> None:
             given = [slim, "--rewrite=none"] if way == "onnxslim" else [model, f"--rewrite={way}"]
             return passes([*arguments.trtdyno, *steps[arguments.step], *given, *arguments.options])
 
-    rows = [["Rewrite", f"Pass of {len(arguments.models)}", "Fail"]]
+    print_table([["Rewrite", f"Pass of {len(arguments.models)}", "Fail"]])
     for way in arguments.ways:
         with ThreadPoolExecutor(arguments.jobs) as pool:
             passed = list(pool.map(attempt, arguments.models, [way] * len(arguments.models)))
         failed = [
             model.stem for model, one in zip(arguments.models, passed, strict=True) if not one
         ]
-        rows.append([way, str(sum(passed)), " ".join(failed)])
-    print_table(rows)
+        print(f"| {way} | {sum(passed)} | {' '.join(failed)} |", flush=True)
 
 
 if __name__ == "__main__":

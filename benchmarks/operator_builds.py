@@ -71,7 +71,10 @@ def try_case(trtdyno: Words, case: Path) -> list[bool]:
                 continue
             if onnx.load(path).graph.node != onnx.load(model).graph.node:
                 rewritten = True
-                changed |= inputs.exists() and changes_outputs(model, path, inputs)
+                is_random = "bernoulli" in case.name
+                changed |= (
+                    inputs.exists() and not is_random and changes_outputs(model, path, inputs)
+                )
     return [*built, rewritten, changed]
 
 

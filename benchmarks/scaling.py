@@ -14,12 +14,13 @@ from harness import Words, make_parser, print_table, run_for_memory
 BRIEFLY = ("--warmup=1", "--iterations=12")
 OUT = ("-o", "out.onnx")
 INT8 = ("--precision=int8", "--calib=calib.npy", *OUT)
+UNCHECKED = ("--precision=fp16", "--no-check")
 TIMING_ONLY = ("--precision=fp32+int8", "--timing-only")
 
 
 def chain(layers: int, width: int, samples: int = 8) -> None:
     """Writes model.onnx, with a product, a sum and a ReLU for each layer, and calib.npy.
-    free.onnx has a dimension with no default, so that no sample can be made for it."""
+    free.onnx has a dimension with no default, so that no sample is made for it unchecked."""
     nodes = " ".join(
         f"p{i} = MatMul(x{i}, w{i}) s{i} = Add(p{i}, x{i}) x{i + 1} = Relu(s{i})"
         for i in range(layers)
@@ -62,10 +63,27 @@ def on_a_chain(layers: int, width: int) -> dict[str, Words]:
         "`inspect`": ["inspect", "model.onnx"],
         "`convert` to FP16": ["convert", "model.onnx", "--precision=fp16", *OUT],
         "`convert` to INT8": ["convert", "model.onnx", *INT8],
-        "`convert` to FP16, no sample run": ["convert", "free.onnx", "--precision=fp16", *OUT],
+        "`convert` to FP16, no sample run": ["convert", "free.onnx", *UNCHECKED, *OUT],
         "`convert` to INT8, no sample run": ["convert", "model.onnx", *TIMING_ONLY, *OUT],
         "`bench`": ["bench", "model.onnx", *BRIEFLY],
     }
+
+
+def on_shape_arithmetic(blocks: int) -> dict[str, Words]:
+    """Each block's shape is known only once the one before it is simplified."""
+    nodes = " ".join(
+        f"s{i} = Shape(x{i}) b{i} = Gather(s{i}, zero) w{i} = Gather(s{i}, one) "
+        f"h{i} = Div(w{i}, two) t{i} = Concat<axis=0>(b{i}, two, h{i}) r{i} = Reshape(x{i}, t{i}) "
+        f"m{i} = Softmax(r{i}) f{i} = Reshape(m{i}, s{i}) i{i} = Identity(f{i}) "
+        f"x{i + 1} = Add(i{i}, x{i})"
+        for i in range(blocks)
+    )
+    text = (
+        f'<ir_version: 8, opset_import: ["" : 17]> g (float[n,8] x0) => (float[n,8] x{blocks}) '
+        f"<int64[1] zero = {{0}}, int64[1] one = {{1}}, int64[1] two = {{2}}> {{ {nodes} }}"
+    )
+    onnx.save(onnx.parser.parse_model(text), "model.onnx")
+    return {"`convert --rewrite all`": ["convert", "model.onnx", "--rewrite=all", *OUT]}
 
 
 def on_samples(count: int) -> dict[str, Words]:
@@ -92,6 +110,7 @@ def main() -> None:
     os.environ["TRTDYNO_BACKEND"] = "ort-cpu"
     jobs: dict[str, Callable[[int], dict[str, Words]]] = {
         "1,200 nodes": lambda size: on_a_chain(400 * size, 16),
+        "3,000 nodes of shape arithmetic": lambda size: on_shape_arithmetic(300 * size),
         "100 MiB of weights": lambda size: on_a_chain(25 * size, 1024),
         "256 calibration samples": lambda size: on_samples(256 * size),
         "100,000 timings": lambda size: on_timings(100_000 * size),

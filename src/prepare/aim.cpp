@@ -85,7 +85,6 @@ rewrite::Aim aim_for(const Model& model, const Options& options, const runtime::
   const graph::OnnxModel& onnx = runtime::onnx_of(model);
   aim.shapes = profiles.empty() ? shapes_given(onnx.signature, options.inputs)
                                 : enclosing_shapes(onnx.signature, profiles);
-  aim.pins = aim.simplifies && !profiles.empty();
   std::set<std::string> plugins;
   if (backend.has_plugin(rewrite::kInstanceNormPlugin))
     plugins.insert(rewrite::kInstanceNormPlugin);

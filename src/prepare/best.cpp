@@ -111,7 +111,6 @@ void try_simplified(std::shared_ptr<Calibrator>& calibrator, Timed& best,
   if (!best.options.recipe.rewrite.empty()) return;
   rewrite::Aim aim = calibrator->aim();
   aim.simplifies = true;
-  aim.pins = aim.target.has_value();
   Options options = best.options;
   options.recipe.rewrite = "all";
   const auto simplified = std::make_shared<Calibrator>(calibrator->model(), calibrator->options(),

@@ -80,14 +80,26 @@ const Model& Calibrator::rewritten() {
   if (rewritten_) return *rewritten_;
   if (!aim_.target && !aim_.simplifies) return rewritten_.emplace(model_);
   reporter_.progress({"rewriting"});
+  auto [made, check] = rewrite_once(aim_);
+  if (const Rewrite* const qdq = find_named(changes_.rewrites, "symmetric-qdq");
+      qdq != nullptr && !qdq->exact && check && !check->passed && has_reference_) {
+    rewrite::Aim exact = aim_;
+    exact.keeps_levels = true;
+    std::tie(made, check) = rewrite_once(exact);
+  }
+  if (check) require_sound_rewrite(made, options_.recipe, *check, reporter_);
+  return rewritten_.emplace(made);
+}
+
+std::pair<Model, std::optional<OutputCheck>> Calibrator::rewrite_once(const rewrite::Aim& aim) {
   rewrite::Evaluator evaluator = cpu_evaluator();
-  auto [graph, changes] = rewrite::rewrite(*runtime::onnx_of(model_).graph, aim_, evaluator);
+  auto [graph, changes] = rewrite::rewrite(*runtime::onnx_of(model_).graph, aim, evaluator);
   changes_ = std::move(changes);
-  if (changes_.rewrites.empty()) return rewritten_.emplace(model_);
+  if (changes_.rewrites.empty()) return {model_, std::nullopt};
   const Model made = runtime::model_for(model_, std::move(graph), changes_.rewrites);
   if (changes_.holds_only_for_shapes()) fit_samples_to(made);
-  if (options_.recipe.check) check_rewritten(*this, made, reporter_);
-  return rewritten_.emplace(made);
+  if (!options_.recipe.check) return {made, std::nullopt};
+  return {made, check_rewritten(*this, made, reporter_)};
 }
 
 const graph::Graph& Calibrator::graph(bool in_fp32) { return graph_of(rewritten(), in_fp32); }

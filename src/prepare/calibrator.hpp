@@ -65,6 +65,7 @@ class Calibrator {
 
  private:
   const graph::Graph& graph_of(const Model& model, bool in_fp32);
+  std::pair<Model, std::optional<OutputCheck>> rewrite_once(const rewrite::Aim& aim);
   void fit_samples_to(const Model& pinned);
   bool runs_as_given();
   bool attempt(const std::function<void()>& run);

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kMostNodesNamed = 8;
 
-std::vector<Rule> repairs(const Graph& source, Evaluator& evaluator) {
+std::vector<Rule> repairs(const Graph& source, const Aim& aim, Evaluator& evaluator) {
   return {{"constant-operands", &fold_needed_constants},
           {"known-branches", &take_known_branch},
           {"squeeze-axes", give_squeeze_axes(source, evaluator)},
@@ -28,7 +28,7 @@ std::vector<Rule> repairs(const Graph& source, Evaluator& evaluator) {
           {"sequences", unpack_sequences()},
           {"dynamic-quantisation", &undo_dynamic_quantisation},
           {"qlinear-operators", &wrap_in_qdq},
-          {"symmetric-qdq", &make_qdq_symmetric},
+          {aim.keeps_levels ? "shifted-qdq" : "symmetric-qdq", &make_qdq_symmetric},
           {"float-convolutions", &convolve_in_floats},
           {"narrow-integers", widen_narrow_integers()},
           {"fused-operators", &split_fused_operator},
@@ -121,7 +121,7 @@ Attempt attempt_rewrite(Graph graph, const Aim& aim, bool pins, Evaluator& evalu
   if (pins) changes.add({"pinned-dimensions", pin_dimensions(graph, aim.shapes), true});
   if (aim.target) {
     repair_model(graph, aim, changes);
-    changes.add(Rewriter::run(graph, repairs(graph, evaluator), aim, evaluator));
+    changes.add(Rewriter::run(graph, repairs(graph, aim, evaluator), aim, evaluator));
     for (auto& imported : *graph.proto().mutable_opset_import()) {
       if (!graph::plain_domain(imported.domain()).empty() ||
           imported.version() <= aim.target->newest_opset())

@@ -29,6 +29,8 @@ struct Aim {
 
   /// Pins `shapes` even where no repair needs that.
   bool pins = false;
+  /// Keeps the very levels of Q/DQ with a zero point, though their layers then run in floats.
+  bool keeps_levels = false;
 
   bool names(const std::string& name) const;
 };

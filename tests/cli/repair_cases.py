@@ -198,6 +198,20 @@ FUSED = {
         {"b": normal(8)},
         12,
     ),
+    "embedding and attention": Case(
+        "fused-attention",
+        """(float[3,5] x) => (float[3,5,8] y) { a = Abs(x)  ids = Cast<to=6>(a)
+        e, unused = com.microsoft.EmbedLayerNormalization(ids, "", words, places, "", g, g)
+        y = com.microsoft.Attention<num_heads=2>(e, w, b, lengths) }""",
+        {"words": normal(9, 8), "places": normal(7, 8), "g": normal(8), "w": normal(8, 24)}
+        | {"b": normal(24), "lengths": np.array([5, 2, 3], "i")},
+    ),
+    "several heads": Case(
+        "fused-attention",
+        """(float[n,5,8] x) => (float[n,5,8] y) { k = Neg(x)
+        y = com.microsoft.MultiHeadAttention<num_heads=4, unidirectional=1>(x, k, x, b) }""",
+        {"b": normal(24)},
+    ),
     "skip norm": Case(
         "fused-operators",
         """(float[n,3,8] x) => (float[n,3,8] y) { r = Relu(x)

@@ -10,6 +10,7 @@ import onnx
 import onnxruntime
 import pytest
 from converted import normal
+from onnxruntime import quantization
 from repair_cases import CASES, ints, levels
 from support import save_model, shared_data
 
@@ -79,6 +80,27 @@ def test_the_shared_cases_build(rtx):
         assert names_in(
             rtx.result("build", f"{name}/model.onnx", *options, *given, "-o", "m.engine")
         )
+
+
+class Reader(quantization.CalibrationDataReader):
+    def __init__(self):
+        self.samples = iter([{"x": normal(1, 3, 16, 16)} for _ in range(8)])
+
+    def get_next(self):
+        return next(self.samples, None)
+
+
+@pytest.mark.parametrize("form", ["QDQ", "QOperator", "dynamic"])
+def test_what_onnx_runtime_quantised_builds(rtx, net, form):
+    unsigned = quantization.QuantType.QUInt8
+    if form == "dynamic":
+        quantization.quantize_dynamic(net, "q.onnx", weight_type=unsigned)
+    else:
+        how = {"quant_format": quantization.QuantFormat[form], "activation_type": unsigned}
+        quantization.quantize_static(net, "q.onnx", Reader(), **how)
+    result = rtx.result("build", "q.onnx", "-o", "m.engine")
+    codes = {one["code"] for one in result["diagnostics"]}
+    assert codes >= {"rewrite-checked", "arithmetic-changed"}
 
 
 def test_a_model_that_builds_is_built_as_it_is(rtx, net):
@@ -177,18 +199,24 @@ def test_so_do_the_rewrites(rtx):
     assert passes == ["rewrite symmetric-qdq"]
 
 
-def test_a_change_of_arithmetic_must_pass_its_check(native):
-    graph = """(float[8,16] x) => (float[8,16] y) { a = Mul(x, tiny)
+def test_levels_are_kept_where_others_would_fail_the_check(rtx):
+    graph = """(float[8,16] x) => (float[8,16] y) { a = Mul(x, s)
         q = QuantizeLinear(a, s, z)  y = DequantizeLinear(q, s, z) }"""
-    weights = {"tiny": np.float32(0.01), "s": np.float32(0.01), "z": np.uint8(1)}
-    command = (
-        "convert",
-        save_model("m.onnx", graph, weights),
-        "--rewrite",
-        "repair",
-        "-o",
-        "o.onnx",
-    )
+    model = save_model("m.onnx", graph, {"s": np.float32(0.01), "z": np.uint8(1)})
+    result = rtx.result("convert", model, "--rewrite", "repair", "-o", "out.onnx")
+    assert names_in(result) == ["shifted-qdq"]
+    assert "floating point" in result["warnings"][0]
+    assert_same_outputs(model, "out.onnx", inputs_for(model))
+    assert names_in(rtx.result("build", "out.onnx", "-o", "m.engine")) == []
+
+
+def test_a_change_of_arithmetic_must_pass_its_check(native):
+    """One huge value leaves the others no level, which floats would not copy."""
+    graph = """(float[8,16] x) => (float[8,15] y) { a = Mul(x, uneven)
+        q, s, z = DynamicQuantizeLinear(a)  d = DequantizeLinear(q, s, z)  y = MatMul(d, rest) }"""
+    weights = {"uneven": np.array([1e4] + [1] * 15, "f"), "rest": np.eye(16, 15, -1, "f")}
+    model = save_model("m.onnx", graph, weights)
+    command = ("convert", model, "--rewrite", "repair", "-o", "o.onnx")
     assert "--input" in native.error(*command)
     np.save("x.npy", normal(8, 16))
     assert "changed its outputs" in native(*command, "--input", "x.npy", status=1).stderr

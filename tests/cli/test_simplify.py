@@ -42,6 +42,11 @@ GRAPHS = {
         b = Transpose<perm=[0,2,1]>(a)  y = Reshape(b, parted) }""",
         ["Transpose"],
     ),
+    "the same after a squeeze": (
+        """(float[1,3,2,5,4] x) => (float[3,2,4,5] y) { s = Squeeze(x, zero)  a = Reshape(s, joined)
+        b = Transpose<perm=[0,2,1]>(a)  y = Reshape(b, parted) }""",
+        ["Squeeze", "Transpose"],
+    ),
     "slices": (
         """(float[3,n] x) => (float[1,n] y) { a = Slice(x, zero, one, zero)
         b = Slice(x, one, two, zero)  c = Slice(x, two, three, zero)  y = Max(a, b, c) }""",

@@ -82,10 +82,25 @@ void requantise_weights(const Node& node, const Tensor& levels, Scaling scaling,
               attributes_but(node));
 }
 
+/// `value` after the very rounding of 8-bit `scaling`, by signed Q/DQ about the middle of its
+/// range.
+std::string shifted(const std::string& value, const Scaling& scaling, Rewriter& next) {
+  const double middle =
+      (highest_value(scaling.levels) - kMostLevel - scaling.zeros[0]) * scaling.scale(0);
+  const Names operands = signed_operands(next, scaling.scales);
+  const std::string levels = next.add(
+      "QuantizeLinear", {with_number(next, "Sub", value, middle), operands[0], operands[1]});
+  return with_number(next, "Add", next.add("DequantizeLinear", {levels, operands[0], operands[1]}),
+                     middle);
+}
+
 /// `value` after signed Q/DQ that span the same range as `node`'s.
 std::string requantised(const Node& node, std::string value, const Scaling& scaling,
                         Rewriter& next) {
   Tensor scales = scaling.scales;
+  if (next.aim().keeps_levels && scales.size() == 1 && traits(scaling.levels).bits == 8 &&
+      !scaling.is_taken())
+    return shifted(value, scaling, next);
   for (std::size_t channel = 0; channel < scales.size(); ++channel) {
     const double low = lowest_value(scaling.levels) - scaling.zeros[channel];
     const double high = highest_value(scaling.levels) - scaling.zeros[channel];
@@ -173,7 +188,7 @@ void make_qdq_symmetric(const Node& node, Rewriter& next) {
   if (!scaling) return;
   if (!next.is_known(node.input(0))) return requantise_values(node, *scaling, next);
   if (scaling->is_taken()) return;
-  if (traits(scaling->levels).bits > 8)
+  if (traits(scaling->levels).bits > 8 || next.aim().keeps_levels)
     return next.forward(node.output(0),
                         real_values(next, node.input(0), node.input(1), operand(node, 2),
                                     int_attribute(node, "axis", 1)));

@@ -24,20 +24,28 @@ bool transpose_without_reshapes(const Node& node, const Shape& after, Rewriter& 
   const Node* const turn = next.made_by(node.input(0), {"Transpose"});
   const Node* const join = turn != nullptr ? reshaping_of(next, turn->input(0)) : nullptr;
   if (join == nullptr) return false;
-  const Shape before = next.extents_of(join->input(0)).value_or(Shape());
-  const Shape joined = next.extents_of(join->output(0)).value_or(Shape());
+  const Shape joined = next.extents_of(turn->input(0)).value_or(Shape());
   const Shape inner = order_of(*turn, next).value_or(Shape());
-  const std::int64_t added = std::ssize(before) - std::ssize(joined);
-  if (added < 1 || inner.empty() || inner[0] != 0 || joined.size() != inner.size() ||
-      before.size() != after.size() ||
-      !std::equal(joined.begin() + 1, joined.end(), before.begin() + added + 1))
-    return false;
+  const std::int64_t added = std::ssize(after) - std::ssize(joined);
+  if (added < 1 || inner.empty() || inner[0] != 0 || joined.size() != inner.size()) return false;
+  Shape parted(after.begin(), after.begin() + added + 1);
+  parted.insert(parted.end(), joined.begin() + 1, joined.end());
   Shape order = axes_up_to(static_cast<std::size_t>(added));
   for (const std::int64_t axis : inner) order.push_back(axis + added);
   for (std::size_t axis = 0; axis < order.size(); ++axis) {
-    if (after[axis] != before[static_cast<std::size_t>(order[axis])]) return false;
+    if (after[axis] != parted[static_cast<std::size_t>(order[axis])]) return false;
   }
-  next.finish("Transpose", {join->input(0)}, {attribute("perm", order)});
+  std::string value = join->input(0);
+  const Shape before = next.extents_of(value).value_or(Shape());
+  if (next.opset() >= 13 && before.size() == parted.size() + 1 && before[0] == 1 &&
+      std::ranges::equal(before | std::views::drop(1), parted)) {
+    value = next.add("Squeeze", {value, next.integers({0})});
+  } else if (before != parted) {
+    const std::optional<Shape> shape = constant_shape_for(next, value, parted);
+    if (!shape) return false;
+    value = reshape(next, value, *shape);
+  }
+  next.finish("Transpose", {value}, {attribute("perm", order)});
   return true;
 }
 
