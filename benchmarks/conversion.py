@@ -1,7 +1,8 @@
 """trtdyno's conversion and calibration beside ModelOpt's and ONNX Runtime's, on one classifier.
 
 --peer-python has nvidia-modelopt[onnx]. All get the same preprocessed calibration images. The error
-is that of the logits on the validation images, with Q/DQ run as written.
+is that of the logits on the validation images, with Q/DQ run as written. The model needs a
+configuration beside it that tells its preprocessing.
 """
 
 import shutil

@@ -97,7 +97,13 @@ def main() -> None:
         classes = str(len(list(small.iterdir())))
         onnx.save(onnx.parser.parse_model(MODEL.replace("CLASSES", classes)), folder / "m.onnx")
         compare(
-            [*arguments.trtdyno, "eval", folder / "m.onnx", "--backend=ort-cpu"],
+            [
+                *arguments.trtdyno,
+                "eval",
+                folder / "m.onnx",
+                "--backend=ort-cpu",
+                "--preprocess=torchvision",
+            ],
             small,
             large,
             arguments.runs,

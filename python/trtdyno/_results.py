@@ -143,6 +143,7 @@ class Report(_Document):
     best: str | None
     gate: Record | None
     power: Record | None
+    reduced: Record | None
     inspection: Record | None
     cache: Record | None
     components: Record | None

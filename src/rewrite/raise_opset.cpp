@@ -53,11 +53,11 @@ onnx::GraphProto convert_slice(const Graph& source, graph::GraphIndex& index, in
 }  // namespace
 
 Graph raise_opset(Graph graph, int opset) {
-  onnx::ModelProto& model = graph.proto();
-  if (graph::opset_of(model) >= opset) return graph;
-  if (graph::opset_of(model) == 0) model.add_opset_import()->set_version(opset);
-  const std::int64_t from = graph::opset_of(model);
+  if (graph::opset_of(graph.proto()) >= opset) return graph;
+  if (graph::opset_of(graph.proto()) == 0) graph.proto().add_opset_import()->set_version(opset);
+  const std::int64_t from = graph::opset_of(graph.proto());
   spell_out_old_operators(graph, opset);
+  onnx::ModelProto& model = graph.proto();
   graph.infer_types();
   graph::GraphIndex index(graph);
   onnx::GraphProto raised;

@@ -21,7 +21,8 @@ struct Rule {
 /// writes is offered to them again at once, so its types and values are known to that rule too.
 class Rewriter : public Facts {
  public:
-  /// Leaves the graph as it is if no rule applied. Otherwise it removes what nothing reads.
+  /// Leaves the graph as it is if no rule applied. Otherwise it gets a new protobuf, without what
+  /// nothing reads.
   static Changes run(Graph& graph, const std::vector<Rule>& rules, const Aim& aim,
                      Evaluator& evaluator);
 

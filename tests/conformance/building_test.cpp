@@ -43,6 +43,9 @@ TEST_F(Building, AFailedParseListsEveryOperatorThatIsMissing) {
                             y = If <then_branch = yes () => (float d) { d = Det(a) },
                                     else_branch = no () => (float e) { e = test.Second(a) }> (flag)
                           })"};
+  EXPECT_THAT(error_of([&] { build_plan(text); }),
+              AllOf(HasSubstr("Det \"d\""), HasSubstr("test.First"), HasSubstr("test.Second")));
+  options.recipe.rewrite = "none";
   const Names lines = split(error_of([&] { build_plan(text); }), "\n");
   EXPECT_THAT(lines, Contains(AllOf(HasSubstr("Standard operators"),
                                     HasSubstr("Det (1 node in a subgraph)"))));

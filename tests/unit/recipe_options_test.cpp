@@ -94,8 +94,9 @@ TEST(RecipeOptions, TheirSpellingIsThatOfStoredKeysAndManifests) {
       "--no-check "
       "--no-tf32 "
       "on_config on_network --opt-level 3 --precision none --precision-method none "
-      "--preview workspace:on --profile workspace:3 --profiling-verbosity none --sparsity "
-      "--strongly-typed --tactic-source workspace:on --target-gpu none "
+      "--preview workspace:on --profile workspace:3 --profiling-verbosity none --rewrite none "
+      "--sparsity "
+      "--strongly-typed --tactic-source workspace:on --target none --target-gpu none "
       "--tensor-format workspace:none --tensor-type workspace:float16 --timing-only "
       "--version-compatible");
 }

@@ -143,6 +143,7 @@ class Run {
     rest.builder.profiles = inputs.profiles();
     build_flags(release, rest);
     const prepare::Lowered lowered = lowering.run();
+    rest.edits = lowering.rest().edits;
     result_.rewrites = lowered.rewrites;
     prepare::warn_of_rewrites(lowered.rewrites, reporter_);
     const graph::OnnxModel& onnx = *runtime::data_of(lowered.model).onnx_or_null();
