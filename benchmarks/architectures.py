@@ -12,6 +12,9 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+Torch = Any
+"""A module, a tensor or an option of PyTorch's, which is imported only where it is used."""
+
 IMAGE = (3, 224, 224)
 SMALL = {"hidden_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
 TEXT = {**SMALL, "intermediate_size": 256, "vocab_size": 1000}
@@ -20,23 +23,23 @@ CODERS = {"encoder_layers": 1, "decoder_layers": 2}
 
 @dataclass(frozen=True)
 class Architecture:
-    make: Callable[[], Any]
+    make: Callable[[], Torch]
     shape: tuple[int, ...] = IMAGE
     """Of one sample. With one axis and `tokens`, the inputs are ids and an attention mask."""
     tokens: bool = False
-    call: Callable[..., Any] = lambda model, *inputs: model(*inputs)
+    call: Callable[..., Torch] = lambda model, *inputs: model(*inputs)
 
 
-def torchvision(name: str, **options: Any) -> Callable[[], Any]:
+def torchvision(name: str, **options: Torch) -> Callable[[], Torch]:
     return lambda: import_module("torchvision.models").get_model(name, weights=None, **options)
 
 
-def timm(name: str, **options: Any) -> Architecture:
+def timm(name: str, **options: Torch) -> Architecture:
     return Architecture(lambda: import_module("timm").create_model(name, **options))
 
 
-def hugging_face(kind: str, **options: Any) -> Callable[[], Any]:
-    def make() -> Any:
+def hugging_face(kind: str, **options: Torch) -> Callable[[], Torch]:
+    def make() -> Torch:
         transformers = import_module("transformers")
         model = getattr(transformers, kind)
         if options.pop("small_backbone", False):
@@ -49,33 +52,33 @@ def hugging_face(kind: str, **options: Any) -> Callable[[], Any]:
     return make
 
 
-def text(kind: str, **options: Any) -> Architecture:
-    def call(model: Any, ids: Any, mask: Any) -> Any:
+def text(kind: str, **options: Torch) -> Architecture:
+    def call(model: Torch, ids: Torch, mask: Torch) -> Torch:
         return model(input_ids=ids, attention_mask=mask)[0]
 
     return Architecture(hugging_face(kind, **options), (32,), True, call)
 
 
-def decoder(kind: str, **options: Any) -> Architecture:
+def decoder(kind: str, **options: Torch) -> Architecture:
     """The old exporter cannot trace the mask that the library would make."""
 
-    def call(model: Any, ids: Any, mask: Any) -> Any:
+    def call(model: Torch, ids: Torch, mask: Torch) -> Torch:
         seen = mask[:, None, None, :].float().expand(-1, 1, ids.shape[1], -1).tril()
         return model(input_ids=ids, attention_mask=(seen - 1) * 1e4, use_cache=False)[0]
 
     return Architecture(hugging_face(kind, **options), (32,), True, call)
 
 
-def first_output(model: Any, sample: Any) -> Any:
+def first_output(model: Torch, sample: Torch) -> Torch:
     return next(iter(model(sample).values()))
 
 
-def scores_and_boxes(model: Any, image: Any) -> Any:
+def scores_and_boxes(model: Torch, image: Torch) -> Torch:
     outputs = model(image)
     return outputs.logits, outputs.pred_boxes
 
 
-def ssd_heads(model: Any, image: Any) -> Any:
+def ssd_heads(model: Torch, image: Torch) -> Torch:
     return tuple(model.head(list(model.backbone(image).values())).values())
 
 
@@ -156,7 +159,7 @@ def export(name: str, folder: Path) -> None:
             print(f"{path.name} cannot be exported: {str(error)[:200]}")
 
 
-def give_trained_statistics(model: Any, inputs: tuple[Any, ...]) -> None:
+def give_trained_statistics(model: Torch, inputs: tuple[Torch, ...]) -> None:
     """Otherwise a deep network's values vanish, and every bias is the same zero."""
     torch = import_module("torch")
     for name, values in model.named_parameters():

@@ -44,7 +44,9 @@ def main() -> None:
                 "build": ["build", "--no-cache", "-o", f"{folder}/m.engine"],
                 "check": ["check", "--against", model],
             }
-            given = [slim, "--rewrite=none"] if way == "onnxslim" else [model, f"--rewrite={way}"]
+            given: Words = (
+                [slim, "--rewrite=none"] if way == "onnxslim" else [model, f"--rewrite={way}"]
+            )
             return passes([*arguments.trtdyno, *steps[arguments.step], *given, *arguments.options])
 
     print_table([["Rewrite", f"Pass of {len(arguments.models)}", "Fail"]])

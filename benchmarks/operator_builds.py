@@ -1,13 +1,13 @@
-"""How many of ONNX's operator cases TensorRT-RTX builds, and whether rewriting changes any outputs."""
+"""How many of ONNX's operator cases TensorRT-RTX builds, and whether rewriting changes any."""
 
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 from harness import Words, make_parser, print_table
 
 COLUMNS = ["Build as they are", "Build repaired", "Rewritten", "Changed outputs"]
@@ -32,7 +32,7 @@ def save_inputs(case: Path, path: Path) -> bool:
 
 def changes_outputs(before: Path, after: Path, inputs: Path) -> bool:
     def outputs(path: Path) -> list[np.ndarray]:
-        session = onnxruntime.InferenceSession(path)
+        session = import_module("onnxruntime").InferenceSession(path)
         given = dict(np.load(inputs))
         for port in session.get_inputs():
             if port.type == "tensor(float)":
@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("cases", type=Path, help="ONNX's backend/test/data/node")
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()
-    onnxruntime.set_default_logger_severity(4)
+    import_module("onnxruntime").set_default_logger_severity(4)
     cases = sorted(path.parent for path in arguments.cases.glob("*/model.onnx"))
     with ThreadPoolExecutor(arguments.jobs) as pool:
         found = list(pool.map(try_case, [arguments.trtdyno] * len(cases), cases))

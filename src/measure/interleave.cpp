@@ -102,7 +102,8 @@ class Interleaver {
     const Nanos start = clock_();
     for (int load = 1;; ++load) {
       const bool may_decide = load >= loads_ && clock_() >= start + kShortestComparison;
-      run_load(loads_ > 1 ? kPairsInLoad << std::min((load - 1) / loads_, kMostDoublings) : 1,
+      const int doublings = std::min((load - 1) / loads_, kMostDoublings);
+      run_load(loads_ > 1 ? static_cast<int>(std::ldexp(kPairsInLoad, doublings)) : 1,
                std::min(start + cap, clock_() + cap / loads_));
       const bool open =
           std::ranges::count(all_.comparisons, Verdict::undecided, &Comparison::verdict) > 0;

@@ -193,6 +193,16 @@ class HalfRules {
   std::unordered_set<std::string> huge_;
 };
 
+void keep_exact_ports(const Graph& graph, const GraphIndex& index, const ExactValues& exact,
+                      Plan& plan) {
+  for (const auto* ports : {&graph.proto().graph().input(), &graph.proto().graph().output()}) {
+    for (const auto& port : *ports) {
+      if (index.is_float(port.name()) && exact.values.contains(port.name()))
+        plan.exact_ports.insert(port.name());
+    }
+  }
+}
+
 }  // namespace
 
 void choose_half(const Graph& graph, const GraphIndex& index, const Pins& pins,
@@ -202,12 +212,7 @@ void choose_half(const Graph& graph, const GraphIndex& index, const Pins& pins,
   if (!request.only_pinned) {
     const ExactValues exact = find_exact_values(index);
     kept = HalfRules(graph, index, statistics, half).run(exact.nodes);
-    for (const auto* ports : {&graph.proto().graph().input(), &graph.proto().graph().output()}) {
-      for (const auto& port : *ports) {
-        if (plan.convert_io && index.is_float(port.name()) && exact.values.contains(port.name()))
-          plan.exact_ports.insert(port.name());
-      }
-    }
+    if (plan.convert_io) keep_exact_ports(graph, index, exact, plan);
   }
   const auto is_float = [&](const std::string& value) { return index.is_float(value); };
   for (const Node* node : index.nodes()) {

@@ -22,7 +22,7 @@ BuiltPlan build_plan(const std::shared_ptr<runtime::Backend>& backend, const Mod
                      const data::InputPlan& inputs, const Reporter& reporter);
 
 /// The whole of `trtdyno build` but for the saving.
-BuiltPlan build_only(const Model& model, Options options, const Reporter& reporter,
+BuiltPlan build_only(const Model& given, Options options, const Reporter& reporter,
                      Use use = Use::deliver);
 
 /// What `build` tells of a plan.

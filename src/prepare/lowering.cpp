@@ -248,13 +248,15 @@ OutputCheck Lowering::check_and_mend(PlannedGraph& planned) const {
 Model Lowering::for_backend(const Model& model) const {
   const graph::OnnxModel& onnx = runtime::onnx_of(model);
   const NetworkEdits& edits = recipe_.edits;
-  std::optional<graph::Graph> graph;
-  const auto so_far = [&] { return graph ? std::move(*graph) : *onnx.graph; };
-  if (can_ && !can_->builds_plans && !(edits.mark_outputs.empty() && edits.exclude_outputs.empty()))
-    graph = rewrite::choose_outputs(so_far(), edits.mark_outputs, edits.exclude_outputs);
-  if (rounds_on_cpu() && onnx.has_half())
-    graph = rewrite::emulate_half(rewrite::inline_functions(so_far()));
-  return graph ? runtime::model_of(std::move(*graph)) : model;
+  const bool marks =
+      can_ && !can_->builds_plans && !(edits.mark_outputs.empty() && edits.exclude_outputs.empty());
+  const bool rounds = rounds_on_cpu() && onnx.has_half();
+  if (!marks && !rounds) return model;
+  graph::Graph graph = *onnx.graph;
+  if (marks)
+    graph = rewrite::choose_outputs(std::move(graph), edits.mark_outputs, edits.exclude_outputs);
+  if (rounds) graph = rewrite::emulate_half(rewrite::inline_functions(std::move(graph)));
+  return runtime::model_of(std::move(graph));
 }
 
 Lowered Lowering::run() const {

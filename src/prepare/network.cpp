@@ -16,16 +16,16 @@ Model build(const Model& model, const Options& options) {
   return prepare::build_only(model, options, Reporter(options.observer)).plan;
 }
 
-Network Network::parse(const Model& given, const Options& options) {
+Network Network::parse(const Model& model, const Options& options) {
   const Reporter reporter(options.observer);
-  const Model model = prepare::with_batch_freed(given, options, reporter);
+  const Model freed = prepare::with_batch_freed(model, options, reporter);
   if (options.recipe.precision == "best")
     reject("--precision best builds several networks; name one precision");
-  const auto backend = prepare::open_builder(&model, options, reporter);
+  const auto backend = prepare::open_builder(&freed, options, reporter);
   const prepare::Lowering lowering =
-      prepare::lower_for(*backend, model, options, reporter, prepare::Use::deliver);
+      prepare::lower_for(*backend, freed, options, reporter, prepare::Use::deliver);
   return Network(
-      std::make_unique<detail::NetworkData>(backend, model, options, reporter, &lowering));
+      std::make_unique<detail::NetworkData>(backend, freed, options, reporter, &lowering));
 }
 
 Network Network::empty(const Options& options) {

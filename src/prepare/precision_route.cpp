@@ -95,6 +95,18 @@ void fit_to_release(PrecisionRoute& route, const runtime::Capabilities& can) {
   }
 }
 
+/// Without what is done before any backend gets the model.
+Recipe left_for_backend(const Recipe& recipe, const std::optional<runtime::Capabilities>& can) {
+  Recipe rest = recipe;
+  rest.precision_method.clear();
+  rest.check = true;
+  rest.rewrite.clear();
+  if (!can) rest.target.clear();
+  if (!recipe.rewrite.empty() || !recipe.target.empty()) rest.calibration = {};
+  if (can && !can->builds_plans) rest.edits.mark_outputs = rest.edits.exclude_outputs = {};
+  return rest;
+}
+
 }  // namespace
 
 bool offers(const runtime::Capabilities& can, const NumberFormat& format) {
@@ -108,14 +120,8 @@ PrecisionRoute route_precision(const Options& options, const graph::OnnxModel* m
   const bool quantises =
       precision::is_quantised(recipe.precision) && model != nullptr && !model->quantised();
   require_ranges(recipe, quantises);
-  PrecisionRoute route{.calibrates = quantises && !recipe.timing_only, .rest = recipe};
-  route.rest.precision_method.clear();
-  route.rest.check = true;
-  route.rest.rewrite.clear();
-  if (!can) route.rest.target.clear();
-  if (!recipe.rewrite.empty() || !recipe.target.empty()) route.rest.calibration = {};
-  if (can && !can->builds_plans)
-    route.rest.edits.mark_outputs = route.rest.edits.exclude_outputs = {};
+  PrecisionRoute route{.calibrates = quantises && !recipe.timing_only,
+                       .rest = left_for_backend(recipe, can)};
   if ((recipe.precision.empty() || recipe.precision == "fp32") &&
       recipe.edits.layer_precisions.empty())
     return route;

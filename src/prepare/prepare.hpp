@@ -61,7 +61,7 @@ struct Prepared {
 };
 
 /// From a model and options to a loaded engine: checks, a backend, a cached build, the load.
-Prepared prepare(const Model& model, const Options& options, const Intent& intent,
+Prepared prepare(const Model& given, const Options& options, const Intent& intent,
                  const Reporter& reporter);
 
 /// Plans inputs for an engine that is already loaded. Where they set no shape, those that it was

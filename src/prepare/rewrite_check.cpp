@@ -20,10 +20,11 @@ OutputCheck check_rewritten(Calibrator& calibrator, const Model& rewritten,
 void require_sound_rewrite(const Model& rewritten, const Recipe& recipe, const OutputCheck& check,
                            const Reporter& reporter) {
   const rewrite::Changes changes{runtime::data_of(rewritten).rewrites};
-  if (check.passed)
-    return reporter.note("rewrite-checked",
-                         "the rewritten graph matches the model's own: {summary}",
-                         fmt::arg("summary", check.summary));
+  if (check.passed) {
+    reporter.note("rewrite-checked", "the rewritten graph matches the model's own: {summary}",
+                  fmt::arg("summary", check.summary));
+    return;
+  }
   const std::string names = join(names_of(changes.rewrites));
   if (tasks::is_mismatch(check)) {
     Result result = result_of(rewritten, recipe, {.check = check});

@@ -102,13 +102,13 @@ std::string layer_table(std::vector<LayerTime> layers) {
   return fmt::format("{}  From a separate, slower pass{}.\n", table.to_text(), rest);
 }
 
-}  // namespace
-
 void add_tensors(Table& table, const char* label, const std::vector<TensorInfo>& tensors) {
   for (const TensorInfo& tensor : tensors)
     table.add({&tensor == tensors.data() ? label : "",
                fmt::format("{}: {}", tensor.name, format_type(tensor.dtype, tensor.shape))});
 }
+
+}  // namespace
 
 Table summary_table(const Result& result) {
   Table table;

@@ -43,9 +43,11 @@ void Facts::set_value(const std::string& value, Tensor tensor, bool may_have_sym
 void Facts::compute_size(const Node& node) {
   const std::optional<Shape> extents = extents_of(node.input(0));
   if (!extents) return;
-  if (node.op_type() == "Size")
-    return set_value(node.output(0),
-                     {DType::int64, {}, tensor_of({symbols_.product(*extents)}).bytes()}, true);
+  if (node.op_type() == "Size") {
+    set_value(node.output(0), {DType::int64, {}, tensor_of({symbols_.product(*extents)}).bytes()},
+              true);
+    return;
+  }
   const auto bound = [&, rank = std::ssize(*extents)](const char* name, std::int64_t otherwise) {
     const std::int64_t axis = graph::int_attribute(node, name, otherwise);
     return extents->begin() + std::clamp<std::int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
@@ -87,22 +89,7 @@ bool Facts::carries_symbols(const Node& node) const {
                       [&](const std::string& input) { return at(input).has_symbols; });
 }
 
-void Facts::compute(const Node& node) {
-  if (node.output().empty() || holds(node.output(), "")) return;
-  if (graph::is_size(&node) && node.input_size() == 1) return compute_size(node);
-  bool symbolic = false;
-  for (const std::string& input : node.input()) {
-    if (input.empty()) continue;
-    symbolic |= at(input).has_symbols;
-    if ((!is_known(input) && !at(input).has_symbols) || bytes_of(input) > kLargestComputed) return;
-  }
-  if (symbolic && is_op(&node, {"Mul", "Div"}) && node.input_size() == 2)
-    return multiply_symbols(node);
-  if (symbolic && !carries_symbols(node)) return;
-  const bool may_grow = !is_op(&node, {"NonZero", "Slice", "Squeeze", "Unsqueeze", "Reshape"});
-  for (const std::string& output : node.output()) {
-    if (bytes_of(output).value_or(may_grow ? SIZE_MAX : 0) > kLargestComputed) return;
-  }
+void Facts::run_kernel(const Node& node, bool symbolic) {
   const Evaluator::Kernel kernel = kernel_for(node);
   if (!kernel) return;
   std::vector<Tensor> inputs;
@@ -117,6 +104,30 @@ void Facts::compute(const Node& node) {
     throw;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): as in a branch that is never taken
   }
+}
+
+void Facts::compute(const Node& node) {
+  if (node.output().empty() || holds(node.output(), "")) return;
+  if (graph::is_size(&node) && node.input_size() == 1) {
+    compute_size(node);
+    return;
+  }
+  bool symbolic = false;
+  for (const std::string& input : node.input()) {
+    if (input.empty()) continue;
+    symbolic |= at(input).has_symbols;
+    if ((!is_known(input) && !at(input).has_symbols) || bytes_of(input) > kLargestComputed) return;
+  }
+  if (symbolic && is_op(&node, {"Mul", "Div"}) && node.input_size() == 2) {
+    multiply_symbols(node);
+    return;
+  }
+  if (symbolic && !carries_symbols(node)) return;
+  const bool may_grow = !is_op(&node, {"NonZero", "Slice", "Squeeze", "Unsqueeze", "Reshape"});
+  for (const std::string& output : node.output()) {
+    if (bytes_of(output).value_or(may_grow ? SIZE_MAX : 0) > kLargestComputed) return;
+  }
+  run_kernel(node, symbolic);
 }
 
 }  // namespace trtdyno::rewrite

@@ -37,7 +37,7 @@ Evaluator::Kernel kernel_of(RunGraph run) {
   return [run = std::move(run), turn = std::make_shared<std::mutex>()](std::vector<Tensor> inputs) {
     TensorMap named;
     for (Tensor& input : inputs) named.emplace(std::to_string(named.size()), std::move(input));
-    const std::lock_guard lock(*turn);
+    const std::scoped_lock lock(*turn);
     TensorMap made = run(named);
     std::vector<Tensor> outputs;
     while (outputs.size() < made.size())

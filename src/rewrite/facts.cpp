@@ -54,7 +54,7 @@ void Facts::set_extents(const std::string& value, const Shape& extents) {
   onnx::TensorShapeProto& shape = *entry.type.mutable_tensor_type()->mutable_shape();
   shape.clear_dim();
   for (const std::int64_t extent : extents) {
-    Symbols::is_symbol(extent) ? shape.add_dim()->set_dim_param(symbols_.name_of(extent))
+    Symbols::is_symbol(extent) ? shape.add_dim()->set_dim_param(Symbols::name_of(extent))
                                : shape.add_dim()->set_dim_value(extent);
   }
 }

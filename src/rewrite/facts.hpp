@@ -75,6 +75,7 @@ class Facts {
   void infer_reshape(const Node& node);
   // In compute_node.cpp.
   void compute(const Node& node);
+  void run_kernel(const Node& node, bool symbolic);
   void compute_size(const Node& node);
   void multiply_symbols(const Node& node);
   bool carries_symbols(const Node& node) const;

@@ -20,8 +20,10 @@ void widen_type(onnx::TypeProto& type, const onnx::TypeProto& other) {
   if (!type.tensor_type().has_shape()) return;
   const auto& theirs = other.tensor_type().shape().dim();
   auto& ours = *type.mutable_tensor_type()->mutable_shape()->mutable_dim();
-  if (!other.tensor_type().has_shape() || ours.size() != theirs.size())
-    return type.mutable_tensor_type()->clear_shape();
+  if (!other.tensor_type().has_shape() || ours.size() != theirs.size()) {
+    type.mutable_tensor_type()->clear_shape();
+    return;
+  }
   for (int axis = 0; axis < ours.size(); ++axis) {
     if (ours[axis].SerializeAsString() != theirs[axis].SerializeAsString()) ours[axis].Clear();
   }
@@ -46,7 +48,7 @@ std::vector<onnx::TypeProto> Facts::ask_onnx(const Node& node, std::int64_t opse
     }
     for (const std::int64_t extent : symbolic_of(input).value_or(Shape())) {
       auto& one = *shapes[input].add_dim();
-      Symbols::is_symbol(extent) ? one.set_dim_param(symbols_.name_of(extent))
+      Symbols::is_symbol(extent) ? one.set_dim_param(Symbols::name_of(extent))
                                  : one.set_dim_value(extent);
     }
   }

@@ -162,7 +162,10 @@ bool Aim::names(const std::string& name) const {
 void Changes::add(const Rewrite& rewrite) {
   if (rewrite.count == 0) return;
   Rewrite* const known = find_named(rewrites, rewrite.name);
-  if (known == nullptr) return rewrites.push_back(rewrite);
+  if (known == nullptr) {
+    rewrites.push_back(rewrite);
+    return;
+  }
   known->count += rewrite.count;
   known->exact &= rewrite.exact;
 }

@@ -89,7 +89,8 @@ void Rewriter::visit(Node node) {
   if (const auto* const value = find_attribute(node, "value");
       is_op(&node, {"Constant"}) && value != nullptr && node.output_size() == 1) {
     const Node& kept = *scope_->add_node() = std::move(node);
-    return Facts::add_constant(kept.output(0), find_attribute(kept, "value")->t());
+    Facts::add_constant(kept.output(0), find_attribute(kept, "value")->t());
+    return;
   }
   add_node(node);
   if (node.output().empty() || frames_.size() > kDeepestRules || !offer(node))

@@ -22,7 +22,7 @@ std::int64_t Symbols::named(const std::string& name) {
   return named_.at(name);
 }
 
-std::string Symbols::name_of(std::int64_t symbol) const {
+std::string Symbols::name_of(std::int64_t symbol) {
   return std::string(kNumbered) + std::to_string(symbol - kFirst);
 }
 

@@ -19,7 +19,7 @@ class Symbols {
 
   /// For a dimension of the user's, or one that name_of() gave.
   std::int64_t named(const std::string& name);
-  std::string name_of(std::int64_t symbol) const;
+  static std::string name_of(std::int64_t symbol);
   std::int64_t fresh() { return named("#free" + std::to_string(products_.size())); }
 
   std::int64_t product(const Shape& extents);
@@ -27,7 +27,7 @@ class Symbols {
   std::optional<std::int64_t> quotient(std::int64_t whole, std::int64_t part);
 
  private:
-  static constexpr std::int64_t kFirst = std::int64_t{0x5a5a} << 44U;
+  static constexpr std::int64_t kFirst = 0x05a5'a000'0000'0000;
 
   struct Product {
     std::int64_t factor = 1;

@@ -52,8 +52,8 @@ class DamageTally {
 
   Moments all_;
   std::vector<std::pair<std::size_t, Moments>> samples_;
-  Interval actual_{INFINITY, -INFINITY};
-  Interval expected_{INFINITY, -INFINITY};
+  Interval actual_{HUGE_VAL, -HUGE_VAL};
+  Interval expected_{HUGE_VAL, -HUGE_VAL};
 };
 
 }  // namespace trtdyno::tasks

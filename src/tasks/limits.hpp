@@ -10,10 +10,10 @@ namespace trtdyno::tasks {
 /// docs/checking.md says how the defaults were chosen.
 struct Limits {
   /// Of the worst element, over the reference's largest.
-  double max_relative_error = INFINITY;
-  double min_cosine = -INFINITY;
+  double max_relative_error = HUGE_VAL;
+  double min_cosine = -HUGE_VAL;
   /// For indices and flags.
-  double differing_share = INFINITY;
+  double differing_share = HUGE_VAL;
   std::optional<Damage> damage;
   /// Of the samples, which may pass `damage.worst`.
   double stray_share = 0;

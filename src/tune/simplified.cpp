@@ -6,7 +6,7 @@ namespace trtdyno::tuning {
 
 bool simplifying_pays(const Model& model, Options options, rewrite::Aim aim, Workers& workers,
                       const Reporter& reporter) {
-  constexpr Seconds kLongestRace{3};
+  constexpr Seconds kTimeToDecide{3};
   const runtime::Capabilities& can = workers.features().capabilities;
   options.recipe.calibration = {};
   options.recipe.precision = can.gpu ? "fp16" : "";
@@ -29,7 +29,7 @@ bool simplifying_pays(const Model& model, Options options, rewrite::Aim aim, Wor
     const Model before = build(repaired);
     const Model after = build(simplified);
     workers.with_runner([&](worker::Executor& runner) {
-      found = workers.race(runner, before, after, kLongestRace).comparisons.at(0);
+      found = workers.race(runner, before, after, kTimeToDecide).comparisons.at(0);
     });
   } catch (const Cancelled&) {
     throw;

@@ -55,12 +55,14 @@ VariantMaker::VariantMaker(const Model& model, Options options, const worker::Pa
 
 bool VariantMaker::builds(const precision::NumberFormat& format) const {
   const std::optional<rewrite::Target>& target = calibrator_->aim().target;
-  if (format.dtype != DType::int8 || !target || target->has(rewrite::Feature::int8_convolutions) ||
+  if (!target) return true;
+  const std::string title = target->title();
+  if (format.dtype != DType::int8 || target->has(rewrite::Feature::int8_convolutions) ||
       !runtime::onnx_of(model()).uses("Conv"))
     return true;
   reporter_.warn("precision-passed-over", "passing over {precision}: {cause}",
                  fmt::arg("precision", "int8"),
-                 fmt::arg("cause", target->title() + " builds no INT8 convolution"));
+                 fmt::arg("cause", title + " builds no INT8 convolution"));
   return false;
 }
 

@@ -112,7 +112,8 @@ OPERATORS = {
     ),
     "group norm": for_8(
         "norms",
-        "(float[n,6,3,3] x) => (float[n,6,3,3] y) { y = GroupNormalization<num_groups=2>(x, g, b) }",
+        """(float[n,6,3,3] x) => (float[n,6,3,3] y) {
+        y = GroupNormalization<num_groups=2>(x, g, b) }""",
         {"g": normal(6), "b": normal(6)},
         21,
     ),
@@ -169,7 +170,8 @@ OPERATORS = {
     ),
     "uint8": Case(
         "narrow-integers",
-        """(uint8[n,4,3] x) => (uint8[n,3,4] y) { t = Transpose<perm=[0,2,1]>(x)  y = Add(t, much) }""",
+        """(uint8[n,4,3] x) => (uint8[n,3,4] y) {
+        t = Transpose<perm=[0,2,1]>(x)  y = Add(t, much) }""",
         {"much": np.uint8(200)},
     ),
     "int16": Case(

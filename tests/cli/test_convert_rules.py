@@ -82,7 +82,8 @@ def test_a_mask_and_pixels_are_no_positions(convert):
 MEAN = "m = ReduceMean<axes=[1]>(x)"
 NORMS = {
     "flax": f"""{MEAN} s = Mul(x, x) ms = ReduceMean<axes=[1]>(s) mm = Mul(m, m) d = Sub(ms, mm)
-        v = Max(d, zero) p = Add(v, eps) r = Sqrt(p) i = Reciprocal(r) c = Sub(x, m) n = Mul(c, i)""",
+        v = Max(d, zero) p = Add(v, eps) r = Sqrt(p) i = Reciprocal(r) c = Sub(x, m)
+        n = Mul(c, i)""",
     "jax sums": """t = ReduceSum(x, axes) m = Div(t, count) q = ReduceSumSquare<axes=[1]>(x)
         ms = Div(q, count) mm = Pow(m, two) d = Sub(ms, mm) v = Relu(d) p = Add(v, eps)
         i = Pow(p, minus_half) c = Sub(x, m) n = Mul(c, i)""",

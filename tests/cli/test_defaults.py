@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import shutil
 import time
 from pathlib import Path
@@ -10,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from converted import normal
 from PIL import Image
 from support import BRIEFLY, BUILD, save_model
 
@@ -268,4 +266,4 @@ def test_our_trtexec_invents_no_calibration(cpu, net):
 def test_a_name_of_the_other_kind_is_refused(rtx, net):
     assert "trtdyno build" in rtx.error("convert", net, "--precision", "fp16", "-o", "m.engine")
     assert "trtdyno convert" in rtx.error("build", net, "-o", "m.onnx")
-    assert sorted(os.listdir()) == ["net.onnx"]
+    assert [path.name for path in Path().iterdir()] == ["net.onnx"]

@@ -29,7 +29,10 @@ def save_file(**arrays):
 PAIR = ("float[n,6] a, float[n,6] b", "h = Add(a, b)")
 TOKENS = ("float[n,t,6] x", "h = ReduceMean<axes=[1], keepdims=0>(x)")
 FORMS = {
-    "folder of npz": (*PAIR, lambda: save_folder({"a": normal(1, 6), "b": normal(1, 6)} for _ in range(12))),
+    "folder of npz": (
+        *PAIR,
+        lambda: save_folder({"a": normal(1, 6), "b": normal(1, 6)} for _ in range(12)),
+    ),
     "folder of npy": ("float[n,6] h", "", lambda: save_folder(normal(1, 6) for _ in range(12))),
     "no batch axis": ("float[1,6] h", "", lambda: save_folder(normal(6) for _ in range(12))),
     "other lengths": (*TOKENS, lambda: save_folder(normal(1, 2 + at, 6) for at in range(12))),

@@ -30,10 +30,10 @@ class Run {
       : model_(model),
         source_(runtime::data_of(model)),
         reporter_(options.observer),
-        options_(source_.onnx
-                     ? prepare::read_real_inputs(model, source_.onnx->signature, options, reporter_)
-                           .options
-                     : options),
+        options_(source_.onnx ? prepare::read_real_inputs(model, runtime::onnx_of(model).signature,
+                                                          options, reporter_)
+                                    .options
+                              : options),
         program_(options.backend.trtexec.program, reporter_),
         flags_(system_flags(program_.release(), options)),
         extras_(extra_flags(program_.release(), options.backend.trtexec.arguments)) {

@@ -14,8 +14,10 @@ bool is_lacking(const Node& node, const Rewriter& next) {
 
 void fold_needed_constants(const Node& node, Rewriter& next) {
   const auto is_known = std::bind_front(&Rewriter::is_known, &next);
-  if ((next.is_new() || is_lacking(node, next)) && std::ranges::all_of(node.output(), is_known))
-    return fold_constants(node, next);
+  if ((next.is_new() || is_lacking(node, next)) && std::ranges::all_of(node.output(), is_known)) {
+    fold_constants(node, next);
+    return;
+  }
   for (int place = 0; place < node.input_size(); ++place) {
     if (next.constant(node.input(place)) != nullptr || !is_known(node.input(place)) ||
         !next.target().needs_constant(node.op_type(), place))
@@ -23,7 +25,8 @@ void fold_needed_constants(const Node& node, Rewriter& next) {
     Node fixed = node;
     if (std::optional<Tensor> value = next.value_of(node.input(place)))
       fixed.set_input(place, next.add_constant(std::move(*value)));
-    return next.put(std::move(fixed));
+    next.put(std::move(fixed));
+    return;
   }
 }
 
@@ -55,7 +58,10 @@ RuleBody give_squeeze_axes(const Graph& source, Evaluator& evaluator) {
       if (low[axis] <= 1 && low[axis] != high[axis]) return;
       if (low[axis] == 1) axes.push_back(static_cast<std::int64_t>(axis));
     }
-    if (axes.empty()) return next.forward(node.output(0), node.input(0));
+    if (axes.empty()) {
+      next.forward(node.output(0), node.input(0));
+      return;
+    }
     next.opset() >= 13 ? next.finish("Squeeze", {node.input(0), next.integers(axes)})
                        : next.finish("Squeeze", {node.input(0)}, {attribute("axes", axes)});
   };

@@ -62,7 +62,10 @@ void give_range_scalars(const Node& node, Rewriter& next) {
 
 void expand_function(const Node& node, Rewriter& next) {
   if (!graph::plain_domain(node.domain()).empty()) return;
-  if (next.is_new() && node.op_type() == "Range") return give_range_scalars(node, next);
+  if (next.is_new() && node.op_type() == "Range") {
+    give_range_scalars(node, next);
+    return;
+  }
   const auto schema_at = [&](std::int64_t opset) {
     return onnx::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(opset));
   };

@@ -23,7 +23,10 @@ std::string real_bias(const Node& node, int place, Rewriter& next) {
 
 /// The Q whose scale and zero point are the node's operands from `first` on.
 void finish_quantised(const Node& node, const std::string& real, int first, Rewriter& next) {
-  if (operand(node, first).empty()) return next.forward(node.output(0), real);
+  if (operand(node, first).empty()) {
+    next.forward(node.output(0), real);
+    return;
+  }
   next.finish("QuantizeLinear", {real, node.input(first), operand(node, first + 1)});
 }
 
@@ -35,7 +38,8 @@ void wrap_runtime_operator(const Node& node, Rewriter& next) {
   if (op_type == "Concat") {
     for (int first = 2; first < node.input_size(); first += 3)
       inputs.push_back(dequantised(node, first, next));
-    return finish_quantised(node, next.add(op_type, inputs, attributes), 0, next);
+    finish_quantised(node, next.add(op_type, inputs, attributes), 0, next);
+    return;
   }
   const int count = holds(Names{"Add", "Mul"}, op_type) ? 2 : 1;
   for (int place = 0; place < count; ++place) inputs.push_back(dequantised(node, 3 * place, next));

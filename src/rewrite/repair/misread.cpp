@@ -16,8 +16,10 @@ void slice_the_shape(const Node& node, Rewriter& next) {
 void mend_trilu(const Node& node, Rewriter& next) {
   const Attributes upper{attribute("upper", int_attribute(node, "upper", 1))};
   const Names inputs(node.input().begin(), node.input().end());
-  if (!next.target().has(Feature::upper_by_default) && find_attribute(node, "upper") == nullptr)
-    return next.finish("Trilu", inputs, upper);
+  if (!next.target().has(Feature::upper_by_default) && find_attribute(node, "upper") == nullptr) {
+    next.finish("Trilu", inputs, upper);
+    return;
+  }
   if (next.target().has(Feature::trilu_of_any_rank) ||
       next.shape_of(inputs[0]).value_or(Shape()).size() <= 3)
     return;
@@ -34,9 +36,14 @@ void mend_trilu(const Node& node, Rewriter& next) {
 
 void avoid_misreading(const Node& node, Rewriter& next) {
   if (node.input().empty()) return;
-  if (is_op(&node, {"Shape"}) && !next.target().has(Feature::shape_slices))
-    return slice_the_shape(node, next);
-  if (is_op(&node, {"Trilu"})) return mend_trilu(node, next);
+  if (is_op(&node, {"Shape"}) && !next.target().has(Feature::shape_slices)) {
+    slice_the_shape(node, next);
+    return;
+  }
+  if (is_op(&node, {"Trilu"})) {
+    mend_trilu(node, next);
+    return;
+  }
   // With no mode, every opset and every parser interpolates linearly.
   if (is_op(&node, {"GridSample"}) && !next.target().has(Feature::new_sampling_modes) &&
       text_of(node, "mode", "") == "linear")

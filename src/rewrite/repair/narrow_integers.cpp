@@ -49,7 +49,9 @@ class Widener {
       return;
     Names inputs(node.input().begin(), node.input().end());
     for (std::string& input : inputs) {
-      if (has_narrow(input) && (input = in_floats(input, next)).empty()) return;
+      if (!has_narrow(input)) continue;
+      input = in_floats(input, next);
+      if (input.empty()) return;
     }
     const Names outputs =
         next.add_several(node.op_type(), inputs, attributes_but(node), node.output_size());

@@ -19,7 +19,10 @@ void spell_out_layer_norm(const Node& node, Rewriter& next) {
       spelled_norm(next, node.input(0), axis, real_of(node, "epsilon", kUsualEpsilon),
                    node.op_type() == "LayerNormalization");
   const std::string scaled = cast_to(next, normal, next.type_of(node.input(1)));
-  if (operand(node, 2).empty()) return next.finish("Mul", {scaled, node.input(1)});
+  if (operand(node, 2).empty()) {
+    next.finish("Mul", {scaled, node.input(1)});
+    return;
+  }
   next.finish("Add", {next.add("Mul", {scaled, node.input(1)}), node.input(2)});
 }
 
@@ -60,16 +63,22 @@ void spell_out_norm(const Node& node, Rewriter& next) {
   if (node.input_size() < 2) return;
   const Target& target = next.target();
   const auto& plugins = next.aim().plugins;
-  if (is_op(&node, {"LayerNormalization", "RMSNormalization"}) && is_lacking(node, next))
-    return spell_out_layer_norm(node, next);
+  if (is_op(&node, {"LayerNormalization", "RMSNormalization"}) && is_lacking(node, next)) {
+    spell_out_layer_norm(node, next);
+    return;
+  }
   // ONNX Runtime puts this one of its own in ONNX's domain.
   if (node.op_type() == "SimplifiedLayerNormalization" &&
-      !(plugins && plugins->contains(node.op_type())))
-    return spell_out_layer_norm(node, next);
+      !(plugins && plugins->contains(node.op_type()))) {
+    spell_out_layer_norm(node, next);
+    return;
+  }
   if (is_op(&node, {"GroupNormalization"}) &&
       (is_lacking(node, next) || next.opset() < next.source_opset() ||
-       (next.opset() >= 21 && !target.has(Feature::channel_group_norms))))
-    return spell_out_group_norm(node, next);
+       (next.opset() >= 21 && !target.has(Feature::channel_group_norms)))) {
+    spell_out_group_norm(node, next);
+    return;
+  }
   if (is_op(&node, {"InstanceNormalization"}) && !target.has(Feature::native_instance_norms) &&
       plugins && !plugins->contains(kInstanceNormPlugin))
     spell_out_group_norm(node, next);

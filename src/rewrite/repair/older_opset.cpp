@@ -107,16 +107,28 @@ void write_in_older_opset(const Node& node, Rewriter& next) {
       onnx::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(next.source_opset()));
   if (old == nullptr || own == nullptr || old == own) return;
   const std::size_t rank = next.shape_of(node.input(0)).value_or(Shape()).size();
-  if (node.op_type().starts_with("Reduce")) return reduce_by_attribute(node, next);
+  if (node.op_type().starts_with("Reduce")) {
+    reduce_by_attribute(node, next);
+    return;
+  }
   if (const Names idle = idle_attributes(node, *old, *own); !idle.empty()) {
     Node plain = node;
     for (const std::string& name : idle) graph::remove_attribute(plain, name);
-    return next.put(std::move(plain));
+    next.put(std::move(plain));
+    return;
   }
-  if (find_attribute(node, "num_outputs") != nullptr) return split_by_sizes(node, next);
-  if (node.op_type() == "Pad" && node.input_size() == 4 && rank > 0)
-    return pad_every_axis(node, rank, next);
-  if (node.op_type() == "Resize" && rank > 0) return resize_every_axis(node, rank, next);
+  if (find_attribute(node, "num_outputs") != nullptr) {
+    split_by_sizes(node, next);
+    return;
+  }
+  if (node.op_type() == "Pad" && node.input_size() == 4 && rank > 0) {
+    pad_every_axis(node, rank, next);
+    return;
+  }
+  if (node.op_type() == "Resize" && rank > 0) {
+    resize_every_axis(node, rank, next);
+    return;
+  }
   if (node.op_type() == "GridSample" && text_of(node, "mode", "") == "cubic") {
     Attributes attributes = attributes_but(node, {"mode"});
     attributes.push_back(text_attribute("mode", "bicubic"));

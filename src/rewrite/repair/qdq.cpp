@@ -138,9 +138,9 @@ void requantise_values(const Node& node, const Scaling& scaling, Rewriter& next)
   const Node* const source = next.producer(levels);
   if (!is_op(source, {"QuantizeLinear"})) {
     if (scaling.is_taken() && between.empty()) return;
-    return next.forward(node.output(0),
-                        real_values(next, node.input(0), node.input(1), operand(node, 2),
-                                    int_attribute(node, "axis", 1)));
+    next.forward(node.output(0), real_values(next, node.input(0), node.input(1), operand(node, 2),
+                                             int_attribute(node, "axis", 1)));
+    return;
   }
   const std::optional<Scaling> own = scaling_of(*source, next);
   if (!own || !own->same_as(scaling) ||
@@ -166,7 +166,7 @@ std::string real_values(Rewriter& next, const std::string& levels, const std::st
                         const std::string& zero, std::int64_t axis) {
   const auto rank = std::ssize(next.shape_of(levels).value_or(Shape()));
   const auto in_floats = [&](const std::string& value) {
-    const std::string real =
+    std::string real =
         add_folded(next, "Cast", {value}, {attribute("to", onnx::TensorProto::FLOAT)});
     if (value == levels || next.shape_of(value) == Shape() || rank == 0) return real;
     Shape column(
@@ -186,12 +186,16 @@ void make_qdq_symmetric(const Node& node, Rewriter& next) {
   if (!is_op(&node, {"DequantizeLinear"})) return;
   const std::optional<Scaling> scaling = scaling_of(node, next);
   if (!scaling) return;
-  if (!next.is_known(node.input(0))) return requantise_values(node, *scaling, next);
+  if (!next.is_known(node.input(0))) {
+    requantise_values(node, *scaling, next);
+    return;
+  }
   if (scaling->is_taken()) return;
-  if (traits(scaling->levels).bits > 8 || next.aim().keeps_levels)
-    return next.forward(node.output(0),
-                        real_values(next, node.input(0), node.input(1), operand(node, 2),
-                                    int_attribute(node, "axis", 1)));
+  if (traits(scaling->levels).bits > 8 || next.aim().keeps_levels) {
+    next.forward(node.output(0), real_values(next, node.input(0), node.input(1), operand(node, 2),
+                                             int_attribute(node, "axis", 1)));
+    return;
+  }
   if (const std::optional<Tensor> levels = next.value_of(node.input(0)))
     requantise_weights(node, *levels, *scaling, next);
 }

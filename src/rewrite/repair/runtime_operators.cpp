@@ -24,7 +24,10 @@ void split_fused_matmul(const Node& node, Rewriter& next) {
     sides[side] = transpose(next, sides[side], order);
   }
   const double alpha = real_of(node, "alpha", 1);
-  if (alpha == 1) return next.finish("MatMul", sides);
+  if (alpha == 1) {
+    next.finish("MatMul", sides);
+    return;
+  }
   next.forward(node.output(0), with_number(next, "Mul", next.add("MatMul", sides), alpha));
 }
 
@@ -65,7 +68,10 @@ void split_skip_norm(const Node& node, Rewriter& next) {
   const std::string sum =
       plus(next, plus(next, operand(node, 0), operand(node, centred ? 4 : 3)), operand(node, 1));
   next.forward(result(node, 3), sum);
-  if (centred) return finish_with_layer_norm(node, sum, operand(node, 2), operand(node, 3), next);
+  if (centred) {
+    finish_with_layer_norm(node, sum, operand(node, 2), operand(node, 3), next);
+    return;
+  }
   next.finish("Mul", {spelled_norm(next, sum, -1, real_of(node, "epsilon", kRuntimeEpsilon), false),
                       operand(node, 2)});
 }
@@ -97,15 +103,27 @@ void split_fused_operator(const Node& node, Rewriter& next) {
   if (!is_lacking(node, next) || (node.op_type() == "Gelu" && next.target().has_operator("Gelu")))
     return;
   const std::string& value = node.input(0);
-  if (is_runtime_op(&node, {"FusedMatMul", "TransposeMatMul"}))
-    return split_fused_matmul(node, next);
-  if (is_runtime_op(&node, {"FusedConv", "FusedGemm"})) return split_fused_layer(node, next);
-  if (is_runtime_op(&node, {"SkipLayerNormalization", "SkipSimplifiedLayerNormalization"}))
-    return split_skip_norm(node, next);
-  if (is_runtime_op(&node, {"EmbedLayerNormalization"})) return split_embedding(node, next);
-  if (is_runtime_op(&node, {"Gelu", "BiasGelu", "FastGelu"}))
-    return next.forward(node.output(0), spelled_gelu(next, plus(next, value, operand(node, 1)),
-                                                     node.op_type() == "FastGelu"));
+  if (is_runtime_op(&node, {"FusedMatMul", "TransposeMatMul"})) {
+    split_fused_matmul(node, next);
+    return;
+  }
+  if (is_runtime_op(&node, {"FusedConv", "FusedGemm"})) {
+    split_fused_layer(node, next);
+    return;
+  }
+  if (is_runtime_op(&node, {"SkipLayerNormalization", "SkipSimplifiedLayerNormalization"})) {
+    split_skip_norm(node, next);
+    return;
+  }
+  if (is_runtime_op(&node, {"EmbedLayerNormalization"})) {
+    split_embedding(node, next);
+    return;
+  }
+  if (is_runtime_op(&node, {"Gelu", "BiasGelu", "FastGelu"})) {
+    next.forward(node.output(0), spelled_gelu(next, plus(next, value, operand(node, 1)),
+                                              node.op_type() == "FastGelu"));
+    return;
+  }
   if (is_runtime_op(&node, {"QuickGelu"}))
     next.finish("Mul", {value, next.add("Sigmoid", {with_number(next, "Mul", value,
                                                                 real_of(node, "alpha", 1.702))})});

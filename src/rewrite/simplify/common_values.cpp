@@ -1,5 +1,6 @@
 
-#include "core/hash.hpp"
+#include <fmt/format.h>
+
 #include "graph/traversal.hpp"
 #include "rewrite/simplify/rules.hpp"
 

@@ -30,22 +30,30 @@ std::string argument_of_curve(const Rewriter& next, const std::string& value) {
                          : divided;
 }
 
-/// The half may go with x, with the curve, or with their product.
-void fuse_gelu(const Node& node, Rewriter& next) {
+/// The x of a product of x, its curve and a half, which may go with either or with their product.
+std::string argument_of_gelu(const Node& product, const Rewriter& next) {
+  const auto unhalved = [&](const std::string& value) {
+    return beside_number(next, value, "Mul", 0.5);
+  };
+  std::vector<std::pair<std::string, std::string>> factors;
   for (int side = 0; side < 2; ++side) {
-    const Node* const inner = number_in(next, node.input(1 - side)) == 0.5
-                                  ? next.made_by(node.input(side), {"Mul"})
-                                  : nullptr;
-    for (int turn = 0; turn < 2; ++turn) {
-      std::string x = inner != nullptr ? inner->input(turn) : node.input(side);
-      std::string curve = inner != nullptr ? operand(*inner, 1 - turn) : node.input(1 - side);
-      if (inner == nullptr)
-        (turn == 0 ? x : curve) = beside_number(next, turn == 0 ? x : curve, "Mul", 0.5);
-      if (!x.empty() && argument_of_curve(next, curve) == x &&
-          next.extents_of(x) == next.extents_of(node.output(0)))
-        return next.finish("Gelu", {x});
-    }
+    const std::string& one = product.input(side);
+    const std::string& other = product.input(1 - side);
+    factors.insert(factors.end(), {{unhalved(one), other}, {one, unhalved(other)}});
+    if (const Node* const inner = next.made_by(one, {"Mul"});
+        inner != nullptr && number_in(next, other) == 0.5)
+      factors.insert(factors.end(), {{operand(*inner, 0), operand(*inner, 1)},
+                                     {operand(*inner, 1), operand(*inner, 0)}});
   }
+  for (const auto& [x, curve] : factors) {
+    if (!x.empty() && argument_of_curve(next, curve) == x) return x;
+  }
+  return "";
+}
+
+void fuse_gelu(const Node& node, Rewriter& next) {
+  const std::string x = argument_of_gelu(node, next);
+  if (!x.empty() && next.extents_of(x) == next.extents_of(node.output(0))) next.finish("Gelu", {x});
 }
 
 /// The operand of a mean that keeps the last axis.

@@ -54,8 +54,10 @@ void merge_reshapes(const Node& node, Rewriter& next) {
   if (!after || transpose_without_reshapes(node, *after, next)) return;
   const Node* const first = reshaping_of(next, node.input(0));
   if (first == nullptr) return;
-  if (next.extents_of(first->input(0)) == after)
-    return next.forward(node.output(0), first->input(0));
+  if (next.extents_of(first->input(0)) == after) {
+    next.forward(node.output(0), first->input(0));
+    return;
+  }
   if (const std::optional<Shape> shape = constant_shape_for(next, first->input(0), *after);
       shape && next.opset() >= 5)
     next.finish("Reshape", {first->input(0), next.integers(*shape)});
