@@ -80,8 +80,10 @@ void leave_calibration_to_8_bits(std::vector<JobSpec>& specs) {
       calibration = {.data = calibration.data, .samples = calibration.samples};
     } else {
       if (!calibration.data.empty() && spec.settings.data.source.empty() &&
-          !prepare::has_sets_to_read(options.inputs))
+          !prepare::has_sets_to_read(options.inputs)) {
         options.images = {};
+        options.text = {};
+      }
       calibration = {};
       options.recipe.check = true;
     }

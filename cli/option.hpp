@@ -76,7 +76,9 @@ const OptionGroup& data_options();
 /// The same two options, for a model that is timed.
 const OptionGroup& timed_data_options();
 const OptionGroup& image_options();
+const OptionGroup& text_options();
 const OptionGroup& label_options();
+const OptionGroup& task_options();
 const OptionGroup& output_options();
 const OptionGroup& table_options();
 

@@ -21,7 +21,7 @@ constexpr int kSweepTimePerSavingTime = 20;
 bool wholly_failed(const Json& document) {
   const auto failed = [](const Json& result) {
     return result.at("status") != "ok" && !result.contains("latency_ms") &&
-           !result.contains("accuracy") && !result.contains(Json::json_pointer("/precision/check"));
+           !result.contains("task") && !result.contains(Json::json_pointer("/precision/check"));
   };
   const auto results = document.find("results");
   return results != document.end() && !results->empty() &&
@@ -32,6 +32,18 @@ bool holds_earlier_output(const fs::path& target) {
   std::error_code ignored;
   return target != "-" && !is_stream(target) && fs::is_regular_file(target, ignored) &&
          !fs::is_empty(target, ignored);
+}
+
+void restore_what_json_lacks(const Report& whole, Report& decoded) {
+  for (std::size_t at = 0; at < whole.results.size(); ++at) {
+    const auto& own = whole.results[at].task;
+    if (auto& task = decoded.results.at(at).task; task && own) task->predictions = own->predictions;
+  }
+  for (std::size_t at = 0; at < whole.task_comparisons.size(); ++at) {
+    for (std::size_t place = 0;
+         DifferingSample& sample : decoded.task_comparisons.at(at).most_different)
+      sample.jpeg = whole.task_comparisons[at].most_different.at(place++).jpeg;
+  }
 }
 
 Json document_of(const Call& call, const Report& report, const std::vector<Diagnostic>& own) {
@@ -69,7 +81,7 @@ std::vector<Rendering> render(const Settings& settings, const report::Collection
   add(settings.markdown, [&] { return report::to_markdown(all.report, all.gate, all.warnings); });
   add(settings.html, [&] { return report::to_html(all); });
   add(settings.trace, [&] { return report::to_trace(all.report); });
-  add(settings.predictions, [&] { return report::predictions_csv(all.report); });
+  add(settings.predictions, [&] { return report::predictions_of(all.report); });
   return files;
 }
 
@@ -94,6 +106,7 @@ void publish_report(const Call& call, const Report& report,
       std::ssize(settings.documents())) {
     const Json clean = redacted(document);
     all = {result::decode_report(clean), result::decode_gate(clean), {report::run_of(clean)}};
+    restore_what_json_lacks(report, all.report);
     all.warnings = report::labelled_warnings(
         all.report, redacted(texts_of(said, Severity::warning)).get<Names>());
   }

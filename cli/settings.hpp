@@ -40,6 +40,7 @@ struct Settings {
   DataOptions data;
   bool per_class = false;
   fs::path predictions;
+  std::optional<double> max_drop;
   std::string against;
   CheckOptions check;
   bool reduces_mismatch = false;
@@ -61,6 +62,14 @@ struct Settings {
   std::optional<std::uint64_t> cache_limit;
 
   double gate_margin() const { return margin.value_or(0.05); }
+  EvaluateOptions evaluation() const {
+    return {.data = data,
+            .per_class = per_class,
+            .predictions = !predictions.empty(),
+            .max_drop = max_drop,
+            .baseline = baseline};
+  }
+
   /// The files that may be "-", for standard output.
   std::vector<fs::path> documents() const {
     return {json, csv, markdown, html, trace, predictions};

@@ -7,6 +7,8 @@ find_package(absl CONFIG REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(ZLIB REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
+find_package(yaml-cpp 0.8 CONFIG REQUIRED)
 
 # Defines trtdyno::<name> for a library of which only the headers are used.
 function(trtdyno_find_headers name header)
@@ -27,7 +29,7 @@ trtdyno_find_headers(onnxruntime onnxruntime_c_api.h
 
 # The CMake packages of these also ask for the headers of everything that they link.
 find_library(TRTDYNO_archive_LIBRARY libarchive.a NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
-foreach(header archive.h libexif/exif-data.h png.h zip.h)
+foreach(header archive.h leptonica/allheaders.h libexif/exif-data.h png.h utf8proc.h zip.h)
   string(REGEX REPLACE "^lib|[/.].*" "" name ${header})
   trtdyno_find_headers(${name} ${header})
   find_library(TRTDYNO_${name}_LIBRARY ${name} REQUIRED)

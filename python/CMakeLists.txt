@@ -24,7 +24,7 @@ target_link_libraries(trtdyno_python_driver PUBLIC trtdyno_internal nanobind-sta
 
 nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS native/module.cpp native/inferencer.cpp
                     native/long_call.cpp native/model.cpp native/observer.cpp native/operations.cpp
-                    native/settings.cpp)
+                    native/settings.cpp native/user_code.cpp)
 trtdyno_unity_groups(_native)
 target_link_libraries(_native PRIVATE trtdyno_python_driver trtdyno_cli)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -197,8 +197,8 @@ Command bench_command() {
                      &worker_options(),  &cluster_options(),   &output_options(),
                      &table_options(),   &name_options(),      &backend_options(),
                      &rewrite_options(), &precision_options(), &calibration_options(),
-                     &image_options(),   &network_options(),   &builder_options(),
-                     &load_options()},
+                     &image_options(),   &text_options(),      &network_options(),
+                     &builder_options(), &load_options()},
           .run = [](const Call& call) { return BenchRun(call).run(); }};
 }
 

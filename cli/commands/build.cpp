@@ -74,19 +74,19 @@ Command build_command() {
            [](Settings& s, const Argument& a) { s.ultralytics_metadata = a.value; }},
       },
       false};
-  return {
-      .name = "build",
-      .summary = "Build a TensorRT engine",
-      .examples =
-          "Examples:\n"
-          "  trtdyno build model.onnx -o model.engine --precision fp16\n"
-          "  trtdyno build model.onnx -o model.engine --profile x:1x3x224x224..32x3x224x224",
-      .operand = "MODEL",
-      .operand_help = "An ONNX file",
-      .groups = {&own, &shape_options(), &content_options(), &rewrite_options(),
-                 &precision_options(), &calibration_options(), &image_options(), &network_options(),
-                 &builder_options(), &backend_options(), &worker_options(), &output_options()},
-      .run = run_build};
+  return {.name = "build",
+          .summary = "Build a TensorRT engine",
+          .examples =
+              "Examples:\n"
+              "  trtdyno build model.onnx -o model.engine --precision fp16\n"
+              "  trtdyno build model.onnx -o model.engine --profile x:1x3x224x224..32x3x224x224",
+          .operand = "MODEL",
+          .operand_help = "An ONNX file",
+          .groups = {&own, &shape_options(), &content_options(), &rewrite_options(),
+                     &precision_options(), &calibration_options(), &image_options(),
+                     &text_options(), &network_options(), &builder_options(), &backend_options(),
+                     &worker_options(), &output_options()},
+          .run = run_build};
 }
 
 }  // namespace trtdyno::cli

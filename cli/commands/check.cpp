@@ -19,8 +19,9 @@ void set_reference(const Call& call, CheckOptions& options) {
       return find_named(group->options, argument.option->name) != nullptr;
     };
     if (data::is_tensor_file(line.path) ||
-        std::ranges::any_of(std::vector{&shape_options(), &content_options(), &image_options()},
-                            has_it))
+        std::ranges::any_of(
+            std::vector{&shape_options(), &content_options(), &image_options(), &text_options()},
+            has_it))
       reject(
           "--against: @{} cannot apply, since both sides get the same inputs and saved outputs are "
           "not run; leave it out",
@@ -91,20 +92,21 @@ Command check_command() {
                         runtime::FileKind::tensors, &Settings::saved_inputs),
       },
       false};
-  return {.name = "check",
-          .summary = "Compare a model's outputs with a reference",
-          .examples =
-              "Examples:\n"
-              "  trtdyno check model.onnx --precision fp16 --find-layer\n"
-              "  trtdyno check model.engine --against model.onnx --data val/\n"
-              "  trtdyno check model.onnx --input inputs.npz --against outputs.npz",
-          .operand = "MODEL",
-          .operand_help = "An ONNX file or a TensorRT engine",
-          .groups = {&own, &limit_options(), &data_options(), &image_options(), &content_options(),
-                     &shape_options(), &output_options(), &table_options(), &backend_options(),
-                     &rewrite_options(), &precision_options(), &calibration_options(),
-                     &network_options(), &builder_options(), &load_options()},
-          .run = run_check};
+  return {
+      .name = "check",
+      .summary = "Compare a model's outputs with a reference",
+      .examples =
+          "Examples:\n"
+          "  trtdyno check model.onnx --precision fp16 --find-layer\n"
+          "  trtdyno check model.engine --against model.onnx --data val/\n"
+          "  trtdyno check model.onnx --input inputs.npz --against outputs.npz",
+      .operand = "MODEL",
+      .operand_help = "An ONNX file or a TensorRT engine",
+      .groups = {&own, &limit_options(), &data_options(), &image_options(), &text_options(),
+                 &content_options(), &shape_options(), &output_options(), &table_options(),
+                 &backend_options(), &rewrite_options(), &precision_options(),
+                 &calibration_options(), &network_options(), &builder_options(), &load_options()},
+      .run = run_check};
 }
 
 }  // namespace trtdyno::cli

@@ -46,7 +46,7 @@ Command compare_command() {
           .groups = {&own, &shape_options(), &content_options(), &timed_data_options(),
                      &timing_options(), &output_options(), &table_options(), &name_options(),
                      &backend_options(), &rewrite_options(), &precision_options(),
-                     &calibration_options(), &image_options(), &network_options(),
+                     &calibration_options(), &image_options(), &text_options(), &network_options(),
                      &builder_options(), &load_options()},
           .run = run_compare};
 }

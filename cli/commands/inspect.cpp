@@ -96,7 +96,7 @@ Command inspect_command() {
           .operand_help = "An ONNX file or a TensorRT engine",
           .groups = {&own, &output_options(), &backend_options(), &rewrite_options(),
                      &precision_options(), &calibration_options(), &image_options(),
-                     &network_options(), &load_options()},
+                     &text_options(), &network_options(), &load_options()},
           .run = run_inspect};
 }
 

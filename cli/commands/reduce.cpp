@@ -99,24 +99,24 @@ Command reduce_command() {
        {"check", "", "Shrink a mismatch of the outputs, and not a failed build",
         [](Settings& s, const Argument&) { s.reduces_mismatch = true; }}},
       false};
-  return {
-      .name = "reduce",
-      .summary = "Shrink a failing build or a mismatch to a minimal graph",
-      .examples =
-          "Examples:\n"
-          "  trtdyno reduce model.onnx -o small.onnx\n"
-          "  trtdyno reduce model.onnx --check --precision fp16 --input x.npz -o small.onnx",
-      .operand = "MODEL",
-      .operand_help = "An ONNX file",
-      .groups = {&own, &limit_options(), &shape_options(), &content_options(), &rewrite_options(),
-                 &precision_options(), &calibration_options(), &image_options(), &network_options(),
-                 &builder_options(), &backend_options(), &worker_options(), &output_options()},
-      .run = run_reduce,
-      .add_files = [](const Settings& settings, runtime::FileUses& files) {
-        if (!settings.output.empty())
-          files.writes(inputs_beside(settings.output), "the inputs of -o",
-                       runtime::FileKind::tensors);
-      }};
+  return {.name = "reduce",
+          .summary = "Shrink a failing build or a mismatch to a minimal graph",
+          .examples =
+              "Examples:\n"
+              "  trtdyno reduce model.onnx -o small.onnx\n"
+              "  trtdyno reduce model.onnx --check --precision fp16 --input x.npz -o small.onnx",
+          .operand = "MODEL",
+          .operand_help = "An ONNX file",
+          .groups = {&own, &limit_options(), &shape_options(), &content_options(),
+                     &rewrite_options(), &precision_options(), &calibration_options(),
+                     &image_options(), &text_options(), &network_options(), &builder_options(),
+                     &backend_options(), &worker_options(), &output_options()},
+          .run = run_reduce,
+          .add_files = [](const Settings& settings, runtime::FileUses& files) {
+            if (!settings.output.empty())
+              files.writes(inputs_beside(settings.output), "the inputs of -o",
+                           runtime::FileKind::tensors);
+          }};
 }
 
 }  // namespace trtdyno::cli

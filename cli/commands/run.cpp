@@ -1,11 +1,15 @@
 #include <cmath>
 
 #include "command.hpp"
+#include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "core/units.hpp"
+#include "data/images/output_image.hpp"
 #include "data/tensor_files.hpp"
 #include "operations/timed_engine.hpp"
+#include "prepare/feeding.hpp"
 #include "prepare/prepare.hpp"
+#include "prepare/real_inputs.hpp"
 #include "report/result_text.hpp"
 #include "report/table.hpp"
 #include "result/document.hpp"
@@ -27,7 +31,13 @@ void check_files(const Settings& settings, const Signature& signature, std::size
   };
   const NetworkEdits& edits = settings.options.recipe.edits;
   const bool edited = !edits.mark_outputs.empty() || !edits.exclude_outputs.empty();
-  check(settings.output, edited ? 1 : signature.outputs.size());
+  if (!data::can_encode_image(settings.output)) {
+    check(settings.output, edited ? 1 : signature.outputs.size());
+  } else if (iterations != 1 || (!edited && signature.outputs.size() != 1)) {
+    reject("{} holds one image, and there are {} and {}; give one image, or use a .json file",
+           quote(settings.output.string()), plural(signature.outputs.size(), "output"),
+           plural(iterations, "iteration"));
+  }
   check(settings.saved_inputs, signature.inputs.size());
   check(settings.debug_output, kSeveral);
 }
@@ -83,6 +93,33 @@ void publish(const Call& call, const Engine& engine, const Iterations& all,
                std::move(document));
 }
 
+/// For an output that is to be an image, the input keeps its size unless anything says otherwise.
+Options options_to_run(const Settings& settings, const Model& model) {
+  Options options = settings.options;
+  if (!data::can_encode_image(settings.output)) return options;
+  if (!prepare::has_sets_to_read(options.inputs))
+    reject(
+        "an image as the output takes its values' range from an image as the input; give --input "
+        "with one");
+  if (options.images.preprocess.empty() && !data::stated_preprocessing(prepare::hints_of(model)))
+    options.images.preprocess = "own-size";
+  return options;
+}
+
+void write_outputs(const fs::path& path, const Iterations& all, const Engine& engine) {
+  if (!data::can_encode_image(path)) {
+    data::write_tensor_file(path, all.outputs, data::TensorRole::outputs);
+    return;
+  }
+  const auto& how = prepare::data_of(engine).origin.preprocessing;
+  if (!how || all.outputs.front().size() != 1)
+    reject("{} needs a model from one image to one image", quote(path.string()));
+  const std::optional<data::Image> image =
+      data::image_in(all.outputs.front().begin()->second, 0, *how);
+  if (!image) reject("the output holds NaN, which is no pixel; write it to a .npy file");
+  write_atomically(path, data::encode_image(*image, path));
+}
+
 ExitStatus run_run(const Call& call) {
   const Settings& settings = call.settings;
   const Model model = call.model(call.operand());
@@ -98,11 +135,11 @@ ExitStatus run_run(const Call& call) {
                                .check_inputs = [&](const data::InputPlan& inputs) {
                                  check_files(settings, inputs.signature(), inputs.iterations());
                                }};
-  const prepare::Prepared prepared = prepare::prepare(model, settings.options, intent, reporter);
+  const prepare::Prepared prepared =
+      prepare::prepare(model, options_to_run(settings, model), intent, reporter);
   const Iterations all = infer(prepared, debug, reporter);
 
-  if (!settings.output.empty())
-    data::write_tensor_file(settings.output, all.outputs, data::TensorRole::outputs);
+  if (!settings.output.empty()) write_outputs(settings.output, all, prepared.engine);
   if (!settings.saved_inputs.empty())
     data::write_tensor_file(settings.saved_inputs, all.inputs, data::TensorRole::inputs);
   if (debug && all.debug.front().empty())
@@ -118,8 +155,8 @@ Command run_command() {
   static const OptionGroup own{
       "Tensor files (.npy, .npz or Polygraphy .json)",
       {
-          output_option("output", "Write the outputs", runtime::FileKind::tensors,
-                        &Settings::output, 'o'),
+          output_option("output", "Write the outputs; an image too as .png, .jpg, .bmp or .tif",
+                        runtime::FileKind::tensors, &Settings::output, 'o'),
           output_option("save-inputs", "Write the inputs, generated ones too",
                         runtime::FileKind::tensors, &Settings::saved_inputs),
           output_option("dump-debug", "Write the engine's debug tensors",
@@ -137,7 +174,7 @@ Command run_command() {
       .operand_help = "An ONNX file or a TensorRT engine",
       .groups = {&own, &content_options(), &shape_options(), &output_options(), &backend_options(),
                  &rewrite_options(), &precision_options(), &calibration_options(), &image_options(),
-                 &network_options(), &builder_options(), &load_options()},
+                 &text_options(), &network_options(), &builder_options(), &load_options()},
       .run = run_run};
 }
 

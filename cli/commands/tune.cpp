@@ -38,7 +38,8 @@ Command tune_command() {
       {
           {"output", "DIR", "The folder for the winner, the report and the journal",
            [](Settings& s, const Argument& a) { s.folder = a.value; }, 'o'},
-          {"max-drop", "POINTS", "The budget: how many top-1 points below FP32",
+          {"max-drop", "POINTS",
+           "The budget: how many points of the task's metric, or dB, below FP32",
            [](Settings& s, const Argument& a) { s.tune.max_drop = to_double(a); }},
           {"max-error", "PERCENT", "The budget with no labels: the error, of FP32's largest value",
            [](Settings& s, const Argument& a) {
@@ -62,10 +63,10 @@ Command tune_command() {
               "  trtdyno tune model.onnx --data inputs.npz --calib more.npz --max-error 2% -o out/",
           .operand = "MODEL",
           .operand_help = "An ONNX file in FP32",
-          .groups = {&own, &data_options(), &label_options(), &rewrite_options(),
-                     &calibration_options(), &image_options(), &shape_options(), &content_options(),
-                     &worker_options(), &cluster_options(), &output_options(), &table_options(),
-                     &backend_options(), &builder_options()},
+          .groups = {&own, &data_options(), &label_options(), &task_options(), &rewrite_options(),
+                     &calibration_options(), &image_options(), &text_options(), &shape_options(),
+                     &content_options(), &worker_options(), &cluster_options(), &output_options(),
+                     &table_options(), &backend_options(), &builder_options()},
           .run = run_tune,
           .add_files = [](const Settings& settings, runtime::FileUses& files) {
             tuning::reserve_output_files(settings.folder, files);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "trtdyno/observer.hpp"
+#include "trtdyno/options/task.hpp"
 #include "trtdyno/recipe.hpp"
 #include "trtdyno/tensor.hpp"
 
@@ -43,7 +44,7 @@ struct BackendOptions {
 };
 
 struct DataOptions {
-  /// Images, arrays named for the inputs, or "dataset:imagenette". See docs/inputs.md.
+  /// Images, data.yaml, text, arrays or "dataset:imagenette". See docs/accuracy.md.
   std::string source;
   /// Takes only so many samples, evenly spread over the set.
   std::optional<std::size_t> samples;
@@ -120,20 +121,25 @@ struct ImageOptions {
   bool exif = false;
   /// Leaves out the images that cannot be read, which are otherwise an error.
   bool skip_unreadable = false;
+  /// A detector's head, such as "yolov8". It brings the preprocessing that nothing else tells.
+  std::string decode;
 
   bool operator==(const ImageOptions&) const = default;
 };
 
 /// How the data's labels become the model's classes.
 struct LabelOptions {
-  /// The model's classes, one a line, or else each image's label.
+  /// The model's classes, one a line, or each image's label; COCO's JSON; or a folder of masks or
+  /// of target images.
   std::filesystem::path list;
   /// Names with their indices.
   std::filesystem::path class_map;
   /// Added to every index: 1 for a model whose first class is the background.
   int offset = 0;
-  /// The output that holds the classes' scores, where several could.
+  /// The output that is scored, where several could be.
   std::string scores;
+  /// The heading of the labels' column, where several could hold them.
+  std::string column;
 
   bool operator==(const LabelOptions&) const = default;
 };
@@ -148,6 +154,8 @@ struct Options {
   Observer observer;
   ImageOptions images;
   LabelOptions labels;
+  TextOptions text;
+  TaskOptions task;
 };
 
 }  // namespace trtdyno

@@ -20,6 +20,7 @@
 #include "trtdyno/result/interval.hpp"
 #include "trtdyno/result/precision.hpp"
 #include "trtdyno/result/preprocessing.hpp"
+#include "trtdyno/result/task.hpp"
 #include "trtdyno/result/timing.hpp"
 #include "trtdyno/result/tuning.hpp"
 #include "trtdyno/tensor.hpp"
@@ -68,6 +69,7 @@ struct Result {
   /// How many different inputs took turns, where there were several.
   std::optional<std::size_t> input_sets;
   std::vector<Rewrite> rewrites;
+  std::optional<TaskResult> task;
 };
 
 /// A model in a lower precision gives other outputs than its source, so it is not delivered.
@@ -89,6 +91,8 @@ struct Report {
   std::vector<Comparison> comparisons;
   std::vector<AccuracyComparison> accuracy_comparisons;
   std::optional<Tuning> tuning;
+  std::vector<TaskComparison> task_comparisons;
+  std::optional<AccuracyGate> accuracy_gate;
 };
 
 /// The document that `--json` writes.

@@ -7,6 +7,7 @@
 #include "python_driver.hpp"
 #include "trtdyno/error.hpp"
 #include "trtdyno/result.hpp"
+#include "user_code.hpp"
 
 namespace trtdyno::python {
 namespace {
@@ -41,6 +42,7 @@ void define_all(nb::module_& module) {
   nb::class_<ScratchFolder>(module, "ScratchFolder")
       .def(nb::init<>())
       .def("path", [](const ScratchFolder& folder) { return nb::bytes(folder.path().c_str()); });
+  lend_tokeniser();
   define_exit(module);
   define_model(module);
   define_settings(module);

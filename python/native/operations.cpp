@@ -1,11 +1,15 @@
 #include "api.hpp"
+#include "core/atomic_file.hpp"
 #include "operations/batch_evaluation.hpp"
 #include "remote.hpp"
+#include "report/accuracy_text.hpp"
 #include "report/html/page.hpp"
 #include "report/precision_text.hpp"
+#include "runtime/file_uses.hpp"
 #include "trtdyno/build.hpp"
 #include "trtdyno/convert.hpp"
 #include "trtdyno/tune.hpp"
+#include "user_code.hpp"
 #include "worker/benchmarker.hpp"
 #include "worker_options.hpp"
 
@@ -39,6 +43,23 @@ std::vector<Job> jobs_of(const Tasks& tasks) {
   return jobs;
 }
 
+template <class Evaluate>
+Report with_predictions_saved(const Tasks& tasks, const Settings& settings, const Evaluate& run) {
+  if (settings.predictions.empty()) return run();
+  runtime::FileUses files;
+  files.writes(settings.predictions, "predictions", runtime::FileKind::text);
+  for (const auto& [model, own] : tasks) {
+    files.reads(model);
+    files.uses(own.options);
+  }
+  files.reads(settings.data.source, "data");
+  files.reads(settings.baseline, "baseline");
+  files.check();
+  Report report = run();
+  write_atomically(settings.predictions, report::predictions_of(report));
+  return report;
+}
+
 Report named(Result result, const Settings& settings) {
   if (!settings.name.empty()) result.id = result.name = settings.name;
   return {{std::move(result)}};
@@ -69,15 +90,7 @@ nb::tuple convert_model(const Model& model, const Settings& settings) {
 nb::tuple tune_model(const Model& model, const Settings& settings, nb::handle metric) {
   TuneOptions options = settings.tune;
   options.data = settings.data;
-  if (!metric.is_none()) {
-    options.metric = [metric](const std::vector<std::size_t>& samples,
-                              const std::vector<TensorMap>& batches) {
-      const nb::gil_scoped_acquire gil;
-      nb::list outputs;
-      for (const TensorMap& batch : batches) outputs.append(from_tensors(batch));
-      return nb::cast<double>(metric(samples, outputs));
-    };
-  }
+  options.metric = metric_of(metric);
   return outcome_of([&] {
     options.workers = cli::workers_of(settings);
     return tune(model, settings.folder, settings.options, options);
@@ -113,8 +126,8 @@ void define_batch_evaluation(nb::module_& module) {
   using operations::BatchEvaluation;
   nb::class_<BatchEvaluation>(module, "BatchEvaluation")
       .def("__init__",
-           [](BatchEvaluation* self, const Tasks& tasks, bool per_class) {
-             new (self) BatchEvaluation(jobs_of(tasks), per_class);
+           [](BatchEvaluation* self, const Tasks& tasks, const Settings& shared) {
+             new (self) BatchEvaluation(jobs_of(tasks), shared.evaluation());
            })
       .def("add",
            [](BatchEvaluation& self, const nb::dict& inputs, nb::handle labels) {
@@ -138,11 +151,30 @@ void define_operations(nb::module_& module) {
     return outcome_of(
         [&] { return compare(jobs_of(tasks), shared.compare, shared.options.observer); });
   });
-  module.def("evaluate", [](const Tasks& tasks, const Settings& shared) {
-    return outcome_of([&] {
-      return evaluate(jobs_of(tasks), {shared.data, shared.per_class}, shared.options.observer);
-    });
+  module.def(
+      "evaluate",
+      [](const Tasks& tasks, const Settings& shared, nb::handle metric) {
+        EvaluateOptions options = shared.evaluation();
+        options.metric = metric_of(metric);
+        return outcome_of([&] {
+          return with_predictions_saved(tasks, shared, [&] {
+            return evaluate(jobs_of(tasks), options, shared.options.observer);
+          });
+        });
+      },
+      nb::arg(), nb::arg(), nb::arg().none());
+  module.def("evaluate_predictions", [](const nb::list& paths, const Settings& settings) {
+    std::vector<fs::path> files;
+    for (const nb::handle path : paths) files.push_back(to_path(path));
+    return outcome_of(
+        [&] { return evaluate_predictions(files, settings.options, settings.evaluation()); });
   });
+  module.def(
+      "set_decoder",
+      [](Settings& settings, nb::handle function) {
+        settings.options.task.decoder = decoder_of(function);
+      },
+      nb::keep_alive<1, 2>());
   module.def("build", [](const Model& model, const Settings& settings) {
     const LongCall call;
     return build(model, settings.options);

@@ -13,6 +13,7 @@ from ._inferencer import Inferencer
 from ._native import Model
 from ._operations import bench, build, check, compare, convert, evaluate, tune
 from ._results import Record, Report, Result
+from ._user_code import Geometry, Sample
 
 __version__ = _native.version
 __all__ = [
@@ -20,12 +21,14 @@ __all__ = [
     "Benchmarker",
     "CheckFailed",
     "Error",
+    "Geometry",
     "Inferencer",
     "InputError",
     "Model",
     "Record",
     "Report",
     "Result",
+    "Sample",
     "bench",
     "build",
     "check",

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _arrays, _native
@@ -11,11 +12,10 @@ from ._errors import InputError
 from ._native import Model
 from ._options import Call, ModelLike, as_model, is_path
 from ._results import Report, Result, report_of, result_of
+from ._user_code import Metric, native_metric
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from ._native import Array, Task
+    from ._native import Settings, Task
 
 Entry = ModelLike | tuple[ModelLike, Mapping[str, Any]]
 """A model, or a model with options of its own."""
@@ -25,6 +25,7 @@ Data = str | os.PathLike[str] | Iterable[Any]
 CHECK_SAMPLES = 32
 TUNE_SAMPLES = 4096
 TUNE_SAMPLES_FOR_ERROR = 128
+EVALUATE_OPTIONS = ("samples", "per_class", "predictions", "max_drop", "baseline")
 TUNE_OPTIONS = (
     "output data samples max-drop max-error objective time-budget max-trials"
     " isolate worker timeout all-gpus ray"
@@ -99,24 +100,48 @@ def check(
         return result_of(_native.check(*task, reference, None))
 
 
+def _is_results_file(entry: Entry) -> bool:
+    return is_path(entry) and str(entry).lower().endswith(".json")
+
+
+def _evaluate_batches(tasks: list[Task], shared: Settings, batches: Iterable[Any]) -> Report:
+    evaluation = _native.BatchEvaluation(tasks, shared)
+    for inputs, labels in map(_arrays.split_batch, batches):
+        if labels is None:
+            raise InputError("each batch needs its labels: (inputs, labels)")
+        evaluation.add(_arrays.pack_all(inputs), _arrays.pack(labels))
+    return report_of(evaluation.finish())
+
+
 def evaluate(
-    *models: Entry, data: Data, samples: int | None = None, per_class: bool = False, **options: Any
+    *models: Entry, data: Data | None = None, metric: Metric | None = None, **options: Any
 ) -> Report:
-    """Top-1 and top-5 of each model on the same samples. Batches are `(inputs, labels)`."""
-    whole = {"data": data, "samples": samples, "per_class": per_class}
+    """Each model's score on the same samples. The report is false if it fails `max_drop`.
+
+    The models may instead be files of COCO results. Batches are `(inputs, labels)`. `metric` is as
+    in `tune`. `decode(outputs, sample)` may give an image's `(boxes, scores, classes)`, with the
+    corners in the input's pixels.
+    """
+    whole = {name: options.pop(name, None) for name in EVALUATE_OPTIONS}
+    shared = Call("eval", "data", *(name.replace("_", "-") for name in EVALUATE_OPTIONS))
+    if models and all(map(_is_results_file, models)) and metric is None:
+        settings = shared.settings({**options, **whole, "data": data})
+        return report_of(_native.evaluate_predictions(list(map(str, models)), settings))
     with Call("eval") as call:
         tasks = _tasks(call, models, options)
-        if is_path(data):
-            shared = Call("eval", "data", "samples", "per-class").settings(whole)
-            return report_of(_native.evaluate(tasks, shared))
-        if samples is not None:
+        if data is None or is_path(data) or metric is not None:
+            source = call.file_of(
+                data, whole["samples"] or sys.maxsize, tasks[0][0] if tasks else None
+            )
+            score = native_metric(metric, call.places.get(id(data)))
+            return report_of(
+                _native.evaluate(tasks, shared.settings({**whole, "data": source}), score)
+            )
+        if whole["samples"] is not None:
             raise InputError("samples is for a folder or a file; give fewer batches instead")
-        evaluation = _native.BatchEvaluation(tasks, per_class)
-        for inputs, labels in map(_arrays.split_batch, data):  # type: ignore[arg-type]
-            if labels is None:
-                raise InputError("each batch needs its labels: (inputs, labels)")
-            evaluation.add(_arrays.pack_all(inputs), _arrays.pack(labels))
-        return report_of(evaluation.finish())
+        if whole["predictions"] is not None:
+            raise InputError("predictions is for a folder or a file, whose samples have names")
+        return _evaluate_batches(tasks, shared.settings(whole), data)  # type: ignore[arg-type]
 
 
 def tune(
@@ -124,25 +149,19 @@ def tune(
     output: str | os.PathLike[str],
     *,
     data: Data,
-    metric: Callable[[list[int], list[dict[str, NDArray[Any]]]], float] | None = None,
+    metric: Metric | None = None,
     **options: Any,
 ) -> Report:
     """Writes the fastest variant within `max_drop` or `max_error` to the folder `output`.
 
     `metric(samples, batches)` scores the outputs for those places in the data, and `max_drop` is
     then in its units. Higher is better. The last batch may be filled up with its last sample.
+    A place is a `Sample`, which also has a `name` and a `geometry`.
     """
-
-    def score(samples: list[int], batches: list[dict[str, Array]]) -> float:
-        assert metric is not None
-        places = call.places.get(id(data))
-        samples = [places[sample] for sample in samples] if places else samples
-        return float(metric(samples, [_arrays.unpack_all(batch) for batch in batches]))
-
     by_error = options.get("max_drop") is None
     most = options.get("samples") or (TUNE_SAMPLES_FOR_ERROR if by_error else TUNE_SAMPLES)
     with Call("tune", *TUNE_OPTIONS.split()) as call:
         opened = as_model(model)
         source = call.file_of(data, most, opened, labelled=not by_error and metric is None)
         task = call.task(opened, {**options, "data": source, "output": output})
-        return report_of(_native.tune(*task, score if metric else None))
+        return report_of(_native.tune(*task, native_metric(metric, call.places.get(id(data)))))

@@ -13,6 +13,7 @@ from . import _arrays, _native, _spool
 from ._errors import InputError
 from ._native import Model
 from ._tensorrt import hooks
+from ._user_code import native_decoder
 
 if TYPE_CHECKING:
     from ._native import Settings, Task
@@ -92,6 +93,7 @@ class Call(ExitStack):
     def settings(self, options: Mapping[str, Any], model: Model | None = None) -> Settings:
         given = {name: value for name, value in options.items() if value is not None}
         inputs = given.pop("inputs", {})
+        decode = given.pop("decode") if callable(given.get("decode")) else None
         if not isinstance(inputs, Mapping):
             inputs = {only_name(list(_native.input_shapes(model)) if model else []): inputs}
         if "calib" in given:
@@ -104,7 +106,10 @@ class Call(ExitStack):
         spelled = {
             name.replace("_", "-"): _spell_option(name, value) for name, value in given.items()
         }
-        return _native.read_settings(self._command, spelled, self._also, _arrays.pack_all(inputs))
+        read = _native.read_settings(self._command, spelled, self._also, _arrays.pack_all(inputs))
+        if decode:
+            _native.set_decoder(read, native_decoder(decode))
+        return read
 
     def task(self, model: ModelLike, options: Mapping[str, Any]) -> Task:
         opened = as_model(model)

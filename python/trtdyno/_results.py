@@ -55,6 +55,13 @@ class Precision(Record):
     check: Check | None
 
 
+class Task(Record):
+    @property
+    def values(self) -> Any:
+        """The JSON's key, in place of a mapping's method."""
+        return self["values"]
+
+
 class Phases(Record):
     enqueue: Record | None
     copy_in: Record | None
@@ -116,6 +123,7 @@ class Result(_Document):
     conditions: Record | None
     preprocessing: Record | None
     accuracy: Accuracy | None
+    task: Task | None
     check: Check | None
     engine: Record | None
     converted: Record | None
@@ -135,6 +143,8 @@ class Report(_Document):
     results: list[Result]
     comparisons: list[Record] | None
     accuracy_comparisons: list[Record] | None
+    task_comparisons: list[Record] | None
+    accuracy_gate: Record | None
     tuning: Record | None
     warnings: list[str]
     diagnostics: list[Record]
@@ -149,12 +159,17 @@ class Report(_Document):
     components: Record | None
     native_drivers: list[str] | None
 
+    def __bool__(self) -> bool:
+        """False for an accuracy gate that failed."""
+        return self.accuracy_gate is None or bool(self.accuracy_gate.passed)
+
 
 _PARTS: dict[str, type[Record]] = {
     "precision": Precision,
     "phases_ms": Phases,
     "accuracy": Accuracy,
     "check": Check,
+    "task": Task,
 }
 
 

@@ -5,6 +5,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/system.hpp"
+
 namespace trtdyno {
 
 /// Calls `work`, which does not throw, for every index below `count`, on so many threads.
@@ -18,6 +20,22 @@ inline void in_parallel(std::size_t count, std::size_t threads,
   for (std::size_t thread = 1; thread < std::min(threads, count); ++thread)
     helpers.emplace_back(take);
   take();
+}
+
+/// The same on every usable core, for work that may throw. The lowest index's exception comes out.
+inline void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& work) {
+  std::vector<std::exception_ptr> failures(count);
+  in_parallel(count, count > 1 ? static_cast<std::size_t>(usable_cores()) : 1,
+              [&](std::size_t index) {
+                try {
+                  work(index);
+                } catch (...) {
+                  failures[index] = std::current_exception();
+                }
+              });
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
 }
 
 }  // namespace trtdyno

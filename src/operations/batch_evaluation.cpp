@@ -4,6 +4,8 @@
 
 #include "core/fail.hpp"
 #include "prepare/prepare.hpp"
+#include "tasks/task_options.hpp"
+#include "tasks/top_k.hpp"
 
 namespace trtdyno::operations {
 namespace {
@@ -27,11 +29,21 @@ TensorMap padded(TensorMap inputs, std::size_t rows, std::int64_t batch) {
 
 }  // namespace
 
-BatchEvaluation::BatchEvaluation(std::vector<Job> jobs, bool per_class)
-    : jobs_(std::move(jobs)), per_class_(per_class) {
+BatchEvaluation::BatchEvaluation(std::vector<Job> jobs, EvaluateOptions options)
+    : jobs_(std::move(jobs)),
+      options_(std::move(options)),
+      gate_(options_, names_of(jobs_), "accuracy", {}) {
+  options_.data.source = "batches";
   for (const Job& job : jobs_) {
     check_evaluable(job);
-    if (!job.options.labels.list.empty() || !job.options.labels.class_map.empty())
+    tasks::check_task_options("classify", job.options);
+    if (const std::string& task = job.options.task.name; !task.empty() && task != "classify")
+      reject(
+          "batches are for a classifier, or for a metric of your own; give the task {} its data as "
+          "files",
+          printable(task));
+    if (!job.options.labels.list.empty() || !job.options.labels.class_map.empty() ||
+        !job.options.labels.column.empty())
       reject("--labels and --class-map are for images; batches bring their labels as indices");
   }
 }
@@ -39,6 +51,7 @@ BatchEvaluation::BatchEvaluation(std::vector<Job> jobs, bool per_class)
 void BatchEvaluation::load(const Job& job, const TensorMap& inputs) {
   Options options = job.options;
   options.labels = {};
+  options.task = {};
   if (!options.inputs.files.empty() || !options.inputs.values.empty())
     reject("batches bring all the inputs; leave out --input and --value");
   for (const auto& [name, tensor] : inputs)
@@ -49,8 +62,12 @@ void BatchEvaluation::load(const Job& job, const TensorMap& inputs) {
   const auto labeller = [](std::int64_t /*classes*/) {
     return data::Labels{.source = "the batches"};
   };
-  models_.push_back(
-      score_model(job, engine, reporter, labeller, nullptr, {{"batches"}, per_class_}));
+  const LabelOptions& labels = job.options.labels;
+  const Port& scores =
+      tasks::find_scores(prepare::data_of(engine).signature.outputs, labels.scores);
+  models_.push_back(score_model(
+      job, engine, reporter,
+      std::make_unique<tasks::TopK>(scores, labeller, labels.offset, nullptr, options_)));
   models_.back().result.batch = batch_;
 }
 
@@ -67,16 +84,18 @@ void BatchEvaluation::add(const TensorMap& inputs, const Tensor& labels) {
     if (label != std::floor(label) || std::abs(label) > 1e9)
       reject("a label is {}; give each sample its class's index", label);
     batch.labels.push_back(static_cast<std::int64_t>(label));
-    batch.samples.push_back(models_.front().task.count() + at);
+    batch.samples.push_back(models_.front().task->count() + at);
   }
   std::vector<tasks::Evaluation> evaluations;
-  for (ScoredModel& model : models_) evaluations.push_back({model.runner, &model.task});
+  for (ScoredModel& model : models_) evaluations.push_back({model.runner, model.task.get()});
   tasks::run_batches(data::source_of(one, {}), evaluations, "evaluating", {});
 }
 
 Report BatchEvaluation::finish() {
   if (models_.empty()) reject("the data have no batches");
-  return top_k_report(models_);
+  Report report = report_scores(models_);
+  gate_.add_to(report, Reporter(jobs_.front().options.observer));
+  return report;
 }
 
 }  // namespace trtdyno::operations

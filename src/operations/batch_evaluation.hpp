@@ -2,7 +2,8 @@
 
 #include <deque>
 
-#include "operations/top_k_report.hpp"
+#include "operations/accuracy_gate.hpp"
+#include "operations/scored_models.hpp"
 #include "trtdyno/engine.hpp"
 #include "trtdyno/options/compare.hpp"
 #include "trtdyno/result.hpp"
@@ -12,7 +13,7 @@ namespace trtdyno::operations {
 /// As evaluate(), for batches that the caller brings one at a time.
 class BatchEvaluation {
  public:
-  BatchEvaluation(std::vector<Job> jobs, bool per_class);
+  BatchEvaluation(std::vector<Job> jobs, EvaluateOptions options);
   BatchEvaluation(const BatchEvaluation&) = delete;
   BatchEvaluation& operator=(const BatchEvaluation&) = delete;
 
@@ -24,7 +25,8 @@ class BatchEvaluation {
   void load(const Job& job, const TensorMap& inputs);
 
   std::vector<Job> jobs_;
-  bool per_class_;
+  EvaluateOptions options_;
+  AccuracyGateCheck gate_;
   std::int64_t batch_ = 0;
   std::deque<ScoredModel> models_;
 };

@@ -10,6 +10,7 @@
 #include "prepare/runners.hpp"
 #include "prepare/samples.hpp"
 #include "runtime/file_uses.hpp"
+#include "tasks/task_options.hpp"
 #include "tasks/verdict.hpp"
 #include "trtdyno/accuracy.hpp"
 
@@ -25,7 +26,7 @@ void validate(const Model& model, const Options& options, const CheckOptions& ch
     reject("give a model or saved outputs to check against, not both");
   if (check.data.samples && check.data.source.empty())
     reject("--samples applies with --data; add that, or leave it out");
-  if (options.labels != LabelOptions{})
+  if (options.labels != LabelOptions{} || !tasks::task_options_given(options.task).empty())
     reject("options for labels apply to `eval`; leave them out");
   if (!(check.max_relative_error.value_or(0) >= 0))
     reject("--max-error: expected a share that is not negative");

@@ -98,6 +98,7 @@ class LayerFinder {
     options.recipe = lowering.rest();
     options.recipe.rewrite = "none";
     options.images = {};
+    options.text = {};
     subject_ = fitted_to(subject_, mismatch_.inputs);
     converted_ = true;
     return lowered.rescaled;

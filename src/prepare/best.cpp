@@ -47,6 +47,7 @@ Options with_precision(Options options, const Candidate& candidate) {
   if (candidate.precision.empty()) {
     recipe.calibration = {};
     options.images = {};
+    options.text = {};
     recipe.precision_method.clear();
     recipe.convert_io = false;
   }

@@ -6,6 +6,7 @@
 #include "core/names.hpp"
 #include "precision/formats.hpp"
 #include "runtime/recipe_options.hpp"
+#include "tasks/task_options.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -83,8 +84,10 @@ void check_recipe(const Options& options, const graph::OnnxModel* model) {
     reject(
         "options for images apply with images, in --data, --calib or --input; add one, or leave "
         "them out");
-  if (options.labels != LabelOptions{})
-    reject("options for labels apply to `eval`; leave them out");
+  if (options.text != TextOptions{} && recipe.calibration.data.empty())
+    reject("options for text apply with text, in --data or --calib; add one, or leave them out");
+  if (options.labels != LabelOptions{} || !tasks::task_options_given(options.task).empty())
+    reject("options for labels and tasks apply to `eval`; leave them out");
   check_rewrite(recipe);
   check_precision(recipe, model);
   const std::size_t profiles = std::max<std::size_t>(recipe.builder.profiles.size(), 1);

@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "core/names.hpp"
 #include "data/shape_solver.hpp"
+#include "data/text/text_rows.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -68,6 +69,10 @@ bool calibrates_on_images(const Options& options) {
   return !source.empty() && (!path_exists(source) || data::is_image_source(source));
 }
 
+bool calibrates_on_text(const Options& options) {
+  return data::is_text_source(options.recipe.calibration.data);
+}
+
 /// A shape that the options give must be the samples' own.
 void take_shapes(data::Feed& feed, Options& options, const std::vector<Port>& sized) {
   for (TensorInfo& input : feed.inputs) {
@@ -96,10 +101,18 @@ TensorMap placeholders(const data::Dataset& set, const data::Feed& feed,
 
 }  // namespace
 
+data::PreprocessingHints hints_of(const Model& model) {
+  data::PreprocessingHints hints = runtime::data_of(model).hints();
+  if (const auto& onnx = runtime::data_of(model).onnx) hints.signature = onnx->signature;
+  return hints;
+}
+
 Options without_data_options(Options options) {
-  // Images to calibrate on are preprocessed like the set's.
+  // Images and text to calibrate on are read like the set's.
   if (!calibrates_on_images(options)) options.images = {};
+  if (!calibrates_on_text(options)) options.text = {};
   options.labels = {};
+  options.task = {};
   return options;
 }
 
@@ -108,10 +121,15 @@ Feeding plan_feeding(const data::Dataset& set, const Model& model, const Signatu
   const std::vector<Port> sized = with_given_shapes(signature.inputs, options, set.holds_images());
   Options own = {.inputs = {.batch = options.inputs.batch, .seed = options.inputs.seed}};
   if (set.holds_images() || !calibrates_on_images(options)) own.images = options.images;
-  data::Feed feed =
-      set.feed({signature.inputs, sized, own,
-                set.holds_images() ? runtime::data_of(model).hints() : data::PreprocessingHints{}},
-               reporter);
+  if (set.holds_text() || !calibrates_on_text(options)) own.text = options.text;
+  own.labels = options.labels;
+  own.task = options.task;
+  data::PreprocessingHints hints;
+  if (set.holds_images() || set.holds_text()) hints = runtime::data_of(model).hints();
+  hints.signature = signature;
+  data::Feed feed = set.feed(
+      {signature.inputs, sized, own, hints, with_given_shapes(signature.inputs, options, false)},
+      reporter);
   if (feed.batch == 0) reject("a batch of 0 holds no samples; give --batch");
   if (feed.batch < 0) feed.batch = wanted.batch;
   take_shapes(feed, options, sized);

@@ -24,6 +24,9 @@ struct Feeding {
   Names blank_inputs() const { return names_of(feed.inputs); }
 };
 
+/// What the model and the files beside it tell. An engine's signature is not known before it loads.
+data::PreprocessingHints hints_of(const Model& model);
+
 /// Without what was for reading a set.
 Options without_data_options(Options options);
 

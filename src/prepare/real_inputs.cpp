@@ -4,6 +4,7 @@
 #include "core/names.hpp"
 #include "data/given_inputs.hpp"
 #include "data/sets/image_files.hpp"
+#include "data/sets/image_set.hpp"
 #include "prepare/feeding.hpp"
 
 namespace trtdyno::prepare {

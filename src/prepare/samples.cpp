@@ -73,23 +73,21 @@ Samples::Samples(const Model& model, const Options& options, Reporter reporter, 
   }
 }
 
-/// Arrays have their own sizes, and images those of the options.
+/// Arrays have their own sizes, and images those of the options. Text is padded to a given shape.
 Options Samples::feed_from_set(const Model& model, const Options& options, bool full_batches) {
   set_ = data::open_dataset(options.recipe.calibration.data, data::Split::training, "--calib",
                             signature_.inputs, reporter_);
   Options own = with_own_shapes(signature_, options, full_batches);
-  const Names fed =
-      set_->holds_images()
-          ? Names{data::find_image_input(signature_.inputs).name}
-          : names_of(
-                set_->feed({signature_.inputs, signature_.inputs, Options{}}, reporter_).inputs);
+  const Names fed = set_->fed_inputs(signature_.inputs);
   const bool has_shapes = std::ranges::all_of(
       signature_.inputs, [&](const Port& input) { return own.inputs.shapes.contains(input.name); });
   const std::int64_t batch = has_shapes ? data::batch_size(signature_, own.inputs.shapes) : 1;
   replace_given_ = drop_given(own.inputs, signature_.inputs, fed);
-  if (!set_->holds_images()) own.inputs.dims.clear();
+  const bool pads = set_->holds_text() && (full_batches || !options.inputs.shapes.empty() ||
+                                           !options.inputs.dims.empty());
+  if (!set_->holds_images() && !pads) own.inputs.dims.clear();
   std::erase_if(own.inputs.shapes, [&](const auto& entry) {
-    const bool own_size = !set_->holds_images() || (!own.images.size.empty() && !full_batches);
+    const bool own_size = set_->holds_images() ? !own.images.size.empty() && !full_batches : !pads;
     return own.inputs.tensors.contains(entry.first) ||
            (own_size && (holds(fed, entry.first) || !own.inputs.generated));
   });

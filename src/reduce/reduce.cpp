@@ -69,6 +69,7 @@ class Reducer {
     parameters.options.observer = reporter_.quiet().observer();
     parameters.options.cache.engines = false;
     parameters.options.images = {};
+    parameters.options.text = {};
     // Its own inputs are all that a part of the model can be calibrated on.
     if (CalibrationOptions& calibration = parameters.options.recipe.calibration;
         !calibration.data.empty()) {

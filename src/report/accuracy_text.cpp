@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+#include "report/task_text.hpp"
+
 namespace trtdyno::report {
 namespace {
 
@@ -25,10 +27,13 @@ std::string percentage(const std::optional<double>& share) {
 std::string describe(const Preprocessing& how) {
   Names steps;
   if (how.exif) steps.emplace_back("turned by EXIF");
-  if (!how.resize.empty())
+  if (how.fit == "own-size" && how.resize.size() > 1 && how.resize[0] > 0)
+    steps.push_back(fmt::format("short side to {}", how.resize[0]));
+  if (how.fit == "center-crop" && !how.resize.empty())
     steps.push_back((how.resize.size() == 1 ? "short side to " : "resized to ") +
                     format_shape(how.resize));
-  steps.push_back(fmt::format("{} {}, {}, {} 0..{:g}", how.fit, format_shape(how.size), how.filter,
+  steps.push_back(fmt::format("{}{}, {}, {} 0..{:g}", how.fit,
+                              how.size.empty() ? "" : " " + format_shape(how.size), how.filter,
                               uppercase(how.channels), how.pixel_max));
   if (std::ranges::any_of(how.mean, std::identity()))
     steps.push_back(fmt::format("mean {:g}", fmt::join(how.mean, " ")));
@@ -56,6 +61,9 @@ void add_rates(Table& summary, const Accuracy& accuracy) {
   };
   add("top-1", accuracy.top1_correct, accuracy.top1_interval);
   add("top-5", accuracy.top5_correct, accuracy.top5_interval);
+}
+
+void add_sources(Table& summary, const Accuracy& accuracy) {
   summary.add({"data", accuracy.data + (accuracy.skipped.empty()
                                             ? ""
                                             : fmt::format(", without {} that could not be read",
@@ -106,6 +114,8 @@ Names rate_cells(std::size_t correct, std::size_t count, const Interval& interva
 
 void add_accuracy(Table& summary, const Result& result) {
   if (result.accuracy) add_rates(summary, *result.accuracy);
+  add_task(summary, result);
+  if (result.accuracy) add_sources(summary, *result.accuracy);
   if (result.check) add_verdict(summary, *result.check);
   if (result.preprocessing) summary.add({"images", describe(*result.preprocessing)});
 }
@@ -167,7 +177,10 @@ Table accuracy_comparisons_table(const std::vector<AccuracyComparison>& comparis
   return table;
 }
 
-std::string predictions_csv(const Report& report) {
+std::string predictions_of(const Report& report) {
+  for (const Result& result : report.results) {
+    if (result.task && !result.accuracy) return result.task->predictions;
+  }
   constexpr std::size_t kColumns = 14;
   Table table("ll" + std::string(kColumns - 2, 'r'));
   table.add({"id", "sample", "label", "rank", "class1", "score1", "class2", "score2", "class3",

@@ -15,8 +15,8 @@ Table classes_table(const std::vector<ClassAccuracy>& classes);
 Table differences_table(const std::vector<Difference>& differences);
 Table accuracy_comparisons_table(const std::vector<AccuracyComparison>& comparisons);
 
-/// A row for each model and sample.
-std::string predictions_csv(const Report& report);
+/// A task's own or, for classifiers, CSV with a row for each model and sample.
+std::string predictions_of(const Report& report);
 
 /// The verdict, and its summary.
 std::string describe_verdict(const OutputCheck& check);

@@ -25,10 +25,12 @@ Result identity_of(const Result& result) {
 
 /// Gives `evaluated`'s accuracy to `timed`, if they belong together.
 bool join_into(Result& timed, const Result& evaluated) {
-  if (!timed.latency_ms || timed.accuracy || !evaluated.accuracy ||
+  if (!timed.latency_ms || timed.accuracy || timed.task ||
+      !(evaluated.accuracy || evaluated.task) ||
       !same_engine(identity_of(timed), identity_of(evaluated)))
     return false;
   timed.accuracy = evaluated.accuracy;
+  timed.task = evaluated.task;
   timed.preprocessing = evaluated.preprocessing;
   return true;
 }
@@ -48,10 +50,12 @@ std::string place(std::vector<Result>& rows, Result result, Report& report) {
   const std::string name = result.id;
   for (int number = 2; std::ranges::count(rows, result.id, &Result::id) > 0; ++number)
     result.id = fmt::format("{}#{}", name, number);
-  for (AccuracyComparison& one : report.accuracy_comparisons) {
+  const auto rename = [&](auto& one) {
     for (std::string* id : {&one.baseline, &one.candidate})
       *id = replaces && *id == replaced ? result.id : *id;
-  }
+  };
+  std::ranges::for_each(report.accuracy_comparisons, rename);
+  std::ranges::for_each(report.task_comparisons, rename);
   return rows.emplace_back(std::move(result)).id;
 }
 
@@ -111,6 +115,10 @@ void Collection::add(const Json& document) {
   }
   append_renamed(report.comparisons, std::move(more.comparisons), ids);
   append_renamed(report.accuracy_comparisons, std::move(more.accuracy_comparisons), ids);
+  append_renamed(report.task_comparisons, std::move(more.task_comparisons), ids);
+  // Of several gates, one that failed is shown.
+  if (more.accuracy_gate && (!report.accuracy_gate || report.accuracy_gate->passed))
+    report.accuracy_gate = std::move(more.accuracy_gate);
   if (more.tuning) report.tuning = std::move(more.tuning);
   for (result::GateCheck check : result::decode_gate(document)) {
     if (ids.contains(check.id)) check.id = ids[check.id];

@@ -75,6 +75,16 @@ constexpr auto kColumns = std::to_array<Column>({
     {"loss_hi", "/loss/interval/1"},
     {"within_budget", "/loss/within_budget"},
     {"on_front", "/on_front"},
+    {"metric", "/task/metric", true},
+    {"metric_value", "/task/value"},
+    {"metric_lo", "/task/interval/0"},
+    {"metric_hi", "/task/interval/1"},
+    {"metric_count", "/task/count"},
+    {"metric_difference", "/comparison/difference"},
+    {"metric_difference_lo", "/comparison/difference_interval/0"},
+    {"metric_difference_hi", "/comparison/difference_interval/1"},
+    {"drop", "/drop/drop"},
+    {"drop_passed", "/drop/passed"},
 });
 
 Names row_of(const Json& result) {
@@ -105,7 +115,7 @@ std::string to_csv(const Report& report, const std::vector<result::GateCheck>& g
   Json rows = std::move(document.at("results"));
   if (document.contains("round")) rows.push_back(document.at("round"));
   if (document.contains("best")) row_for(rows, document.at("best"))["best"] = true;
-  for (const char* kind : {"comparisons", "accuracy_comparisons"}) {
+  for (const char* kind : {"comparisons", "accuracy_comparisons", "task_comparisons"}) {
     for (const Json& comparison : document.value(kind, Json::array()))
       if (!report.tuning || comparison.at("baseline") == report.tuning->best_plain)
         row_for(rows, comparison.at("candidate"))["comparison"].update(comparison);
@@ -115,6 +125,9 @@ std::string to_csv(const Report& report, const std::vector<result::GateCheck>& g
     for (const auto& [id, loss] : document.at("tuning").at("held_out").items())
       row_for(rows, id).update({{"loss", loss}, {"on_front", holds(tuning->front, id)}});
   }
+  for (const Json& check :
+       document.value(Json::json_pointer("/accuracy_gate/checks"), Json::array()))
+    row_for(rows, check.at("id"))["drop"] = check;
   for (const result::GateCheck& check : gate)
     row_for(rows, check.id)["gate"] = result::encode(check);
 

@@ -6,8 +6,10 @@
 #include "report/accuracy_text.hpp"
 #include "report/result_text.hpp"
 #include "report/table.hpp"
+#include "report/task_text.hpp"
 #include "report/tuning_text.hpp"
 #include "result/document.hpp"
+#include "result/metrics.hpp"
 
 namespace trtdyno {
 namespace report {
@@ -62,11 +64,30 @@ Names figures_of(const Result& result) {
 }
 
 Names accuracy_of(const Result& result) {
-  if (!result.accuracy) return Names(5);
+  if (!result.accuracy)
+    return {result.task ? std::to_string(result.task->count) : "", "", "", "", ""};
   const Accuracy& found = *result.accuracy;
   const Names top1 = rate_cells(found.top1_correct, found.count, found.top1_interval);
   const Names top5 = rate_cells(found.top5_correct, found.count, found.top5_interval);
   return {std::to_string(found.count), top1[0], top1[1], top5[0], top5[1]};
+}
+
+/// The metric of all the results that are no classifier's; empty if they have several.
+std::string shared_metric(const Report& report) {
+  std::set<std::string> metrics;
+  for (const Result& result : report.results) {
+    if (result.task && !result.accuracy)
+      metrics.emplace(result::metric_named(result.task->metric).label);
+  }
+  return metrics.size() == 1 ? *metrics.begin() : "";
+}
+
+Names task_of(const Result& result, bool names_metric) {
+  if (!result.task || result.accuracy) return Names(2);
+  Names cells = task_cells(*result.task);
+  if (names_metric)
+    cells.front() += fmt::format(" {}", result::metric_named(result.task->metric).label);
+  return cells;
 }
 
 Table comparisons_table(const std::vector<Comparison>& comparisons) {
@@ -91,7 +112,7 @@ Table comparisons_table(const std::vector<Comparison>& comparisons) {
 std::string details_of(const Result& result) {
   if (result.status == Status::failed)
     return fmt::format("{}: {}\n", printable(result.id), printable_lines(result.error));
-  return !result.layers.empty() || result.accuracy ||
+  return !result.layers.empty() || result.accuracy || result.task ||
                  (result.energy && !result.energy->rails_w.empty())
              ? to_text(result)
              : "";
@@ -116,15 +137,19 @@ std::string heading(const Report& report) {
 }
 
 Table results_table(const Report& report) {
-  Table table("l" + std::string(14, 'r'));
-  table.add({"model", "batch", "median ms", "95% interval", "p99 ms", "bound ms", "samples/s", "mJ",
-             "95% interval", "W", "samples", "top-1", "95% interval", "top-5", "95% interval",
-             "backend", "mode", ""});
+  const std::string metric = shared_metric(report);
+  Table table("l" + std::string(16, 'r'));
+  table.add({"model",        "batch",    "median ms",    "95% interval",
+             "p99 ms",       "bound ms", "samples/s",    "mJ",
+             "95% interval", "W",        "samples",      "top-1",
+             "95% interval", "top-5",    "95% interval", metric.empty() ? "score" : metric,
+             "95% interval", "backend",  "mode",         ""});
   const Result* const best = result::best_within_limit(report.results);
   const auto add = [&](const Result& result, bool is_round) {
     Names row = figures_of(result);
     row.insert(row.begin(), result.id);
     std::ranges::move(accuracy_of(result), std::back_inserter(row));
+    std::ranges::move(task_of(result, metric.empty()), std::back_inserter(row));
     for (const Describe describe : {backend_of, mode_of})
       row.push_back(!is_round && in_common(report, describe).empty() ? describe(result) : "");
     row.push_back(remark_on(result, best));
@@ -163,6 +188,7 @@ std::string to_markdown(const Report& report, const std::vector<result::GateChec
     blocks.push_back(comparisons_table(report.comparisons).to_markdown());
   if (!report.accuracy_comparisons.empty())
     blocks.push_back(accuracy_comparisons_table(report.accuracy_comparisons).to_markdown());
+  for (const Table& table : task_tables(report)) blocks.push_back(table.to_markdown());
   if (!gate.empty()) blocks.push_back(gate_table(gate).to_markdown());
   if (report.tuning) {
     blocks.insert(blocks.begin(),
@@ -187,7 +213,9 @@ std::string to_markdown(const Report& report, const std::vector<result::GateChec
 
 std::string to_text(const Report& report) {
   if (report.tuning) return report::tuning_text(report, *report.tuning);
-  if (report.results.size() == 1) return to_text(report.results.front());
+  std::string tasks;
+  for (const report::Table& table : report::task_tables(report)) tasks += "\n" + table.to_text();
+  if (report.results.size() == 1) return to_text(report.results.front()) + tasks;
   const std::string heading = printable(report::heading(report));
   Names blocks{(heading.empty() ? "" : heading + "\n") + report::results_table(report).to_text()};
   std::ranges::transform(report.results, std::back_inserter(blocks), report::details_of);
@@ -197,7 +225,7 @@ std::string to_text(const Report& report) {
   if (!report.accuracy_comparisons.empty())
     blocks.push_back(report::accuracy_comparisons_table(report.accuracy_comparisons).to_text());
   std::erase(blocks, "");
-  return join(blocks, "\n");
+  return join(blocks, "\n") + tasks;
 }
 
 }  // namespace trtdyno

@@ -11,6 +11,7 @@
 #include "report/histogram.hpp"
 #include "report/precision_text.hpp"
 #include "report/table.hpp"
+#include "report/task_text.hpp"
 #include "runtime/recipe_options.hpp"
 
 namespace trtdyno {
@@ -33,7 +34,7 @@ std::string describe_set_up(const Result& result) {
   add("load", result.wall_ms.load);
   add("warm-up", result.wall_ms.warmup,
       fmt::format(" ({})", plural(result.warmup_count.value_or(0), "run")));
-  if (result.accuracy) {
+  if (result.accuracy || result.task) {
     add("evaluating", result.wall_ms.measure);
     return join(parts);
   }
@@ -195,6 +196,8 @@ std::string to_text(const Result& result) {
   if (!result.layers.empty()) blocks.push_back(report::layer_table(result.layers));
   if (result.accuracy && !result.accuracy->per_class.empty())
     blocks.push_back(report::classes_table(result.accuracy->per_class).to_text());
+  if (result.task && !result.task->per_class.empty())
+    blocks.push_back(report::class_scores_table(*result.task).to_text());
   // Where it ran, the figures matter more; the JSON has this too.
   if (const auto& conversion = result.precision.conversion;
       conversion && !conversion->kept.empty() && result.backend.name.empty())

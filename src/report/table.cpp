@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/csv.hpp"
 #include "core/utf8.hpp"
 
 namespace trtdyno::report {
@@ -18,13 +19,6 @@ std::size_t offset_of(std::string_view text, std::size_t character) {
   std::size_t offset = 0;
   while (offset < text.size() && (!starts_character(text[offset]) || character-- > 0)) ++offset;
   return offset;
-}
-
-std::string csv_cell(std::string text, bool number) {
-  if (!number && trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
-  return text.find_first_of(",;\"\r\n\t") == std::string::npos
-             ? text
-             : '"' + join(split(text, "\""), "\"\"") + '"';
 }
 
 }  // namespace
@@ -78,7 +72,7 @@ std::string Table::to_csv() const {
   std::string text;
   for (Names row : rows_) {
     for (std::size_t column = 0; column < row.size(); ++column)
-      row[column] = csv_cell(escape_non_utf8(row[column]), is_right(column));
+      row[column] = (is_right(column) ? csv_cell : csv_text)(row[column]);
     text += join(row, ",") + "\r\n";
   }
   return text;

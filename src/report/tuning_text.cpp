@@ -4,6 +4,7 @@
 
 #include "core/units.hpp"
 #include "report/result_text.hpp"
+#include "result/metrics.hpp"
 
 namespace trtdyno::report {
 namespace {
@@ -52,7 +53,8 @@ std::string remark_on(const Trial& trial) {
 }  // namespace
 
 std::string loss_label(const Tuning& tuning) {
-  if (tuning.metric == "top1_points") return "top-1 points lost";
+  if (const auto metric = result::metric_of_budget(tuning.metric))
+    return fmt::format("{} {} lost", metric->label, metric->unit);
   return tuning.metric == "relative_error" ? "largest error, %" : "score lost";
 }
 

@@ -5,8 +5,10 @@
 #include "core/units.hpp"
 #include "report/accuracy_text.hpp"
 #include "report/result_text.hpp"
+#include "report/task_text.hpp"
 #include "report/tuning_text.hpp"
 #include "result/document.hpp"
+#include "result/metrics.hpp"
 #include "stats/quantile.hpp"
 
 namespace trtdyno::report {
@@ -40,6 +42,11 @@ std::string sentence_for(const Result& result) {
   if (const auto& found = result.accuracy) {
     const Names top1 = rate_cells(found->top1_correct, found->count, found->top1_interval);
     facts.push_back(fmt::format("has a top-1 of {} ({})", top1[0], top1[1]));
+  } else if (const auto& task = result.task) {
+    const Names cells = task_cells(*task);
+    facts.push_back(fmt::format("scores {} in {}{}", cells[0],
+                                result::metric_named(task->metric).label,
+                                cells[1].empty() ? "" : " (" + cells[1] + ")"));
   }
   if (const auto& check = result.check; check && check->verdict == "undecided") {
     facts.emplace_back("could not be judged against its reference");
@@ -84,6 +91,9 @@ Names verdict_of(const Collection& all) {
         failed == 0 ? "The gate passed."
                     : fmt::format("The gate failed, for {} of {}.", failed, all.gate.size()));
   }
+  if (const auto& gate = report.accuracy_gate)
+    sentences.emplace_back(gate->passed ? "The accuracy gate passed."
+                                        : "The accuracy gate failed.");
   for (const Result& result : report.results) {
     if (result.status != Status::ok)
       sentences.push_back(result.id + (result.status == Status::failed ? " failed: " + result.error

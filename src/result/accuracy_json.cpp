@@ -82,6 +82,18 @@ Json encode(const Accuracy& accuracy) {
   return json;
 }
 
+Json encode(const TaskResult& task) {
+  Json json = FieldWriter().write(task);
+  json.erase("predictions");
+  return json;
+}
+
+Json encode(const TaskComparison& comparison) {
+  Json json = FieldWriter().write(comparison);
+  for (Json& sample : json.at("most_different")) sample.erase("jpeg");
+  return json;
+}
+
 Json encode(const AccuracyComparison& comparison) {
   return {{"baseline", comparison.baseline},
           {"candidate", comparison.candidate},

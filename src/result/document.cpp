@@ -127,6 +127,7 @@ void add_measurements(const Result& result, Json& json) {
   if (!result.repeat_medians_ms.empty()) json["repeat_medians_ms"] = result.repeat_medians_ms;
   if (result.preprocessing) json["preprocessing"] = encode(*result.preprocessing);
   if (result.accuracy) json["accuracy"] = encode(*result.accuracy);
+  if (result.task) json["task"] = encode(*result.task);
   if (result.check) json["check"] = encode(*result.check);
   if (result.latency_ms) json["latency_ms"] = encode(*result.latency_ms);
   for (const auto& [phase, times] : result.phases_ms) json["phases_ms"][phase] = encode(times);
@@ -138,7 +139,7 @@ const char* command_of(const Report& report) {
   if (!report.comparisons.empty()) return "compare";
   if (report.results.empty()) return "bench";
   if (report.results.front().check) return "check";
-  return report.results.front().accuracy ? "eval" : "bench";
+  return report.results.front().task || report.results.front().accuracy ? "eval" : "bench";
 }
 
 Json describe_system() {
@@ -231,6 +232,9 @@ Json make_report_document(const std::string& command, const Report& report,
     document["comparisons"].push_back(encode(comparison));
   for (const AccuracyComparison& comparison : report.accuracy_comparisons)
     document["accuracy_comparisons"].push_back(encode(comparison));
+  for (const TaskComparison& comparison : report.task_comparisons)
+    document["task_comparisons"].push_back(encode(comparison));
+  if (report.accuracy_gate) document["accuracy_gate"] = FieldWriter().write(*report.accuracy_gate);
   if (report.tuning) document["tuning"] = encode(*report.tuning);
   if (const Result* const best = best_within_limit(report.results)) document["best"] = best->id;
   return document;

@@ -54,6 +54,7 @@ void FileUses::uses(const Options& options) {
   reads(options.load.lean_runtime, "--lean-runtime");
   reads(data::preprocess_file(options.images.preprocess), "--preprocess");
   reads(options.labels.list, "--labels");
+  reads(options.text.tokenizer, "--tokenizer");
   reads(options.labels.class_map, "--class-map");
   const CalibrationOptions& calibration = options.recipe.calibration;
   calibration.data.empty() ? reads(calibration.cache, "--calib-cache")

@@ -1,6 +1,7 @@
 
 #include "core/fail.hpp"
 #include "core/json_reading.hpp"
+#include "data/images/image_input.hpp"
 #include "runtime/model_data.hpp"
 
 namespace trtdyno {
@@ -19,7 +20,10 @@ data::PreprocessingHints detail::ModelData::hints() const {
   const runtime::Provenance own = provenance().value_or(runtime::Provenance{});
   data::PreprocessingHints hints{
       .model = path, .recorded = own.preprocessing, .classes = own.classes};
-  if (onnx) hints.metadata = onnx->metadata;
+  hints.metadata = own.ultralytics;
+  if (onnx) {
+    for (const auto& [key, value] : onnx->metadata) hints.metadata[key] = value;
+  }
   if (const Json prefix = try_parse_json(ultralytics_metadata); prefix.is_object()) {
     for (const auto& [key, value] : prefix.items())
       hints.metadata[key] = value.is_string() ? value.get<std::string>() : value.dump();
@@ -31,15 +35,24 @@ data::PreprocessingHints detail::ModelData::hints() const {
 runtime::Provenance runtime::provenance_from(const ModelData& source,
                                              const std::optional<Preprocessing>& used) {
   Provenance made = source.provenance().value_or(Provenance{.source = source.identity()});
-  const data::PreprocessingHints hints = source.hints();
+  data::PreprocessingHints hints = source.hints();
+  if (source.onnx && source.onnx->signature.inputs.size() == 1) {
+    if (const Port& input = source.onnx->signature.inputs.front(); input.shape.size() == 4)
+      hints.size = data::size_taken(input, {});
+  }
   made.classes = hints.classes;
+  for (const char* key : {"author", "description", "task", "head", "imgsz", "stride", "names",
+                          "args", "end2end", "kpt_shape"}) {
+    if (hints.metadata.contains(key) && hints.metadata.contains("imgsz"))
+      made.ultralytics[key] = hints.metadata.at(key);
+  }
   // Random crops are for calibration alone.
   if (used && !used->seed) {
     made.preprocessing = used;
     return made;
   }
   try {
-    made.preprocessing = data::stated_preprocessing(hints, Reporter());
+    made.preprocessing = data::stated_preprocessing(hints);
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): reading images will ask for it
   }
   return made;

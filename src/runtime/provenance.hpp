@@ -17,6 +17,8 @@ struct Provenance {
   bool invented_ranges = false;
   /// Of its check; empty if it had none.
   std::string verdict;
+  /// The metadata that Ultralytics gave the source.
+  std::map<std::string, std::string> ultralytics;
 };
 
 /// The key of the ONNX metadata that holds it.

@@ -81,7 +81,8 @@ const Port& find_scores(const std::vector<Port>& outputs, const std::string& nam
     reject("several outputs could hold the classes' scores; name one with --scores:{}",
            data::list_inputs(outputs));
   reject(
-      "top-1 needs a classifier, and no output is a row of scores; `trtdyno check` compares any "
+      "top-1 needs a classifier, and no output is a row of scores; for another kind of model, give "
+      "--task. `trtdyno check` compares any "
       "outputs. They are:{}",
       data::list_inputs(outputs));
 }
@@ -181,6 +182,46 @@ Accuracy TopK::accuracy(const Reporter& reporter) const {
     warn_if_near_chance(found, reporter);
   }
   return found;
+}
+
+/// Over the classes that are labelled or predicted.
+double TopK::macro_f1() const {
+  // Twice the right answers, and the labels and the answers together.
+  std::map<std::int32_t, std::pair<double, double>> classes;
+  for (const Record& record : records_) {
+    classes[record.label].first += record.within(1) ? 2 : 0;
+    ++classes[record.label].second;
+    if (record.rank > 0) ++classes[record.predicted + label_offset_].second;
+  }
+  double sum = 0;
+  for (const auto& [index, counts] : classes) sum += counts.first / counts.second;
+  return sum / static_cast<double>(classes.size());
+}
+
+void TopK::add_to(Result& result, const Reporter& reporter) const {
+  const Accuracy& found = result.accuracy.emplace(accuracy(reporter));
+  const double rate = static_cast<double>(right_) / static_cast<double>(count());
+  result.task = {.name = "classify",
+                 .metric = "accuracy",
+                 .value = rate,
+                 .interval = found.top1_interval,
+                 .count = count(),
+                 .values = {{"accuracy", rate}, {"macro_f1", macro_f1()}},
+                 .data = found.data,
+                 .labels = found.labels};
+}
+
+TaskComparison TopK::compare(const ScoredTask& baseline) const {
+  const AccuracyComparison found = against(dynamic_cast<const TopK&>(baseline));
+  return {.metric = "accuracy",
+          .difference = found.top1_difference,
+          .difference_interval = found.top1_difference_interval};
+}
+
+bool TopK::is_near_chance() const { return tasks::is_near_chance(accuracy(Reporter())); }
+
+std::string TopK::fingerprint() const {
+  return std::string(as_text(std::as_bytes(std::span(labels_.indices))));
 }
 
 AccuracyComparison TopK::against(const TopK& baseline) const {

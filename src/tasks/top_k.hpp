@@ -4,8 +4,8 @@
 
 #include "core/reporter.hpp"
 #include "core/signature.hpp"
-#include "data/sets/labels.hpp"
-#include "tasks/task.hpp"
+#include "data/labels/labels.hpp"
+#include "tasks/scored_task.hpp"
 #include "trtdyno/options/accuracy.hpp"
 #include "trtdyno/result/accuracy.hpp"
 
@@ -22,7 +22,7 @@ std::optional<std::int64_t> count_classes(const Port& scores);
 bool is_near_chance(const Accuracy& accuracy);
 
 /// Counts a classifier's right answers.
-class TopK final : public Task {
+class TopK final : public ScoredTask {
  public:
   /// The set's labels, for a model with so many classes.
   using Labeller = std::function<data::Labels(std::int64_t classes)>;
@@ -35,9 +35,12 @@ class TopK final : public Task {
   void add(const data::Batch& batch, const TensorMap& outputs) override;
   std::string status() const override;
 
-  std::size_t count() const { return records_.size(); }
-  /// Warns of what casts doubt on the counts. There must have been a sample.
-  Accuracy accuracy(const Reporter& reporter) const;
+  std::size_t count() const override { return records_.size(); }
+  void add_to(Result& result, const Reporter& reporter) const override;
+  TaskComparison compare(const ScoredTask& baseline) const override;
+  bool is_near_chance() const override;
+  std::string fingerprint() const override;
+
   /// All but the ids. Both have had the same samples.
   AccuracyComparison against(const TopK& baseline) const;
 
@@ -51,6 +54,8 @@ class TopK final : public Task {
     bool within(int places) const { return rank >= 1 && rank <= places; }
   };
 
+  Accuracy accuracy(const Reporter& reporter) const;
+  double macro_f1() const;
   void set_classes(std::int64_t classes);
   void add_row(std::size_t sample, std::span<const double> scores);
 

@@ -1,6 +1,7 @@
 #include "tune/confirm.hpp"
 
 #include "core/parallel.hpp"
+#include "result/metrics.hpp"
 #include "tune/scores.hpp"
 
 namespace trtdyno::tuning {
@@ -66,7 +67,9 @@ class Confirmation {
     tuning.best_plain = best_plain_->name();
     tuning.held_out_samples = winner_->scores->samples();
     if (const auto& ends = winner_->loss.interval)
-      tuning.vouched = winner_ == all_.data() || ends->hi <= data_.budget();
+      tuning.vouched =
+          winner_ == all_.data() ||
+          result::vouches(*ends, data_.budget(), winner_->result.task.value_or(TaskResult{}));
     return {report, winner_->attempt->variant,
             winner_->built.value()};  // NOLINT(bugprone-unchecked-optional-access)
   }
@@ -116,7 +119,7 @@ class Confirmation {
           one.built.value().converted.precision;  // NOLINT(bugprone-unchecked-optional-access)
       result.precision.layers = std::move(layers);
       result.preprocessing = data_.preprocessing();
-      result.accuracy = one.scores->accuracy(&one == all_.data() ? reporter_ : Reporter());
+      one.scores->add_to(result, &one == all_.data() ? reporter_ : Reporter());
     }
   }
 

@@ -2,8 +2,13 @@
 
 #include <cmath>
 
+#include "result/metrics.hpp"
+#include "tasks/top_k.hpp"
+
 namespace trtdyno::tuning {
 namespace {
+
+constexpr std::size_t kMostBytesBesideTask = std::size_t{64} << 20U;
 
 /// As `check` has it. Nothing if an output is not finite, or has another shape.
 std::optional<double> largest_error(const tasks::OutputError& error) {
@@ -18,15 +23,19 @@ std::optional<double> largest_error(const tasks::OutputError& error) {
 }  // namespace
 
 Scores::Scores(const TuningData& data, const Scores* reference)
-    : data_(data), reference_(reference), top_k_(data.top_k()) {
+    : data_(data), reference_(reference), task_(data.task()) {
   if (reference != nullptr) error_.emplace(tasks::expected_in(reference->recorded_.outputs));
 }
 
 void Scores::add(const data::Batch& batch, const TensorMap& outputs) {
   samples_ += batch.samples.size();
-  if (reference_ == nullptr || data_.options().metric) recorded_.add(batch, outputs);
-  if (error_) error_->add(batch, outputs);
-  if (top_k_) top_k_->add(batch, outputs);
+  if (reference_ == nullptr && (!task_ || recorded_bytes_ < kMostBytesBesideTask)) {
+    recorded_.add(batch, outputs);
+    for (const auto& [name, tensor] : outputs) recorded_bytes_ += tensor.bytes().size();
+  }
+  if (error_ && (!task_ || error_->batches() < reference_->recorded_.outputs.size()))
+    error_->add(batch, outputs);
+  if (task_) task_->add(batch, outputs);
 }
 
 Loss Scores::loss() const {
@@ -38,18 +47,17 @@ Loss Scores::loss() const {
 
 Loss Scores::loss_by(const tasks::OutputError& error, const Scores& reference) const {
   Loss loss{.rms_error = error.rms_error()};
-  if (top_k_ && reference.top_k_) {
-    const AccuracyComparison found = top_k_->against(*reference.top_k_);
-    loss.value = 100 *
-                 (static_cast<double>(found.top1_lost) - static_cast<double>(found.top1_gained)) /
-                 static_cast<double>(samples_);
-    loss.interval = {-100 * found.top1_difference_interval.hi,
-                     -100 * found.top1_difference_interval.lo};
-    loss.top1_agreement = found.top1_agreement;
-  } else if (const Metric& metric = data_.options().metric) {
-    loss.value = metric(reference.recorded_.samples, reference.recorded_.outputs) -
-                 metric(recorded_.samples, recorded_.outputs);
-    if (!std::isfinite(*loss.value)) loss.value.reset();
+  if (task_ && reference.task_) {
+    const TaskComparison found = task_->compare(*reference.task_);
+    if (std::isfinite(found.difference))
+      loss.value = result::drop_of(found.metric, found.difference);
+    loss.interval = result::drop_interval(found);
+    if (const auto* const classifier = dynamic_cast<const tasks::TopK*>(task_.get()))
+      loss.top1_agreement =
+          classifier->against(dynamic_cast<const tasks::TopK&>(*reference.task_)).top1_agreement;
+    // Rows that a model picks itself, such as detections, cannot be held side by side.
+    if (!loss.rms_error && loss.value && found.metric == "ap")
+      loss.rms_error = std::abs(found.difference);
   } else {
     loss.value = largest_error(error);
   }
@@ -57,8 +65,9 @@ Loss Scores::loss_by(const tasks::OutputError& error, const Scores& reference) c
   return loss;
 }
 
-std::optional<Accuracy> Scores::accuracy(const Reporter& reporter) const {
-  return top_k_ ? std::optional(top_k_->accuracy(reporter)) : std::nullopt;
+void Scores::add_to(Result& result, const Reporter& reporter) const {
+  if (task_) task_->add_to(result, reporter);
+  if (result.task) result.task->data = data_.options().data.source;
 }
 
 }  // namespace trtdyno::tuning

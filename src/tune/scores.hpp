@@ -14,10 +14,11 @@ class Scores final : public tasks::Task {
 
   void add(const data::Batch& batch, const TensorMap& outputs) override;
 
-  std::size_t samples() const { return samples_; }
+  std::size_t samples() const { return task_ ? task_->count() : samples_; }
   Loss loss() const;
-  /// Nothing for data with no labels.
-  std::optional<Accuracy> accuracy(const Reporter& reporter) const;
+  /// Adds the task's figures, if there is a task.
+  void add_to(Result& result, const Reporter& reporter) const;
+  bool is_near_chance() const { return task_ && task_->is_near_chance(); }
 
  private:
   Loss loss_by(const tasks::OutputError& error, const Scores& reference) const;
@@ -25,10 +26,11 @@ class Scores final : public tasks::Task {
   const TuningData& data_;
   const Scores* reference_;
   std::size_t samples_ = 0;
-  /// Of the reference, and for a user's metric.
+  /// Of the reference. Beside a task they only steer the search, so the first few are enough.
   tasks::Recorder recorded_;
+  std::size_t recorded_bytes_ = 0;
   std::optional<tasks::OutputError> error_;
-  std::optional<tasks::TopK> top_k_;
+  std::unique_ptr<tasks::ScoredTask> task_;
 };
 
 }  // namespace trtdyno::tuning

@@ -38,14 +38,15 @@ const Scores& Trials::reference() {
   const Model exact = runnable_of(maker_.space().plain("fp32"), "fp32", true);
   workers_.with_runner(
       [&](worker::Executor& runner) { reference_ = score(runner, exact, nullptr); });
-  if (const auto accuracy = reference_->accuracy(Reporter());
-      accuracy && tasks::is_near_chance(*accuracy)) {
-    reference_.reset();
+  if (reference_->is_near_chance()) {
+    Result own;
+    std::exchange(reference_, nullptr)->add_to(own, Reporter());
     reject(
-        "the model itself gets only {} of {} right, which is near chance, so no budget would mean "
-        "anything; "
+        "the model itself gets only {}, which is near chance, so no budget would mean anything; "
         "check --preprocess and the labels with `trtdyno eval`",
-        accuracy->top1_correct, accuracy->count);
+        own.accuracy
+            ? fmt::format("{} of {} right", own.accuracy->top1_correct, own.accuracy->count)
+            : fmt::format("an AP of {:.1f}%", 100 * own.task.value_or(TaskResult{}).value));
   }
   return *reference_;
 }

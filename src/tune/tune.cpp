@@ -34,7 +34,9 @@ constexpr Nanos kEnergyMeasurement = 4s;
 void check_budget(const TuneOptions& tune) {
   if (tune.max_drop.has_value() == tune.max_relative_error.has_value() ||
       (tune.metric && !tune.max_drop))
-    reject("give one budget: --max-drop in top-1 points or, for data with no labels, --max-error");
+    reject(
+        "give one budget: --max-drop in points of the task's metric or, for data with no labels, "
+        "--max-error");
   if (!(tune.max_drop.value_or(0) >= 0 && tune.max_relative_error.value_or(0) >= 0))
     reject("the budget cannot be negative");
   require_choice("--objective", tune.objective, {"latency", "throughput", "energy"});
@@ -124,6 +126,7 @@ class Tuner {
   Options for_conversion() const {
     Options own = options_;
     own.inputs = data_.inputs();
+    own.images = data_.images();
     return prepare::without_data_options(own);
   }
 

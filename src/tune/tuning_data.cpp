@@ -7,6 +7,9 @@
 #include "prepare/feeding.hpp"
 #include "prepare/input_planning.hpp"
 #include "prepare/samples.hpp"
+#include "result/metrics.hpp"
+#include "tasks/task_options.hpp"
+#include "tasks/top_k.hpp"
 
 namespace trtdyno::tuning {
 namespace {
@@ -37,19 +40,18 @@ void for_each_sample_hash(
 
 TuningData::TuningData(const Model& model, const Options& options, const TuneOptions& tune,
                        Reporter reporter)
-    : tune_(tune),
-      reporter_(std::move(reporter)),
-      set_(data::open_dataset(tune.data.source, data::Split::validation, "--data",
-                              runtime::onnx_of(model).signature.inputs, reporter_)) {
+    : tune_(tune), reporter_(std::move(reporter)) {
   const Signature& signature = runtime::onnx_of(model).signature;
-  prepare::Feeding feeding = prepare::plan_feeding(*set_, model, signature, options, {}, reporter_);
+  const Options own = open(model, options);
+  prepare::Feeding feeding = prepare::plan_feeding(*set_, model, signature, own, {}, reporter_);
   layout_ = {feeding.feed,
              prepare::plan_inputs(signature, feeding.options, reporter_).make(signature.inputs)};
   inputs_ = std::move(feeding.options.inputs);
   for (const TensorInfo& input : layout_.feed.inputs) inputs_.tensors.erase(input.name);
-  read_labels(signature, options.labels);
+  subject_ = {layout_.feed, own, prepare::hints_of(model), {tune.data}, reporter_};
+  if (const auto first = task()) fingerprint_ = first->fingerprint();
   choose_samples();
-  keep_apart_from_calibration(model, options);
+  keep_apart_from_calibration(model, own);
   // Generated values would give another time than real ones.
   for (const TensorInfo& input : layout_.feed.inputs) {
     if (!find_named(signature.inputs, input.name)->use.drives.empty()) time_on_real_samples();
@@ -69,13 +71,31 @@ void TuningData::time_on_real_samples() {
   }
 }
 
+/// Calibration reads a detector's images without their labels, and pairs of sentences row by row,
+/// so there the samples' names tell which are held out.
+data::Places TuningData::places_to_calibrate_on(const Signature& signature) const {
+  data::Places places;
+  if (labelled_.task != "detect" && labelled_.task != "similarity") {
+    for (const data::Batch& batch : search_)
+      std::ranges::copy(batch.samples, std::back_inserter(places));
+    return places;
+  }
+  std::set<std::string> held;
+  for (const std::size_t place : held_out_) held.insert(set_->name_of(place));
+  const auto own = data::open_dataset(tune_.data.source, data::Split::training, "--calib",
+                                      signature.inputs, reporter_);
+  for (std::size_t place = 0; place < own->size(); ++place) {
+    if (!held.contains(own->name_of(place))) places.push_back(place);
+  }
+  return places;
+}
+
 /// A calibration that has seen a sample cannot be judged on it.
 void TuningData::keep_apart_from_calibration(const Model& model, Options options) {
   const CalibrationOptions& calibration = options.recipe.calibration;
   if (calibration.data.empty()) return;
   if (same_file(tune_.data.source, calibration.data)) {
-    for (const data::Batch& batch : search_)
-      std::ranges::copy(batch.samples, std::back_inserter(calibration_places_));
+    calibration_places_ = places_to_calibrate_on(runtime::onnx_of(model).signature);
     return;
   }
   options.inputs = inputs_;
@@ -101,40 +121,46 @@ void TuningData::keep_apart_from_calibration(const Model& model, Options options
 }
 
 std::string TuningData::metric_name() const {
-  if (tune_.metric) return "custom";
-  return tune_.max_drop ? "top1_points" : "relative_error";
+  return tune_.max_drop ? std::string(result::metric_named(labelled_.metric).budget)
+                        : "relative_error";
 }
 
-void TuningData::read_labels(const Signature& signature, const LabelOptions& options) {
-  if (metric_name() != "top1_points") {
-    if (options != LabelOptions{})
-      reject("options for labels apply to a budget in top-1 points; leave them out");
-    return;
+Options TuningData::open(const Model& model, const Options& options) {
+  const data::PreprocessingHints hints = prepare::hints_of(model);
+  const Signature& signature = hints.signature;
+  if (!tune_.max_drop) {
+    tasks::check_task_options("custom", options);
+    set_ = data::open_dataset(tune_.data.source, data::Split::validation, "--data",
+                              signature.inputs, reporter_);
+    return options;
   }
-  scores_ = tasks::find_scores(signature.outputs, options.scores);
-  const std::optional<std::int64_t> classes = tasks::count_classes(scores_);
-  if (!classes)
-    reject("the model leaves the number of classes in {} free; export it with that fixed",
-           quote(scores_.name));
-  label_offset_ = options.offset;
-  labels_ = set_->labels(layout_.feed, options, *classes, reporter_);
+  labelled_ = tasks::open_labelled(tune_.data.source, options, hints, tune_.metric,
+                                   signature.inputs, reporter_);
+  set_ = labelled_.samples;
+  if (labelled_.task == "classify") {
+    const Port& scores = tasks::find_scores(signature.outputs, options.labels.scores);
+    if (!tasks::count_classes(scores))
+      reject("the model leaves the number of classes in {} free; export it with that fixed",
+             quote(scores.name));
+  }
+  return labelled_.with_defaults(options, hints);
 }
 
 void TuningData::choose_samples() {
   const data::Places all = set_->spread(
       data::samples_to_read(*set_, tune_.data.samples,
                             tune_.max_drop ? kUsualSamples : kUsualSamplesForError, reporter_));
-  if (all.size() < kFewestSamples)
-    reject("--data: tuning needs at least {} samples", kFewestSamples);
+  const std::size_t width = set_->samples_in_row();
+  const std::size_t rows = all.size() / width;
+  if (rows < kFewestSamples) reject("--data: tuning needs at least {} samples", kFewestSamples);
   std::size_t bytes = 1;
   for (const auto& [name, tensor] : layout_.inputs) bytes += tensor.bytes().size();
   batches_at_once_ = std::max<std::size_t>(1, kMostBytesAtOnce / bytes);
-  const std::size_t count =
-      std::min({all.size() / 2, kMostToSearchOn,
-                batches_at_once_ * static_cast<std::size_t>(layout_.feed.batch)});
+  const std::size_t count = std::min(
+      {rows / 2, kMostToSearchOn, batches_at_once_ * static_cast<std::size_t>(layout_.feed.batch)});
   data::Places chosen;
   for (std::size_t at = 0; at < all.size(); ++at)
-    (at * count / all.size() < (at + 1) * count / all.size() ? chosen : held_out_)
+    (at / width * count / rows < (at / width + 1) * count / rows ? chosen : held_out_)
         .push_back(all[at]);
   search_ = data::read_all(
       data::batches_of(*set_, {layout_}, chosen, data::ShortBatch::fill_up, reporter_));
@@ -147,18 +173,20 @@ data::BatchSource TuningData::held_out() const {
 void TuningData::run(const data::BatchSource& source,
                      const std::vector<tasks::Evaluation>& evaluations) const {
   // The search has its own progress line.
-  tasks::run_batches(source, evaluations, "evaluating", {}, batches_at_once_);
+  // An upscaler's outputs, or a score for each pixel and class, are many times the inputs.
+  constexpr std::size_t kDenseOutputs = 32;
+  const bool is_dense = labelled_.task == "segment" || labelled_.task == "restore";
+  tasks::run_batches(source, evaluations, "evaluating", {},
+                     std::max<std::size_t>(1, batches_at_once_ / (is_dense ? kDenseOutputs : 1)));
 }
 
-std::optional<tasks::TopK> TuningData::top_k() const {
-  if (!labels_) return std::nullopt;
-  return tasks::TopK(scores_, [labels = *labels_](std::int64_t /*classes*/) { return labels; },
-                     label_offset_, set_.get(), {tune_.data});
+std::unique_ptr<tasks::ScoredTask> TuningData::task() const {
+  return labelled_.score ? labelled_.score(subject_) : nullptr;
 }
 
 std::string TuningData::hash() const {
   std::vector<ByteView> parts{std::as_bytes(std::span(held_out_))};
-  if (labels_) parts.push_back(std::as_bytes(std::span(labels_->indices)));
+  parts.push_back(as_bytes(fingerprint_));
   for (const data::Batch& batch : search_) {
     for (const auto& [name, tensor] : batch.inputs) parts.push_back(tensor.bytes());
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tasks/top_k.hpp"
+#include "tasks/labelled_set.hpp"
 #include "trtdyno/model.hpp"
 #include "trtdyno/options/tune.hpp"
 
@@ -16,6 +16,8 @@ class TuningData {
   /// The caller's, with the shapes that the data have.
   const InputOptions& inputs() const { return inputs_; }
   const std::optional<Preprocessing>& preprocessing() const { return layout_.feed.preprocessing; }
+  /// The caller's, with what the task brings.
+  const ImageOptions& images() const { return subject_.options.images; }
   const TuneOptions& options() const { return tune_; }
   double budget() const { return tune_.max_drop.value_or(tune_.max_relative_error.value_or(0)); }
   std::string metric_name() const;
@@ -30,25 +32,26 @@ class TuningData {
   /// Takes a source through the evaluations, in parts that a worker can be sent.
   void run(const data::BatchSource& source,
            const std::vector<tasks::Evaluation>& evaluations) const;
-  /// A new one. Nothing for data with no labels.
-  std::optional<tasks::TopK> top_k() const;
+  /// A new one. Null for a budget on the outputs' error.
+  std::unique_ptr<tasks::ScoredTask> task() const;
 
  private:
-  void read_labels(const Signature& signature, const LabelOptions& options);
+  Options open(const Model& model, const Options& options);
   void choose_samples();
+  data::Places places_to_calibrate_on(const Signature& signature) const;
   void keep_apart_from_calibration(const Model& model, Options options);
   void time_on_real_samples();
 
   const TuneOptions& tune_;
   Reporter reporter_;
-  std::unique_ptr<data::Dataset> set_;
+  std::shared_ptr<const data::Dataset> set_;
   data::BatchLayout layout_;
   InputOptions inputs_;
   std::size_t batches_at_once_ = 1;
-  /// For a classifier.
-  Port scores_;
-  int label_offset_ = 0;
-  std::optional<data::Labels> labels_;
+  /// Without a task for a budget on the outputs' error.
+  tasks::LabelledSet labelled_;
+  tasks::Subject subject_;
+  std::string fingerprint_;
   std::vector<data::Batch> search_;
   data::Places held_out_;
   data::Places calibration_places_;

@@ -6,7 +6,10 @@
 #include "core/hash.hpp"
 #include "data/array_file.hpp"
 #include "data/images/presets.hpp"
+#include "data/objects/yolo_set.hpp"
 #include "data/sets/dataset.hpp"
+#include "data/sets/image_set.hpp"
+#include "data/text/tokeniser.hpp"
 #include "prepare/calibrator.hpp"
 #include "prepare/prepare.hpp"
 #include "prepare/real_inputs.hpp"
@@ -72,6 +75,9 @@ fs::path FileTransfer::place(const fs::path& path) {
 
 /// Of images, the worker gets just `count`, evenly spread.
 fs::path FileTransfer::place_set(const fs::path& folder, std::size_t count) {
+  if (!shares_files_ && data::is_yolo_source(folder))
+    reject("a worker on another machine cannot be sent {}; give the folder of its images",
+           quote(folder.string()));
   if (shares_files_ || !is_folder(folder)) return place(folder);
   std::vector<fs::path> files;
   if (data::is_image_source(folder)) {
@@ -93,7 +99,9 @@ fs::path FileTransfer::place_set(const fs::path& folder, std::size_t count) {
 std::string FileTransfer::place(const Model& model) {
   const runtime::ModelData& data = runtime::data_of(model);
   if (shares_files_ && data.is_at_path()) return place(data.path);
-  const std::vector<fs::path> configs = data::configs_beside(data.path);
+  std::vector<fs::path> configs = data::configs_beside(data.path);
+  std::ranges::copy(data::files_beside(data.path, {"tokenizer.json", "tokenizer_config.json"}),
+                    std::back_inserter(configs));
   const std::string name = prepare::name_for(data.path);
   const std::string manifest = data.manifest ? runtime::encode_manifest(*data.manifest) : "";
   const fs::path key =
@@ -126,6 +134,8 @@ void FileTransfer::place_files_of(Options& options) {
   for (InputFile& file : options.inputs.files) file.path = place(file.path);
   if (const fs::path config = data::preprocess_file(options.images.preprocess); !config.empty())
     options.images.preprocess = place(config);
+  if (fs::path& tokenizer = options.text.tokenizer; !tokenizer.empty())
+    tokenizer = place(data::find_tokenizer(tokenizer, {}));
   if (!shares_files_) return;
   // This process may have changed its folder since the worker started.
   for (fs::path* file : {&options.recipe.calibration.cache, &options.cache.timing_cache,

@@ -290,3 +290,55 @@ def test_preprocessing_that_cannot_be_right_is_refused(cpu, picture, options, me
     assert message in cpu.error(
         "check", model, "--data", "set", "--preprocess", "torchvision", *options
     )
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "options"),
+    [
+        *(("BMP", mode, {}) for mode in ("RGB", "RGBA", "P", "L", "1")),
+        *(("TIFF", mode, {"compression": "tiff_lzw"}) for mode in ("RGB", "RGBA", "P", "L", "1")),
+        ("WEBP", "RGB", {}),
+        ("WEBP", "RGBA", {"lossless": True}),
+    ],
+)
+def test_other_formats_give_pillows_pixels(cpu, kind, mode, options):
+    Path("set").mkdir()
+    noise(np.random.default_rng(0), 37, 21).convert(mode).save("set/a", kind, **options)
+    batch, _ = preprocess(cpu, identity(), "--preprocess", "own-size", *PLAIN)
+    assert np.array_equal(channels_last(batch)[0], Image.open("set/a").convert("RGB"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "config", "expected"),
+    [
+        (
+            "MobileViT",
+            {"size": 288},
+            {"resize": [288], "size": [256, 256], "channels": "bgr", "mean": [0] * 3},
+        ),
+        ("Levit", {"size": 224, "crop_size": 224}, {"resize": [256], "filter": "bicubic"}),
+        ("Perceiver", {"size": 224, "crop_size": 256}, {"fit": "crop-resize", "size": [224, 224]}),
+        ("PoolFormer", {"size": 224}, {"resize": [248], "size": [224, 224]}),
+        ("ConvNext", {"size": 224}, {"resize": [256], "mean": [0.5] * 3}),
+        ("DeiT", {"do_center_crop": None}, {"fit": "stretch", "size": [256, 256]}),
+        ("Detr", {"size": 40, "max_size": 50}, {"fit": "own-size", "resize": [40, 50]}),
+    ],
+)
+def test_a_processor_has_its_classs_defaults(cpu, picture, kind, config, expected):
+    processor = {"image_processor_type": f"{kind}ImageProcessor", **config}
+    Path("processor_config.json").write_text(json.dumps({"image_processor": processor}))
+    how = preprocess(cpu, identity())[1]
+    assert {key: how[key] for key in expected} == expected
+
+
+def test_a_processor_that_is_not_known_is_refused(cpu, picture):
+    Path("preprocessor_config.json").write_text('{"image_processor_type": "DonutImageProcessor"}')
+    assert '"DonutImageProcessor" does' in cpu.error("check", identity(), "--data", "set")
+
+
+@pytest.mark.parametrize(("side", "resize"), [(32, 64), (48, 48)])
+def test_timms_crop_for_testing_goes_with_its_size(cpu, picture, side, resize):
+    config = {"input_size": [3, 32, 32], "crop_pct": 0.5, "mean": 0, "std": 1}
+    config |= {"test_input_size": [3, 48, 48], "test_crop_pct": 1}
+    Path("config.json").write_text(json.dumps({"pretrained_cfg": config}))
+    assert preprocess(cpu, identity(f"1,3,{side},{side}"))[1]["resize"] == [resize]

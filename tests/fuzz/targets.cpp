@@ -3,10 +3,10 @@
 #include <fstream>
 
 #include "core/json_reading.hpp"
+#include "data/labels/labels.hpp"
 #include "data/npy.hpp"
 #include "data/npz.hpp"
 #include "data/polygraphy_json.hpp"
-#include "data/sets/labels.hpp"
 #include "data/shape_grammar.hpp"
 #include "power/tegrastats_text.hpp"
 #include "precision/calibration_file.hpp"
@@ -55,7 +55,7 @@ Report small_report() {
 void read_labels(const std::string& input, bool as_map) {
   LabelOptions options;
   (as_map ? options.class_map : options.list) = file_of(input);
-  data::label_images({"cat/1.jpg", "dog/2.jpg"}, options, 2, {}, Reporter());
+  data::label_images({{"cat/1.jpg", "dog/2.jpg"}, options, 2, {}, Reporter()});
 }
 
 void read_messages(const std::string& input) {

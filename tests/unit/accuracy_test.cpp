@@ -78,7 +78,7 @@ TEST(Resize, EveryKernelGivesTheSameBytes) {
                             .deviation = {1, 1, 1}};
     const auto resize = [&](data::ResizeKernels kernels) {
       data::Preprocessor preprocessor(how, DType::uint8, kernels);
-      Tensor tensor = preprocessor.make_tensor();
+      Tensor tensor = Tensor(DType::uint8, {0});
       preprocessor.plan(image.width, image.height, 0);
       preprocessor.write(image, tensor);
       return std::string(as_text(tensor.bytes()));

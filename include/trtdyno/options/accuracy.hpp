@@ -13,10 +13,16 @@ namespace trtdyno {
 
 struct EvaluateOptions {
   DataOptions data;
-  /// Fills Accuracy::per_class.
+  /// Fills Accuracy::per_class, or else TaskResult's.
   bool per_class = false;
-  /// Fills Accuracy::predictions.
+  /// Fills Accuracy::predictions, or else TaskResult's.
   bool predictions = false;
+  /// Instead of a task's own. Every output is then kept until the end.
+  Metric metric;
+  /// Fills Report::accuracy_gate: how much less a model may score than the first, or `baseline`.
+  std::optional<double> max_drop;
+  /// An earlier evaluation's JSON document.
+  std::filesystem::path baseline;
 };
 
 struct CheckOptions {

@@ -13,16 +13,11 @@
 
 namespace trtdyno {
 
-/// Scores a model's outputs, batch by batch, for these places in the data; higher is better.
-/// The last batch may be filled up with copies of its last sample.
-using Metric = std::function<double(const std::vector<std::size_t>& samples,
-                                    const std::vector<TensorMap>& batches)>;
-
 /// Set either `max_drop` or `max_relative_error`.
 struct TuneOptions {
   /// Half is searched on, and half is held out. 4,096 samples by default, or 128 for an error.
   DataOptions data;
-  /// How much less than FP32 may score: top-1 points or, with `metric`, its units.
+  /// How much less than FP32 may score: points of the task's metric, dB, or `metric`'s units.
   std::optional<double> max_drop;
   Metric metric;
   /// For data with no labels, as in CheckOptions.

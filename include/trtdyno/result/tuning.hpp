@@ -14,7 +14,7 @@ namespace trtdyno {
 struct Loss {
   /// In the budget's terms. Absent if the outputs are not finite.
   std::optional<double> value;
-  std::optional<Interval> interval;  ///< For top-1 points.
+  std::optional<Interval> interval;  ///< For a task's own metric.
   std::optional<double> top1_agreement;
   /// Of the outputs, over the root mean square of FP32's.
   std::optional<double> rms_error;
@@ -46,7 +46,9 @@ struct Region {
 /// Variants are named by the ids of their results.
 struct Tuning {
   std::string objective;
-  std::string metric;  ///< "top1_points", "relative_error" or "custom".
+  /// "top1_points", "ap_points", "miou_points", "spearman_points", "psnr_db", "relative_error" or
+  /// "custom".
+  std::string metric;
   double budget = 0;
   std::string winner;
   std::string best_plain;  ///< The best of one precision within the budget.

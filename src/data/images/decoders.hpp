@@ -13,5 +13,11 @@ using OnHeader = std::function<Box(std::int64_t width, std::int64_t height, Byte
 
 void decode_jpeg(ByteView file, const OnHeader& on_header, Image& image);
 void decode_png(ByteView file, const OnHeader& on_header, Image& image);
+/// BMP, TIFF and WebP. It hears of the header only once they are decoded.
+void decode_other(ByteView file, const OnHeader& on_header, Image& image);
+
+void require_few_pixels(std::int64_t width, std::int64_t height);
+/// Empty for any other file.
+ByteView exif_in_webp(ByteView file);
 
 }  // namespace trtdyno::data

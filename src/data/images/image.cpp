@@ -45,6 +45,15 @@ Image turned(const Image& stored, int orientation) {
   return upright;
 }
 
+auto* decoder_for(ByteView file) {
+  const std::string format = image_format(file);
+  if (format.empty())
+    reject("it is {}", file.empty() ? "empty" : "no JPEG, PNG, BMP, TIFF or WebP");
+  if (format == "GIF") reject("it is a GIF; convert it to PNG");
+  if (format == "JPEG") return decode_jpeg;
+  return format == "PNG" ? decode_png : decode_other;
+}
+
 }  // namespace
 
 std::string image_format(ByteView start) {
@@ -58,25 +67,64 @@ std::string image_format(ByteView start) {
   return text.starts_with("RIFF") && text.substr(8, 4) == "WEBP" ? "WebP" : "";
 }
 
+void require_few_pixels(std::int64_t width, std::int64_t height) {
+  if (width * height > kMostPixels)
+    reject("it has {}x{} pixels, past the limit of {}; scale it down", width, height, kMostPixels);
+}
+
+ByteView exif_in_webp(ByteView file) {
+  if (image_format(file) != "WebP") return {};
+  // A chunk has its name and its size, and is padded to an even length.
+  for (std::size_t at = 12; at + 8 <= file.size();) {
+    const std::size_t size =
+        std::min<std::size_t>(read_integer<std::uint32_t>(file, at + 4), file.size() - at - 8);
+    const ByteView content = file.subspan(at + 8, size);
+    if (as_text(file.subspan(at, 4)) == "EXIF")
+      return content.subspan(as_text(content).starts_with(kExifMark) ? kExifMark.size() : 0);
+    at += 8 + size + size % 2;
+  }
+  return {};
+}
+
 void decode_image(ByteView file, bool turn_by_exif, const ChooseBox& choose, Image& image) {
-  const std::string format = image_format(file);
-  if (format.empty()) reject("it is {}", file.empty() ? "empty" : "neither a JPEG nor a PNG");
-  if (format != "JPEG" && format != "PNG") reject("it is a {}; convert it to JPEG or PNG", format);
   int orientation = 1;
   const auto on_header = [&](std::int64_t width, std::int64_t height, ByteView exif) {
-    if (width * height > kMostPixels)
-      reject("it has {}x{} pixels, past the limit of {}; scale it down", width, height,
-             kMostPixels);
+    require_few_pixels(width, height);
     image.width = static_cast<int>(width);
     image.height = static_cast<int>(height);
     if (turn_by_exif) orientation = orientation_of(exif);
     return orientation == 1 ? choose(image.width, image.height)
                             : Box{{0, image.width}, {0, image.height}};
   };
-  (format == "JPEG" ? decode_jpeg : decode_png)(file, on_header, image);
+  decoder_for(file)(file, on_header, image);
   if (orientation == 1) return;
   image = turned(image, orientation);
   choose(image.width, image.height);
+}
+
+Image decode_image(ByteView file, bool turn_by_exif) {
+  Image image;
+  decode_image(
+      file, turn_by_exif, [](int width, int height) { return Box{{0, width}, {0, height}}; },
+      image);
+  return image;
+}
+
+ImageSize image_size(ByteView file, bool turn_by_exif) {
+  struct HeaderRead : std::exception {};
+  ImageSize size;
+  try {
+    const auto stop = [&](std::int64_t width, std::int64_t height, ByteView exif) -> Box {
+      require_few_pixels(width, height);
+      size = {static_cast<int>(width), static_cast<int>(height)};
+      if (turn_by_exif && orientation_of(exif) >= 5) std::swap(size.width, size.height);
+      throw HeaderRead();
+    };
+    Image unused;
+    decoder_for(file)(file, stop, unused);
+  } catch (const HeaderRead&) {  // NOLINT(bugprone-empty-catch): that ends the decoding
+  }
+  return size;
 }
 
 }  // namespace trtdyno::data

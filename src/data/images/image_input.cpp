@@ -77,6 +77,33 @@ void settle_resize(Preprocessing& how, const ImageOptions& options, const Shape&
   }
 }
 
+/// Returns whether each image keeps a size of its own, which the input then leaves free.
+bool settle_own_size(Preprocessing& how, const ImageOptions& options, const Port& input,
+                     const Reporter& reporter) {
+  if (how.fit != "own-size") return false;
+  if (options.resize)
+    reject("--resize applies before a centre crop, and {} has none", printable(how.name));
+  if (std::ranges::any_of(how.resize,
+                          [](std::int64_t side) { return side < 0 || side > kLongestSide; }))
+    reject("an image's sides must be 1 to {} pixels, not {}", kLongestSide,
+           format_shape(how.resize));
+  if (options.size.empty() && size_taken(input, options).empty()) {
+    how.size.clear();
+    return true;
+  }
+  if (how.resize.empty()) {
+    reporter.note("images-cropped",
+                  "the input has one size, so images of another are cropped or padded to it");
+    return false;
+  }
+  reporter.warn(
+      "images-stretched",
+      "the model's processor gives each image its own size; they are stretched to one instead");
+  how.fit = "stretch";
+  how.resize.clear();
+  return false;
+}
+
 void settle_channels(Preprocessing& how, const ImageOptions& options, std::int64_t count) {
   if (!options.channels.empty()) {
     require_choice("--channels", options.channels, {"rgb", "bgr"});
@@ -131,6 +158,30 @@ void settle_values(Preprocessing& how, const ImageOptions& options, DType dtype)
 
 }  // namespace
 
+Shape size_taken(const Port& input, const ImageOptions& options) {
+  const auto sides =
+      std::span(input.shape).last(3).subspan(layout_of(input, options.layout) == "nchw" ? 1 : 0, 2);
+  return std::ranges::min(sides) < 0 ? Shape() : Shape(sides.begin(), sides.end());
+}
+
+bool accompanies_image(const Port& input) {
+  return (input.name == "pixel_mask" && input.shape.size() == 3) ||
+         (input.name == "orig_target_sizes" && input.shape.size() == 2);
+}
+
+Tensor companion_of(const Port& input, const Geometry& geometry) {
+  if (input.shape.size() == 2) {
+    Tensor size(input.dtype, {2});
+    size.set(0, static_cast<double>(geometry.input_width));
+    size.set(1, static_cast<double>(geometry.input_height));
+    return size;
+  }
+  Tensor mask(input.dtype, {input.shape[1] < 0 ? geometry.input_height : input.shape[1],
+                            input.shape[2] < 0 ? geometry.input_width : input.shape[2]});
+  for (std::size_t at = 0; at < mask.size(); ++at) mask.set(at, 1);
+  return mask;
+}
+
 const Port& find_image_input(const std::vector<Port>& inputs) {
   const auto count = std::ranges::count_if(inputs, could_take_images);
   if (count != 1) {
@@ -142,13 +193,16 @@ const Port& find_image_input(const std::vector<Port>& inputs) {
   return *std::ranges::find_if(inputs, could_take_images);
 }
 
-Preprocessing settle_preprocessing(Preprocessing base, const ImageOptions& options, Port& input) {
+Preprocessing settle_preprocessing(Preprocessing base, const ImageOptions& options, Port& input,
+                                   const Reporter& reporter) {
   base.layout = layout_of(input, options.layout.empty() ? base.layout : options.layout);
   const bool planar = base.layout == "nchw";
   const std::span<std::int64_t> extents = std::span(input.shape).last(3);
   const Shape usual = base.size;
-  settle_size(base, options, Port(input), extents.subspan(planar ? 1 : 0, 2));
-  settle_resize(base, options, usual);
+  if (!settle_own_size(base, options, input, reporter)) {
+    settle_size(base, options, Port(input), extents.subspan(planar ? 1 : 0, 2));
+    settle_resize(base, options, usual);
+  }
   std::int64_t& channels = planar ? extents.front() : extents.back();
   if (channels < 0) channels = 3;
   if (!counts_channels(channels))

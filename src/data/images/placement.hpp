@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/images/image.hpp"
+#include "trtdyno/options/task.hpp"
 #include "trtdyno/result/preprocessing.hpp"
 
 namespace trtdyno::data {
@@ -22,5 +23,11 @@ struct Placement {
 
 /// Where an image's pixels go. `index` is its place in the set, from which a random crop is drawn.
 Placement place(const Preprocessing& how, int width, int height, std::size_t index);
+
+/// The height and the width that the fit "own-size" gives an image, where no size is set.
+Shape own_size(const Preprocessing& how, int width, int height);
+
+/// Of an image of this size. It does not tell of mirroring.
+Geometry geometry_of(const Placement& placed, int width, int height);
 
 }  // namespace trtdyno::data

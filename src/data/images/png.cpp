@@ -3,6 +3,7 @@
 #include <cstring>
 #include <new>
 
+#include "core/fail.hpp"
 #include "data/images/decoders.hpp"
 #include "data/images/long_jump.hpp"
 
@@ -63,6 +64,33 @@ class PngReader {
     });
   }
 
+  void read_indices(LabelMask& mask) {
+    const auto width = static_cast<std::size_t>(mask.size.width);
+    std::vector<png_byte> bytes(width * static_cast<std::size_t>(mask.size.height) *
+                                png_get_channels(png_, info_) *
+                                (png_get_bit_depth(png_, info_) == 16 ? 2 : 1));
+    const std::size_t stride = bytes.size() / static_cast<std::size_t>(mask.size.height);
+    jump_.guard([&] {
+      png_set_packing(png_);
+      const int passes = png_set_interlace_handling(png_);
+      png_read_update_info(png_, info_);
+      for (int pass = 0; pass < passes; ++pass) {
+        for (std::size_t at = 0; at < bytes.size(); at += stride)
+          png_read_row(png_, &bytes[at], nullptr);
+      }
+    });
+    const std::size_t depth = png_get_bit_depth(png_, info_) == 16 ? 2 : 1;
+    const bool has_colours = png_get_channels(png_, info_) >= 3;
+    const auto value = [&](std::size_t at) {
+      return static_cast<std::uint16_t>(depth == 2 ? 256 * bytes[at] + bytes[at + 1] : bytes[at]);
+    };
+    for (std::size_t at = 0; at < bytes.size(); at += stride / width) {
+      if (has_colours && (value(at) != value(at + depth) || value(at) != value(at + 2 * depth)))
+        reject("it has colours, and no palette; save each pixel's class as a grey level");
+      mask.values.push_back(value(at));
+    }
+  }
+
  private:
   ByteView rest_;
   LongJump jump_{"PNG"};
@@ -75,6 +103,19 @@ class PngReader {
 void decode_png(ByteView file, const OnHeader& on_header, Image& image) {
   PngReader reader(file);
   reader.read_rows(reader.read_header(on_header).y, image);
+}
+
+LabelMask decode_mask(ByteView file) {
+  if (image_format(file) != "PNG") reject("it is no PNG");
+  PngReader reader(file);
+  LabelMask mask;
+  reader.read_header([&](std::int64_t width, std::int64_t height, ByteView /*exif*/) {
+    require_few_pixels(width, height);
+    mask.size = {static_cast<int>(width), static_cast<int>(height)};
+    return Box{};
+  });
+  reader.read_indices(mask);
+  return mask;
 }
 
 }  // namespace trtdyno::data

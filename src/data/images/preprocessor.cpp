@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/dtype.hpp"
+#include "data/images/decoders.hpp"
 
 namespace trtdyno::data {
 namespace {
@@ -26,11 +27,9 @@ std::vector<std::size_t> sources_of(const std::string& channels) {
   return channels == "bgr" ? std::vector<std::size_t>{2, 1, 0} : std::vector<std::size_t>{0, 1, 2};
 }
 
-/// Replaces red with the luma of ITU-R BT.601.
+/// Replaces red with the luma.
 void make_grey(std::vector<std::uint8_t>& row) {
-  for (std::size_t at = 0; at < row.size(); at += kPixelBytes)
-    row[at] = static_cast<std::uint8_t>(
-        (299 * row[at] + 587 * row[at + 1] + 114 * row[at + 2] + 500) / 1000);
+  for (std::size_t at = 0; at < row.size(); at += kPixelBytes) row[at] = luma_of(&row[at]);
 }
 
 std::size_t bytes_in(int pixels) { return static_cast<std::size_t>(pixels) * kPixelBytes; }
@@ -41,17 +40,13 @@ Preprocessor::Preprocessor(Preprocessing how, DType dtype, ResizeKernels kernels
     : how_(std::move(how)),
       kernels_(kernels),
       levels_(make_levels(how_, dtype)),
-      sources_(sources_of(how_.channels)),
-      row_(bytes_in(static_cast<int>(how_.size.back()))) {}
-
-Tensor Preprocessor::make_tensor() const {
-  Shape shape = how_.size;
-  shape.insert(how_.layout == "nhwc" ? shape.end() : shape.begin(), std::ssize(sources_));
-  return {levels_.dtype(), shape};
-}
+      sources_(sources_of(how_.channels)) {}
 
 Box Preprocessor::plan(int width, int height, std::size_t index) {
   const Placement placed = place(how_, width, height, index);
+  require_few_pixels(placed.x.size, placed.y.size);
+  geometry_ = geometry_of(placed, width, height);
+  row_.resize(bytes_in(placed.x.size));
   across_ = make_taps(placed.x, how_.filter);
   down_ = make_taps(placed.y, how_.filter);
   mirrored_ = placed.mirrored;
@@ -62,7 +57,7 @@ Box Preprocessor::plan(int width, int height, std::size_t index) {
 }
 
 void Preprocessor::make_row(const Image& image, int y) {
-  std::ranges::fill(row_, how_.fit == "letterbox" ? kLetterboxLevel : 0);
+  std::ranges::fill(row_, how_.fit == "letterbox" || how_.fit == "top-left" ? kLetterboxLevel : 0);
   if (y < down_.covered.start || y >= down_.covered.end()) return;
   const auto index = static_cast<std::size_t>(y - down_.covered.start);
   const std::size_t stride = bytes_in(across_.covered.size);
@@ -84,7 +79,7 @@ void Preprocessor::make_row(const Image& image, int y) {
 template <class Element>
 void Preprocessor::store_row(std::size_t y, Element* out) const {
   const std::size_t width = row_.size() / kPixelBytes;
-  const auto height = static_cast<std::size_t>(how_.size.front());
+  const auto height = static_cast<std::size_t>(geometry_.input_height);
   const bool planar = how_.layout != "nhwc";
   const std::size_t step = planar ? 1 : sources_.size();
   for (std::size_t channel = 0; channel < sources_.size(); ++channel) {
@@ -108,9 +103,13 @@ void Preprocessor::write(const Image& image, Tensor& tensor) {
     kernels_.across(image.at(across_.read.start, down_.read.start + row), across_,
                     &halfway_[static_cast<std::size_t>(row) * stride]);
   }
+  Shape shape{geometry_.input_height, geometry_.input_width};
+  shape.insert(how_.layout == "nhwc" ? shape.end() : shape.begin(), std::ssize(sources_));
+  if (tensor.dtype() != levels_.dtype() || tensor.shape() != shape)
+    tensor = Tensor(levels_.dtype(), shape);
   void* const out = tensor.bytes().data();
   const int bits = traits(tensor.dtype()).bits;
-  for (std::size_t y = 0; std::cmp_less(y, how_.size.front()); ++y) {
+  for (std::size_t y = 0; std::cmp_less(y, geometry_.input_height); ++y) {
     make_row(image, static_cast<int>(y));
     if (bits == 8) store_row(y, static_cast<std::uint8_t*>(out));
     if (bits == 16) store_row(y, static_cast<std::uint16_t*>(out));

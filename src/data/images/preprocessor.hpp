@@ -10,12 +10,13 @@ class Preprocessor {
   Preprocessor(Preprocessing how, DType dtype, ResizeKernels kernels = best_kernels());
 
   bool turns_by_exif() const { return how_.exif; }
-  /// A tensor for write().
-  Tensor make_tensor() const;
 
   /// Gets ready for an image, and returns the part of it that write() reads.
   Box plan(int width, int height, std::size_t index);
+  /// Keeps the tensor's memory if it has the right type and shape.
   void write(const Image& image, Tensor& tensor);
+  /// Of the image that was planned.
+  const Geometry& geometry() const { return geometry_; }
 
  private:
   void make_row(const Image& image, int y);
@@ -28,6 +29,7 @@ class Preprocessor {
   Tensor levels_;
   /// For each channel, its byte in a pixel.
   std::vector<std::size_t> sources_;
+  Geometry geometry_;
   Taps across_;
   Taps down_;
   bool mirrored_ = false;

@@ -4,6 +4,7 @@
 #include "core/json.hpp"
 #include "core/names.hpp"
 #include "core/signature.hpp"
+#include "data/images/detector_families.hpp"
 
 namespace trtdyno::data {
 namespace {
@@ -47,7 +48,9 @@ const std::vector<Preprocessing>& presets() {
                        cropped("levels-bgr", 255, 0, "bgr"),
                        random,
                        plain("letterbox"),
-                       plain("stretch")};
+                       plain("stretch"),
+                       plain("own-size"),
+                       family_preprocessing("yolox", {})};
   }();
   return all;
 }
@@ -60,6 +63,8 @@ std::optional<Preprocessing> from_ultralytics(std::map<std::string, std::string>
   const bool stretches = contains(about, "rtdetr") || contains(about, "rt-detr");
   Preprocessing how = *find_named(presets(), stretches ? "stretch" : "letterbox");
   how.name = "ultralytics";
+  // It reads images with OpenCV.
+  how.exif = true;
   const Json size = try_parse_json(metadata["imgsz"]);
   if (size.is_array() && size.size() == 2 && size[0].is_number_integer() &&
       size[1].is_number_integer())
@@ -68,14 +73,14 @@ std::optional<Preprocessing> from_ultralytics(std::map<std::string, std::string>
     how.fit = "center-crop";
     how.filter = "bilinear";
     if (how.size.empty()) how.size = {224, 224};
-    how.resize = {std::ranges::max(how.size)};
+    how.resize = how.size[0] == how.size[1] ? Shape{how.size[0]} : how.size;
   }
   return how;
 }
 
-std::optional<Preprocessing> from_neighbour(const fs::path& model, const Reporter& reporter) {
-  for (const fs::path& config : configs_beside(model)) {
-    if (auto how = read_preprocessor_config(config, reporter)) return how;
+std::optional<Preprocessing> from_neighbour(const PreprocessingHints& hints) {
+  for (const fs::path& config : configs_beside(hints.model)) {
+    if (auto how = read_preprocessor_config(config, hints.size)) return how;
   }
   return std::nullopt;
 }
@@ -90,18 +95,17 @@ Names classifier_presets() {
   return names;
 }
 
-std::optional<Preprocessing> stated_preprocessing(const PreprocessingHints& hints,
-                                                  const Reporter& reporter) {
+std::optional<Preprocessing> stated_preprocessing(const PreprocessingHints& hints) {
   std::optional<Preprocessing> how =
       hints.recorded ? hints.recorded : from_ultralytics(hints.metadata);
-  return how ? how : from_neighbour(hints.model, reporter);
+  return how ? how : from_neighbour(hints);
 }
 
 fs::path preprocess_file(const std::string& name) {
   return name == "auto" || find_named(presets(), name) != nullptr ? "" : name;
 }
 
-std::vector<fs::path> configs_beside(const fs::path& model) {
+std::vector<fs::path> files_beside(const fs::path& model, const Names& names) {
   if (model.empty()) return {};
   std::vector<fs::path> folders{model.parent_path()};
   // Hugging Face's repositories keep the exports one folder down.
@@ -109,15 +113,21 @@ std::vector<fs::path> configs_beside(const fs::path& model) {
     folders.push_back((model.parent_path() / "..").lexically_normal());
   std::vector<fs::path> files;
   for (const fs::path& folder : folders) {
-    for (const char* name : {"preprocessor_config.json", "config.json"}) {
+    for (const std::string& name : names) {
       if (path_exists(folder / name)) files.push_back(folder / name);
     }
   }
   return files;
 }
 
-Preprocessing base_preprocessing(const std::string& name, const PreprocessingHints& hints,
+std::vector<fs::path> configs_beside(const fs::path& model) {
+  return files_beside(model, {"processor_config.json", "preprocessor_config.json", "config.json"});
+}
+
+Preprocessing base_preprocessing(const ImageOptions& options, const PreprocessingHints& hints,
                                  const Reporter& reporter) {
+  const std::string& name = options.preprocess;
+  if (!options.decode.empty()) require_choice("--decode", options.decode, decoder_names());
   if (const Preprocessing* const preset = find_named(presets(), name)) return *preset;
   if (name == "auto")
     reject(
@@ -126,18 +136,21 @@ Preprocessing base_preprocessing(const std::string& name, const PreprocessingHin
   if (!name.empty()) {
     if (!path_exists(name))
       reject_unknown("--preprocess", "preset or file", name, names_of(presets()));
-    if (auto how = read_preprocessor_config(name, reporter)) return *how;
+    if (auto how = read_preprocessor_config(name, hints.size)) return *how;
     reject(
         "--preprocess: {} is neither timm's config.json nor an image model's "
         "preprocessor_config.json",
         quote(name));
   }
-  const std::optional<Preprocessing> how = stated_preprocessing(hints, reporter);
+  std::optional<Preprocessing> how = stated_preprocessing(hints);
+  if (const std::string decoder = options.decode.empty() ? stated_decoder(hints) : options.decode;
+      !how && !decoder.empty())
+    how = family_preprocessing(decoder, hints.signature);
   if (!how)
     reject(
         "neither the model nor a file beside it tells how it takes images; give --preprocess with "
-        "{}, or with its preprocessor_config.json. On labelled images, `eval --preprocess auto` "
-        "finds it",
+        "{}, or with its preprocessor_config.json; for a detector, give --decode. On labelled "
+        "images, `eval --preprocess auto` finds a classifier's",
         join(names_of(presets())));
   reporter.note("preprocessing-chosen", "preprocessing as {0} does (set it with --preprocess)",
                 printable(how->name), fmt::arg("name", how->name));

@@ -99,7 +99,6 @@ class ArraySet final : public Dataset {
   }
 
   std::size_t size() const override { return starts_.back(); }
-  bool holds_images() const override { return false; }
 
   std::string name_of(std::size_t index) const override {
     const std::size_t file = file_of(index);
@@ -108,11 +107,16 @@ class ArraySet final : public Dataset {
     return fmt::format("row {}{}", index - starts_[file], name.empty() ? "" : " of " + name);
   }
 
+  Names fed_inputs(const std::vector<Port>& inputs) const override {
+    return keys_of(cuts_for(inputs).front().pieces);
+  }
+
   Labels labels(const Feed& feed, const LabelOptions& options, std::int64_t classes,
                 const Reporter& /*reporter*/) const override {
-    if (!options.list.empty() || !options.class_map.empty())
+    if (!options.list.empty() || !options.class_map.empty() || !options.column.empty())
       reject(
-          "--labels and --class-map are for images; {} holds its labels as indices, in the array "
+          "--labels, --label-column and --class-map are for images and text; {} holds its labels "
+          "as indices, in the array "
           "\"labels\"",
           label_);
     Labels labels;
@@ -136,8 +140,9 @@ class ArraySet final : public Dataset {
   }
 
   Feed feed(const FeedRequest& request, const Reporter& /*reporter*/) const override {
-    if (request.options.images != ImageOptions{})
-      reject("{} holds tensors, so options for images cannot apply; leave them out", label_);
+    if (request.options.images != ImageOptions{} || request.options.text != TextOptions{})
+      reject("{} holds tensors, so options for images or text cannot apply; leave them out",
+             label_);
     const Cuts cuts = cuts_for(request.inputs);
     require_own_counts(cuts);
     const ArrayCut& usual = usual_of(cuts);

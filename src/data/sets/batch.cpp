@@ -8,8 +8,8 @@
 namespace trtdyno::data {
 namespace {
 
-void add_sample(Batch& batch, const Feed& feed, std::size_t index,
-                const std::vector<Tensor>& tensors) {
+void add_sample(Batch& batch, std::size_t place, const Feed& feed, const Sample& sample) {
+  const std::vector<Tensor>& tensors = sample.tensors[place];
   for (std::size_t input = 0; input < tensors.size(); ++input) {
     const std::string& name = feed.inputs[input].name;
     const Tensor& given = tensors[input];
@@ -24,7 +24,8 @@ void add_sample(Batch& batch, const Feed& feed, std::size_t index,
     const std::size_t start = batch.samples.size() * given.bytes().size();
     std::ranges::copy(given.bytes(), batch.inputs.at(name).bytes().subspan(start).begin());
   }
-  batch.samples.push_back(index);
+  batch.samples.push_back(sample.index);
+  if (!sample.geometry.empty()) batch.geometry.push_back(sample.geometry[place]);
 }
 
 /// Copies of a sample leave every range as it is.
@@ -83,10 +84,11 @@ struct SetReader {
       // The rest is only decoded, to name all that cannot be.
       if (!may_skip && !skipped.empty()) continue;
       for (std::size_t feed = 0; feed < feeds.size(); ++feed) {
-        add_sample(batches[feed], feeds[feed], sample->index, sample->tensors[feed]);
+        add_sample(batches[feed], feed, feeds[feed], *sample);
         if (batches[feed].samples.size() < batches[feed].rows) continue;
         visit(feed, batches[feed]);
         batches[feed].samples.clear();
+        batches[feed].geometry.clear();
       }
     }
     if (read == 0) reporter.throw_if_cancelled();

@@ -16,6 +16,8 @@ struct Batch {
   std::size_t rows = 1;
   /// Where the source has no list of labels, and brings them with each batch.
   std::vector<std::int64_t> labels;
+  /// One for each sample, if they are images.
+  std::vector<Geometry> geometry;
 };
 
 /// The batches of one model, or of several that take the same samples each in its own `feed`.

@@ -4,10 +4,12 @@
 
 #include "core/signature.hpp"
 #include "data/images/presets.hpp"
-#include "data/sets/labels.hpp"
+#include "data/labels/labels.hpp"
 
 // Sets of real samples, read one by one.
 namespace trtdyno::data {
+
+struct TextFeed;
 
 /// How a set's samples become one model's inputs.
 struct Feed {
@@ -24,6 +26,8 @@ struct Feed {
   /// The names that the model gives its classes, if any.
   Names classes;
   bool skips_unreadable = false;
+  /// For text, its tokens.
+  std::shared_ptr<const TextFeed> text;
 };
 
 struct FeedRequest {
@@ -32,6 +36,8 @@ struct FeedRequest {
   std::vector<Port> sized;
   const Options& options;
   PreprocessingHints hints;
+  /// As `sized`, without the sizes that only a profile gives.
+  std::vector<Port> given;
 };
 
 using Places = std::vector<std::size_t>;
@@ -49,6 +55,8 @@ struct Sample {
   std::string problem;
   /// For each feed, a tensor for each of its inputs.
   std::vector<std::vector<Tensor>> tensors;
+  /// For each feed, if it is an image.
+  std::vector<Geometry> geometry;
 };
 
 class SampleStream {
@@ -63,8 +71,13 @@ class Dataset {
   virtual ~Dataset() = default;
 
   virtual std::size_t size() const = 0;
-  virtual bool holds_images() const = 0;
+  /// Samples that are only of use together, such as a pair's sentences, lie in a row.
+  virtual std::size_t samples_in_row() const { return 1; }
+  virtual bool holds_images() const { return false; }
+  virtual bool holds_text() const { return false; }
   virtual std::string name_of(std::size_t index) const = 0;
+  /// Which of these inputs it would fill.
+  virtual Names fed_inputs(const std::vector<Port>& inputs) const = 0;
   /// For a model with so many `classes`. What goes into `feed` is never taken for labels.
   virtual Labels labels(const Feed& feed, const LabelOptions& options, std::int64_t classes,
                         const Reporter& reporter) const = 0;
@@ -74,7 +87,8 @@ class Dataset {
   /// Reads the samples at these rising places. The set must outlive the stream.
   virtual std::unique_ptr<SampleStream> stream(std::vector<Feed> feeds, Places places) const = 0;
 
-  Places spread(std::size_t count) const { return data::spread(count, size()); }
+  /// In whole rows.
+  Places spread(std::size_t count) const;
 };
 
 /// Which part of a named set is wanted.
@@ -89,11 +103,10 @@ std::unique_ptr<Dataset> open_dataset(const std::string& source, Split split,
 /// An image, by its name or its content, or a folder that holds any or holds no arrays.
 bool is_image_source(const fs::path& path);
 
-/// How many samples to read: those asked for, or else `usual`, as far as the set has them.
+/// How many samples to read: the rows asked for, or else `usual`, as far as the set has them.
 std::size_t samples_to_read(const Dataset& set, std::optional<std::size_t> asked, std::size_t usual,
                             const Reporter& reporter);
 
-std::unique_ptr<Dataset> open_images(const fs::path& path, const Reporter& reporter);
 std::unique_ptr<Dataset> open_arrays(const fs::path& path, const std::vector<Port>& inputs);
 
 }  // namespace trtdyno::data

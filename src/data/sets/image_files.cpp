@@ -28,6 +28,9 @@ class Walk {
         enter(entry->path(), prefix + name + "/");
       } else if (is_image(*entry)) {
         images_.push_back(prefix + name);
+      } else if (!entry->exists(ignored)) {
+        reject("{} is a link that leads nowhere, and may stand for images; mend or remove it",
+               quote(entry->path().string()));
       }
     }
     if (error) reject("cannot read the folder {}: {}", quote(folder.string()), error.message());

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view kPageTemplate = R"html(<!doctype html>
 <html lang=en><head><meta charset=utf-8>
 <meta name=viewport content="width=device-width, initial-scale=1">
-<meta http-equiv=Content-Security-Policy content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv=Content-Security-Policy content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>trtdyno: {{ text(title) }}</title><style>{{ style }}</style></head>
 <body><h1>trtdyno report</h1>
 <section id="verdict">{% for line in verdict %}<p>{{ text(line) }}</p>{% endfor %}</section>
@@ -36,6 +36,10 @@ constexpr std::string_view kPageTemplate = R"html(<!doctype html>
 {% endif %}
 {% if sweep != "" %}
 <section id="sweep"><h2>Side by side</h2><div class=charts>{{ sweep }}</div></section>
+{% endif %}
+{% if tasks %}
+<section id="accuracy"><h2>Accuracy</h2>
+{% for one in tasks %}<h3>{{ text(one.id) }}</h3>{{ one.html }}{% endfor %}</section>
 {% endif %}
 {% if layers %}
 <section id="layers"><h2>Layers</h2>

@@ -4,9 +4,11 @@
 
 #include "report/accuracy_text.hpp"
 #include "report/html/charts.hpp"
+#include "report/html/detections.hpp"
 #include "report/html/layout.hpp"
 #include "report/overview.hpp"
 #include "report/result_text.hpp"
+#include "report/task_text.hpp"
 #include "report/tuning_text.hpp"
 #include "report/verdict.hpp"
 
@@ -54,11 +56,14 @@ Json tuning_of(const Report& report) {
 
 std::string comparisons_of(const Collection& all) {
   const Report& report = all.report;
+  std::string tasks;
+  for (const Table& table : task_tables(report)) tasks += table.to_html();
+  for (const TaskComparison& one : report.task_comparisons) tasks += differing_images(one);
   return comparison_chart(report.comparisons) +
          (report.accuracy_comparisons.empty()
               ? ""
               : accuracy_comparisons_table(report.accuracy_comparisons).to_html()) +
-         (all.gate.empty() ? "" : gate_table(all.gate).to_html());
+         tasks + (all.gate.empty() ? "" : gate_table(all.gate).to_html());
 }
 
 std::string sweep_of(const Report& report) {
@@ -101,6 +106,7 @@ std::string to_html(const Collection& all) {
                        {"power", power_chart(all.power_w, 0, std::nullopt)},
                        {"comparisons", comparisons_of(all)},
                        {"sweep", sweep_of(report)},
+                       {"tasks", by_result(report, task_charts)},
                        {"layers", by_result(report, layers_of)},
                        {"outputs", by_result(report, outputs_of)},
                        {"machines", machines_of(report)},

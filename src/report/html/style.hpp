@@ -50,6 +50,10 @@ svg { width: 100%; height: auto; font-size: 13px; fill: var(--soft); }
 .band { fill: var(--main); opacity: .2; }
 .line, .thread, .limit { fill: none; stroke: var(--main); stroke-width: 1.5; }
 .thread { opacity: .4; }
+.boxes { background: var(--page); max-height: 22rem; }
+.old, .new { fill: none; stroke: #1e78ff; stroke-width: 2.5; vector-effect: non-scaling-stroke;
+  pointer-events: all; }
+.new { stroke: #ff9500; stroke-dasharray: 5 4; }
 .limit { stroke: var(--note); stroke-dasharray: 5 4; }
 .row { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 1rem;
   font-size: .9rem; margin: .4rem 0; }
