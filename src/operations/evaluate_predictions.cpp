@@ -1,3 +1,5 @@
+#include <future>
+
 #include "core/clock.hpp"
 #include "core/fail.hpp"
 #include "core/names.hpp"
@@ -50,10 +52,13 @@ Report evaluate_predictions(const std::vector<fs::path>& files, const Options& o
   if (files.empty()) reject("give a file of results to evaluate");
   check_for_files(options, wanted);
   const Reporter reporter(options.observer);
+  const auto open = [&](bool with_masks) {
+    return tasks::open_detection_set(wanted.data.source, options.labels.list, with_masks, reporter);
+  };
+  auto with_boxes = std::async(std::launch::async, open, false);
   std::optional<data::CocoResults> results(files.front());
   const bool by_masks = scores_masks(*results, options.task.iou_type, reporter);
-  const tasks::DetectionSet set =
-      tasks::open_detection_set(wanted.data.source, options.labels.list, by_masks, reporter);
+  const tasks::DetectionSet set = by_masks ? open(true) : with_boxes.get();
 
   Names names;
   for (const fs::path& file : files) names.push_back(file.filename());
@@ -66,14 +71,14 @@ Report evaluate_predictions(const std::vector<fs::path>& files, const Options& o
   for (const fs::path& file : files) {
     reporter.throw_if_cancelled();
     if (!results) results.emplace(file);
-    models.push_back(
-        {reporter,
-         {.name = file.filename(), .model = {.path = file}},
-         {},
-         std::make_unique<tasks::StoredDetections>(set.labels, set.images.get(),
-                                                   results->read(set.labels, by_masks), by_masks)});
+    // Not inside the braces below: GCC 12 would destroy the Result twice if this threw.
+    auto task = std::make_unique<tasks::StoredDetections>(
+        set.labels, set.images.get(), results->read(set.labels, by_masks), by_masks);
+    models.push_back({Reporter(options.observer),
+                      {.name = file.filename(), .model = {.path = file}},
+                      {},
+                      std::move(task)});
     results.reset();
-    models.back().reporter = Reporter(options.observer);
   }
   const Nanos start = now();
   Report report = operations::report_scores(models);

@@ -88,7 +88,11 @@ LabelledSet open_labelled(const std::string& source, const Options& options,
   if (metric) task = "custom";
   if (task.empty()) task = infer_task(source, options, hints);
   check_task_options(task, options);
-  if (task == "detect") return open_detection(source, options, reporter);
+  if (task == "detect") {
+    LabelledSet set = open_detection(source, options, reporter);
+    if (data::gives_unbatched_boxes(hints.signature)) set.usual_batch = 1;
+    return set;
+  }
   if (task == "segment") return open_segmentation(source, options, reporter);
   if (task == "restore") return open_restoration(source, options, reporter);
   if (task == "similarity") return open_similarity(source);

@@ -98,7 +98,11 @@ def test_the_interval_is_that_of_resampling_with_pycocotools(native):
 def test_a_malformed_entry_is_named(native, part, change, message):
     labels, found = random_set(2)
     (found if part == "found" else labels[part])[0].update(change)
-    files = (write_json("found.json", found), "--labels", write_json("labels.json", labels))
+    files = (
+        write_json("a detector's results.json", found),
+        "--labels",
+        write_json("labels.json", labels),
+    )
     assert message in native.error("eval", *files)
 
 

@@ -104,6 +104,17 @@ def test_a_malformed_row_is_named(python, text, message):
     assert message in python.error("eval", classifier(), "--data", "a.csv")
 
 
+def test_json_lines_need_only_the_keys_that_are_read(python):
+    Path("a.jsonl").write_text(
+        '{"text": "good", "label": 1, "note": 0}\n{"text": "bad", "label": 0}'
+    )
+    assert python.result("eval", classifier(), "--data", "a.jsonl")["task"]["value"] == 1
+    Path("a.jsonl").write_text('{"text": "good", "label": 1}\n{"text": null, "label": 0}')
+    assert 'line 2 of "a.jsonl" has no "text"' in python.error(
+        "eval", "m.onnx", "--data", "a.jsonl"
+    )
+
+
 def test_the_native_program_asks_for_arrays(cpu):
     assert "tokenised .npz" in cpu.error("eval", classifier(), "--data", write_rows("a.csv"))
 

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "core/json_reading.hpp"
+#include "core/parallel.hpp"
 #include "core/text_file.hpp"
 #include "core/units.hpp"
 
@@ -70,10 +71,10 @@ std::vector<Number> numbers_of(dom::element list, const char* what) {
   return numbers;
 }
 
-/// Calls `read` for each item, and names the one that it rejects.
-template <class Read>
-void for_each_item(dom::array items, const char* noun, const fs::path& path, const Read& read) {
-  std::size_t number = 0;
+/// Calls `read` for each item, and names the one that it rejects. `number` items came before them.
+template <class Items, class Read>
+void for_each_item(const Items& items, const char* noun, const fs::path& path, const Read& read,
+                   std::size_t number = 0) {
   for (const dom::element item : items) {
     ++number;
     try {
@@ -241,11 +242,28 @@ bool CocoResults::has_masks() const {
 }
 
 ObjectLists CocoResults::read(const ObjectLabels& labels, bool with_masks) const {
-  ObjectReader reader(labels, with_masks);
-  for_each_item(parsed_->items, "detection", parsed_->path, [&](dom::element item) {
-    reader.add(item).score = member<double>(item, "score", "a number");
+  constexpr int kMostParts = 8;
+  std::vector<dom::element> items;
+  for (const dom::element item : parsed_->items) items.push_back(item);
+  std::vector<ObjectLists> parts(static_cast<std::size_t>(std::min(usable_cores(), kMostParts)));
+  on_all_cores(parts.size(), [&](std::size_t part) {
+    const std::size_t first = part * items.size() / parts.size();
+    ObjectReader reader(labels, with_masks);
+    const auto add = [&](dom::element item) {
+      reader.add(item).score = member<double>(item, "score", "a number");
+    };
+    for_each_item(std::span(items).subspan(first, (part + 1) * items.size() / parts.size() - first),
+                  "detection", parsed_->path, add, first);
+    parts[part] = std::move(reader.lists);
   });
-  return std::move(reader.lists);
+  ObjectLists all(labels.images.size());
+  on_all_cores(all.size(), [&](std::size_t image) {
+    for (ObjectLists& part : parts) {
+      if (all[image].empty()) all[image].swap(part[image]);
+      std::ranges::move(part[image], std::back_inserter(all[image]));
+    }
+  });
+  return all;
 }
 
 std::string encode_coco_results(const ObjectLabels& labels, std::span<const std::size_t> places,

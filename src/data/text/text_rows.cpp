@@ -69,7 +69,7 @@ void read_json_lines(const std::string& text, TextRows& table) {
     ++number;
     if (trim(line).empty()) continue;
     read_or_reject(fmt::format("line {} of {}", number, quote(table.file)),
-                   "Give one JSON object a line, each with the same keys", [&] {
+                   "Give one JSON object a line", [&] {
                      const Json object = parse_strict_json(line);
                      if (!object.is_object()) reject("it is no object");
                      for (const auto& item : object.items()) {
@@ -77,7 +77,8 @@ void read_json_lines(const std::string& text, TextRows& table) {
                      }
                      Row& row = table.rows.emplace_back(Row{number});
                      for (const std::string& key : table.heading) {
-                       const Json& value = object.at(key);
+                       const Json value = object.value(key, Json());
+                       if (value.is_null()) table.gaps.try_emplace(row.cells.size(), number);
                        row.cells.push_back(value.is_string() || value.is_null()
                                                ? text_or_empty(value)
                                                : value.dump());
@@ -117,6 +118,8 @@ std::vector<std::size_t> usual_text_columns(Names heading) {
 }  // namespace
 
 Names TextRows::column(std::size_t place) const {
+  if (gaps.contains(place))
+    reject("line {} of {} has no {}; add it", gaps.at(place), quote(file), quote(heading[place]));
   Names cells;
   for (const Row& row : rows) cells.push_back(row.cells[place]);
   return cells;

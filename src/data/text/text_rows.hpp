@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "core/files.hpp"
 #include "data/labels/csv.hpp"
 
@@ -12,6 +14,10 @@ struct TextRows {
   /// Each has a cell for every heading.
   std::vector<Row> rows;
 
+  /// For a column in which JSON has a null or no key, the first such line.
+  std::map<std::size_t, std::size_t> gaps;
+
+  /// Rejects one with a gap.
   Names column(std::size_t place) const;
 };
 

@@ -167,10 +167,11 @@ Feed TextSet::feed(const FeedRequest& request, const Reporter& reporter) const {
   TokenRequest wanted{.tokenizer = find_tokenizer(options.tokenizer, request.hints.model),
                       .max_length = longest_for(ids, options.max_length)};
   wanted.configs = tokenizer_configs(wanted.tokenizer, request.hints.model);
-  for (const Row& row : table_.rows) {
-    wanted.texts.push_back(row.cells[text.columns.front()]);
-    if (text.columns.size() > 1)
-      (apart_ ? wanted.texts : wanted.seconds).push_back(row.cells[text.columns.back()]);
+  const Names firsts = table_.column(text.columns.front());
+  const Names seconds = text.columns.size() > 1 ? table_.column(text.columns.back()) : Names();
+  for (std::size_t row = 0; row < firsts.size(); ++row) {
+    wanted.texts.push_back(firsts[row]);
+    if (!seconds.empty()) (apart_ ? wanted.texts : wanted.seconds).push_back(seconds[row]);
   }
   text.tokens = tokenise(wanted);
   reporter.note(
