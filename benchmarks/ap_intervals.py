@@ -38,6 +38,7 @@ def evaluate(trtdyno: Words, scene: Scene, noise: float) -> dict[str, Any]:
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--runs", type=int, default=300)
+    parser.add_argument("--seed", type=int, default=1000, help="of the first run")
     arguments = parser.parse_args()
     rows = [
         [
@@ -53,7 +54,7 @@ def main() -> None:
     for images, categories, noise in CASES:
         truth = evaluate(arguments.trtdyno, Scene(0, TRUTH_IMAGES, categories, DETECTIONS), noise)
         paired = own = width = 0
-        for seed in range(1, 1 + arguments.runs):
+        for seed in range(arguments.seed, arguments.seed + arguments.runs):
             found = evaluate(arguments.trtdyno, Scene(seed, images, categories, DETECTIONS), noise)
             low, high = found["difference_interval"]
             paired += low <= truth["difference"] <= high

@@ -28,18 +28,20 @@ std::vector<double> resample(std::size_t count,
   return values;
 }
 
-std::optional<Interval> bootstrap_interval(double value, Series resampled, std::size_t count) {
+std::optional<Interval> bootstrap_interval(double value, Series resampled, std::size_t count,
+                                           double variance_factor) {
   std::vector<double> sorted;
   std::ranges::copy_if(resampled, std::back_inserter(sorted),
                        [](double one) { return std::isfinite(one); });
   if (count < 2 || 2 * sorted.size() <= resampled.size()) return std::nullopt;
   std::ranges::sort(sorted);
   const auto samples = static_cast<double>(count);
-  const double half =
-      student_factor(count - 1) * std::sqrt(variance(sorted) * samples / (samples - 1));
+  const double half = student_factor(count - 1) *
+                      std::sqrt(variance_factor * variance(sorted) * samples / (samples - 1));
   const double middle = quantile(sorted, 0.5);
-  return Interval{value - std::max(half, middle - quantile(sorted, 0.025)),
-                  value + std::max(half, quantile(sorted, 0.975) - middle)};
+  const double bias = 2 * (mean(sorted) - value);
+  return Interval{value - std::max(half, middle - quantile(sorted, 0.025)) - std::max(bias, 0.0),
+                  value + std::max(half, quantile(sorted, 0.975) - middle) + std::max(-bias, 0.0)};
 }
 
 std::optional<Interval> jackknife_interval(double value, Series left_out) {

@@ -13,7 +13,8 @@ const ResampledTask::Figures& ResampledTask::figures() const {
   TaskResult& task = found.task;
   task.count = count();
   task.value = task.values.at(task.metric);
-  task.interval = stats::bootstrap_interval(task.value, found.resampled, count());
+  task.interval =
+      stats::bootstrap_interval(task.value, found.resampled, count(), found.variance_factor);
   if (auto& ends = task.interval; ends && task.metric != "psnr")
     ends = {std::max(ends->lo, task.metric == "spearman" ? -1.0 : 0.0), std::min(ends->hi, 1.0)};
   return found;
@@ -32,7 +33,8 @@ TaskComparison ResampledTask::compare(const ScoredTask& baseline) const {
   const double difference = figures().task.value - old.task.value;
   return {.metric = old.task.metric,
           .difference = difference,
-          .difference_interval = stats::bootstrap_interval(difference, differences, count()),
+          .difference_interval =
+              stats::bootstrap_interval(difference, differences, count(), old.variance_factor),
           .most_different = most_different(baseline)};
 }
 

@@ -17,6 +17,8 @@ class ResampledTask : public ScoredTask {
     /// The metric in each of stats::resample()'s resamples.
     std::vector<double> resampled;
     std::vector<Diagnostic> diagnostics;
+    /// How much more the metric varies than its resamples can show.
+    double variance_factor = 1;
   };
 
   /// Worked out once, until more samples come.

@@ -115,6 +115,9 @@ CocoTask::Figures CocoTask::score(std::string_view causes) const {
   add_coco_figures(matches, labels.categories, found.task);
   if (found.task.per_class.empty())
     reject("{} labels no object in these images, so there is no AP", quote(labels.source));
+  // Resampling a category's few objects shows too little of how it varies, and a lone one nothing.
+  for (const ClassScore& one : found.task.per_class)
+    found.variance_factor += 1 / static_cast<double>(one.count * found.task.per_class.size());
   if (const double ap = found.task.values.at("ap"); ap < kApNearZero)
     found.diagnostics.push_back(diagnose(Severity::warning, "ap-near-zero",
                                          "AP is {ap_percent:.1f}%, near zero. Likely causes: {0}",
