@@ -1,4 +1,4 @@
-"""A whole `eval` of a YOLOv8-like detector beside a DataLoader, the same model and torchvision's NMS.
+"""A whole `eval` of a YOLOv8 beside a DataLoader, the same model and torchvision's NMS.
 
 Run it with a Python that has torchvision, OpenCV and trtdyno. The model takes 640x640 images in a
 batch of 16, and gives [batch, 84, cells]. Our time is the whole command's, with its scoring; theirs

@@ -26,7 +26,7 @@ class Tokens:
 
 def _load(path: str) -> Any:
     try:
-        from tokenizers import Tokenizer  # noqa: PLC0415
+        from tokenizers import Tokenizer
     except ImportError:
         raise InputError(
             "text needs the package tokenizers; `pip install 'trtdyno[text]'`, or give tokenised"

@@ -61,7 +61,7 @@ def native_metric(metric: Metric | None, places: list[int] | None) -> NativeMetr
 
 
 def _rows(found: Any) -> list[list[float]]:
-    import numpy as np  # noqa: PLC0415
+    import numpy as np
 
     if isinstance(found, dict):
         found = (found["boxes"], found["scores"], found["labels"])

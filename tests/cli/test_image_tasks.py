@@ -87,7 +87,9 @@ def test_scores_go_back_to_the_masks_pixels(cpu, fit):
     mask = np.zeros((32, 64), int)
     mask[8:24, 16:40], mask[:, 48:] = 1, 2
     save_pairs([(np.eye(3, dtype=np.uint8)[mask] * 255, mask)])
-    graph = "(float[1,3,32,32] x) => (float[1,3,16,16] y) { y = AveragePool <kernel_shape = [2, 2], strides = [2, 2]> (x) }"
+    graph = """(float[1,3,32,32] x) => (float[1,3,16,16] y) {
+        y = AveragePool <kernel_shape = [2, 2], strides = [2, 2]> (x)
+    }"""
     task = cpu.result("eval", save_model("pool.onnx", graph), *SEGMENT, "--preprocess", fit)["task"]
     assert task["values"]["pixel_accuracy"] > 0.99
 

@@ -79,7 +79,8 @@ Json untyped_defaults(const Json& config) {
 /// The height and the width, or the short side alone. `square` says which a bare number is.
 Shape read_size(const Json& size, bool square) {
   if (size.is_array()) return size.get<Shape>();
-  if (size.is_number()) return Shape(square ? 2 : 1, size.get<std::int64_t>());
+  if (size.is_number() && square) return {size.get<std::int64_t>(), size.get<std::int64_t>()};
+  if (size.is_number()) return {size.get<std::int64_t>()};
   if (size.contains("shortest_edge")) return {size.at("shortest_edge").get<std::int64_t>()};
   return {size.at("height").get<std::int64_t>(), size.at("width").get<std::int64_t>()};
 }

@@ -128,10 +128,8 @@ void add_indices_by_name(ClassIndex& classes, const Json& json) {
 bool has_indices_as_values(const Json& json) {
   if (!json.is_object()) return false;
   if (std::ranges::all_of(json, &Json::is_number)) return true;
-  for (const auto& [key, value] : json.items()) {
-    if (!to_index(trim(key))) return true;
-  }
-  return false;
+  return std::ranges::any_of(json.get_ref<const Json::object_t&>(),
+                             [](const auto& entry) { return !to_index(trim(entry.first)); });
 }
 
 void add_json(ClassIndex& classes, const Json& json) {

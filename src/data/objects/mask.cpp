@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "core/fail.hpp"
 
@@ -43,7 +45,7 @@ void trace(GridPoint from, GridPoint to, const Visit& visit) {
 
 /// Two edges at one place cancel.
 void add_edge(Mask& mask, std::int64_t place) {
-  if (!mask.edges.empty() && mask.edges.back() == place) {
+  if (!mask.edges.empty() && std::cmp_equal(mask.edges.back(), place)) {
     mask.edges.pop_back();
   } else {
     mask.edges.push_back(static_cast<std::uint32_t>(place));
@@ -78,7 +80,8 @@ Mask mask_of_text(std::string_view text, std::int64_t pixels) {
   std::int64_t unit = 1;
   for (const char letter : text) {
     const int bits = letter - '0';
-    if (bits < 0 || bits > 63 || unit > UINT32_MAX) reject("its mask's counts are damaged");
+    if (bits < 0 || bits > 63 || std::cmp_greater(unit, UINT32_MAX))
+      reject("its mask's counts are damaged");
     value += bits % 32 * unit;
     unit *= 32;
     if (bits >= 32) continue;

@@ -205,7 +205,7 @@ ObjectLabels read_yolo_labels(const fs::path& yaml, const ImageSet& images,
     without_file += has_file ? 0 : 1;
   }
   if (without_file == images.size())
-    reject("no image of {} has labels, such as {}; put the folder \"labels\" beside \"images\"",
+    reject("no image of {} has labels, such as {}; put the folder `labels` beside `images`",
            quote(yaml.string()), quote(label_file_of(images.path_of(0)).string()));
   if (without_file > 0)
     reporter.note("images-without-labels",

@@ -107,7 +107,7 @@ CategoryMap from_file(const data::ObjectLabels& labels, const LabelOptions& opti
 /// where "motorbike" stands for "motorcycle".
 CategoryMap from_model(const data::ObjectLabels& labels, const Names& names) {
   CategoryMap map = by_names(names, labels.categories, "the model's names for its classes");
-  const CategoryMap ordered = in_id_order(labels.categories, 0);
+  CategoryMap ordered = in_id_order(labels.categories, 0);
   const data::Category* const missing = first_unmapped(labels, map);
   const auto unknown = static_cast<std::size_t>(std::ranges::count(map.places, CategoryMap::kNone));
   if (missing == nullptr || unknown == 0) return map;

@@ -1,6 +1,7 @@
 // Detectors' heads. Each reads one image's boxes, in the pixels of the model's input.
 #pragma once
 
+#include <cmath>
 #include <span>
 
 #include "core/signature.hpp"
