@@ -65,7 +65,7 @@ const OptionGroup& image_options() {
           {"image-size", "HxW", "The size that the model takes, where it is free", set_size},
           {"resize", "N", "The short side before the centre crop",
            [](Settings& s, const Argument& a) { images(s).resize = to_int(a, 1, kMostInt); }},
-          {"filter", "NAME", "bilinear, bicubic or opencv-linear",
+          {"filter", "NAME", "bilinear, bicubic, opencv-linear or opencv-exact",
            [](Settings& s, const Argument& a) { images(s).filter = a.value; }},
           {"pixel-max", "N", "What white is before the mean and deviation apply: 1 or 255",
            [](Settings& s, const Argument& a) { images(s).pixel_max = to_double(a); }},

@@ -29,7 +29,7 @@ trtdyno_find_headers(onnxruntime onnxruntime_c_api.h
 
 # The CMake packages of these also ask for the headers of everything that they link.
 find_library(TRTDYNO_archive_LIBRARY libarchive.a NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
-foreach(header archive.h leptonica/allheaders.h libexif/exif-data.h png.h utf8proc.h zip.h)
+foreach(header archive.h leptonica/allheaders.h libexif/exif-data.h png.h tiff.h utf8proc.h zip.h)
   string(REGEX REPLACE "^lib|[/.].*" "" name ${header})
   trtdyno_find_headers(${name} ${header})
   find_library(TRTDYNO_${name}_LIBRARY ${name} REQUIRED)

@@ -19,7 +19,7 @@ target_link_libraries(trtdyno_internal PUBLIC trtdyno_core PRIVATE
                       ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf trtdyno::cuda
                       trtdyno::nvml trtdyno::onnxruntime trtdyno::zip trtdyno::png JPEG::JPEG
                       trtdyno::exif trtdyno::archive trtdyno::curl OpenSSL::Crypto absl::strings
-                      trtdyno::eigen trtdyno::inja trtdyno::leptonica trtdyno::utf8proc
+                      trtdyno::eigen trtdyno::inja trtdyno::leptonica trtdyno::tiff trtdyno::utf8proc
                       simdjson::simdjson yaml-cpp::yaml-cpp)
 # Optimising the template engine would take longer than every page that it will ever fill.
 set_source_files_properties(report/html/layout.cpp PROPERTIES COMPILE_OPTIONS -O0

@@ -106,7 +106,7 @@ struct ImageOptions {
   Shape size;
   /// The length of the short side before a centre crop.
   std::optional<int> resize;
-  /// "bilinear" or "bicubic", as in Pillow, or "opencv-linear".
+  /// "bilinear" or "bicubic", as in Pillow, or "opencv-linear" or "opencv-exact".
   std::string filter;
   /// What white is before `mean` and `deviation` apply: usually 1 or 255.
   std::optional<double> pixel_max;

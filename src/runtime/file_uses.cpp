@@ -40,6 +40,9 @@ void FileUses::reads(const Model& model) {
   }
   for (const fs::path& file : data::configs_beside(data.path))
     reads(file, "the model's configuration");
+  for (const fs::path& file :
+       data::files_beside(data.path, {"tokenizer.json", "tokenizer_config.json"}))
+    reads(file, "the model's tokenizer");
 }
 
 void FileUses::uses(const Options& options) {

@@ -16,7 +16,8 @@ STORED = Path(__file__).parent / "stored"
 # Every other option that takes a path is taken for an output.
 INPUTS = [
     *("against", "baseline", "calib", "class-map", "data", "dynamic-plugin", "input", "labels"),
-    *("lean-runtime", "library", "plugin", "preprocess", "suite", "trtexec", "ultralytics"),
+    *("lean-runtime", "library", "plugin", "preprocess", "suite", "tokenizer", "trtexec"),
+    "ultralytics",
 ]
 FOR_THE_WHOLE_COMMAND = {"against", "baseline", "data", "suite", "ultralytics"}
 IMPLIED = {

@@ -37,14 +37,14 @@ def test_bash_completes_commands_and_their_options(native):
         return output_of("bash", "-c", script + ask + '; echo "${COMPREPLY[@]}"').split()
 
     assert offered("tu") == ["tune"]
-    assert offered("tune", "--max-d") == ["--max-drop"]
+    assert offered("tune", "--max-dr") == ["--max-drop"]
     assert offered("build", "--max-d") == []
 
 
 def test_fish_completes_too(native):
     if not shutil.which("fish"):
         pytest.skip("fish is not installed")
-    script = native("completions", "fish").stdout + "complete -C 'trtdyno tune --max-d'"
+    script = native("completions", "fish").stdout + "complete -C 'trtdyno tune --max-dr'"
     Path("script.fish").write_text(script)
     assert output_of("fish", "script.fish").startswith("--max-drop")
 
@@ -58,7 +58,7 @@ def test_zsh_completes_too(native):
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
     env = {"ZDOTDIR": ".", "TERM": "xterm", "PATH": os.environ["PATH"]}
     with subprocess.Popen(["zsh", "-d", "-i"], env=env, start_new_session=True, **streams) as zsh:
-        os.write(ours, b"trtdyno tune --max-d\t")
+        os.write(ours, b"trtdyno tune --max-dr\t")
         screen = b""
         while b"drop" not in screen and select.select([ours], [], [], 20)[0]:
             screen += os.read(ours, 4096)

@@ -342,3 +342,26 @@ def test_timms_crop_for_testing_goes_with_its_size(cpu, picture, side, resize):
     config |= {"test_input_size": [3, 48, 48], "test_crop_pct": 1}
     Path("config.json").write_text(json.dumps({"pretrained_cfg": config}))
     assert preprocess(cpu, identity(f"1,3,{side},{side}"))[1]["resize"] == [resize]
+
+
+@pytest.mark.parametrize("kind", ["BMP", "TIFF", "WEBP"])
+def test_other_formats_that_are_cut_short_are_refused(cpu, kind):
+    Path("set").mkdir()
+    noise(np.random.default_rng(0), 90, 90).save("whole", kind)
+    Path("set/a").write_bytes(Path("whole").read_bytes()[:-2000])
+    error = cpu.error("check", identity(), "--data", "set", "--preprocess", "torchvision")
+    assert "a: it is a damaged" in error
+    assert len(error.splitlines()) == 2
+
+
+def test_the_exact_filter_gives_opencvs_pixels(cpu):
+    cv2, random = pytest.importorskip("cv2"), np.random.default_rng(0)
+    images = [noise(random, *random.integers(1, 120, 2)) for _ in range(30)] + [
+        noise(random, 74, 82)
+    ]
+    save_images(images)
+    options = ("--preprocess", "stretch", "--filter", "opencv-exact", *PLAIN)
+    batch, _ = preprocess(cpu, identity("n,3,41,37"), *options)
+    assert np.array_equal(
+        channels_last(batch), [cv2.resize(np.asarray(one), (37, 41)) for one in images]
+    )

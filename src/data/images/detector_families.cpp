@@ -67,7 +67,7 @@ Preprocessing family_preprocessing(const std::string& decoder, const Signature& 
   Preprocessing how{.name = family,
                     .fit = "letterbox",
                     .size = {640, 640},
-                    .filter = "opencv-linear",
+                    .filter = "opencv-exact",
                     .mean = {0},
                     .deviation = {1},
                     .exif = true};

@@ -211,7 +211,7 @@ Preprocessing settle_preprocessing(Preprocessing base, const ImageOptions& optio
   settle_channels(base, options, channels);
   settle_values(base, options, input.dtype);
   if (!options.filter.empty()) base.filter = options.filter;
-  require_choice("--filter", base.filter, {"bilinear", "bicubic", "opencv-linear"});
+  require_choice("--filter", base.filter, {"bilinear", "bicubic", "opencv-linear", "opencv-exact"});
   base.exif |= options.exif;
   return base;
 }

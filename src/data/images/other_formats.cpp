@@ -1,5 +1,6 @@
 // BMP, TIFF and WebP in, and every format out, through Leptonica.
 #include <leptonica/allheaders.h>
+#include <tiffio.h>
 
 #include <map>
 
@@ -15,7 +16,19 @@ namespace {
 void destroy_pix(Pix* pix) { pixDestroy(&pix); }
 using OwnedPix = Owned<Pix, destroy_pix>;
 
+/// Leptonica returns a TIFF even if some of its pixels could not be read. Only libtiff tells.
+bool& tiff_failed() {
+  thread_local bool failed = false;
+  return failed;
+}
+
+void on_tiff_error(thandle_t /*file*/, const char* /*function*/, const char* /*format*/,
+                   va_list /*values*/) {
+  tiff_failed() = true;
+}
+
 void silence_leptonica() {
+  [[maybe_unused]] static const auto handler = TIFFSetErrorHandlerExt(on_tiff_error);
   [[maybe_unused]] static const int before = setMsgSeverity(L_SEVERITY_NONE);
 }
 
@@ -58,9 +71,11 @@ void decode_other(ByteView file, const OnHeader& on_header, Image& image) {
   if (pixReadHeaderMem(bytes, file.size(), nullptr, &width, &height, nullptr, nullptr, nullptr) ==
       0)
     require_few_pixels(width, height);
+  tiff_failed() = false;
   const OwnedPix stored(pixReadMem(bytes, file.size()));
   const OwnedPix pix(stored ? pixConvertTo32(stored.get()) : nullptr);
-  if (!pix) reject("it is a damaged {}, or a rare kind of one; convert it to PNG", format);
+  if (!pix || tiff_failed())
+    reject("it is a damaged {}, or a rare kind of one; convert it to PNG", format);
 
   on_header(pixGetWidth(pix.get()), pixGetHeight(pix.get()), exif_in_webp(file));
   image.hold({{0, image.width}, {0, image.height}});

@@ -50,19 +50,19 @@ Box Preprocessor::plan(int width, int height, std::size_t index) {
   across_ = make_taps(placed.x, how_.filter);
   down_ = make_taps(placed.y, how_.filter);
   mirrored_ = placed.mirrored;
+  if (how_.filter == "opencv-exact") {
+    exact_.emplace(placed, across_.covered);
+    return {placed.x.source, placed.y.source};
+  }
   // Pillow 13's choice. The first pass rounds and clips, so the order shows in the pixels.
   const std::int64_t rows_lost = placed.y.source.size - placed.y.resized;
   down_first_ = rows_lost > 0 && rows_lost > 2 * (placed.x.source.size - placed.x.resized);
   return {across_.read, down_.read};
 }
 
-void Preprocessor::make_row(const Image& image, int y) {
-  std::ranges::fill(row_, how_.fit == "letterbox" || how_.fit == "top-left" ? kLetterboxLevel : 0);
-  if (y < down_.covered.start || y >= down_.covered.end()) return;
-  const auto index = static_cast<std::size_t>(y - down_.covered.start);
+void Preprocessor::blend_row(const Image& image, std::size_t index, std::uint8_t* out) {
   const std::size_t stride = bytes_in(across_.covered.size);
   const std::span weights(&down_.weights[index * down_.width], down_.width);
-  std::uint8_t* const out = &row_[bytes_in(across_.covered.start)];
   if (down_first_) {
     kernels_.down(image.at(across_.read.start, down_.read.start + down_.starts[index]),
                   image.stride(), weights, {halfway_.data(), bytes_in(across_.read.size)});
@@ -70,6 +70,17 @@ void Preprocessor::make_row(const Image& image, int y) {
   } else {
     kernels_.down(&halfway_[static_cast<std::size_t>(down_.starts[index]) * stride], stride,
                   weights, {out, stride});
+  }
+}
+
+void Preprocessor::make_row(const Image& image, int y) {
+  std::ranges::fill(row_, how_.fit == "letterbox" || how_.fit == "top-left" ? kLetterboxLevel : 0);
+  if (y < down_.covered.start || y >= down_.covered.end()) return;
+  std::uint8_t* const out = &row_[bytes_in(across_.covered.start)];
+  if (exact_) {
+    exact_->write_row(image, y, out);
+  } else {
+    blend_row(image, static_cast<std::size_t>(y - down_.covered.start), out);
   }
   if (sources_.size() == 1) make_grey(row_);
   // Reversing the bytes also reverses each pixel's channels, which store_row() allows for.
@@ -99,7 +110,7 @@ void Preprocessor::write(const Image& image, Tensor& tensor) {
   const std::size_t stride = bytes_in(across_.covered.size);
   halfway_.resize(down_first_ ? bytes_in(across_.read.size + 1)
                               : stride * static_cast<std::size_t>(down_.read.size));
-  for (int row = 0; !down_first_ && row < down_.read.size; ++row) {
+  for (int row = 0; !exact_ && !down_first_ && row < down_.read.size; ++row) {
     kernels_.across(image.at(across_.read.start, down_.read.start + row), across_,
                     &halfway_[static_cast<std::size_t>(row) * stride]);
   }

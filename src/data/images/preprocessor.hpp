@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/images/opencv_resize.hpp"
 #include "data/images/resize_kernels.hpp"
 
 namespace trtdyno::data {
@@ -20,6 +21,7 @@ class Preprocessor {
 
  private:
   void make_row(const Image& image, int y);
+  void blend_row(const Image& image, std::size_t index, std::uint8_t* out);
   template <class Element>
   void store_row(std::size_t y, Element* out) const;
 
@@ -32,6 +34,8 @@ class Preprocessor {
   Geometry geometry_;
   Taps across_;
   Taps down_;
+  /// Takes the place of the taps, for the filter "opencv-exact".
+  std::optional<OpenCvResize> exact_;
   bool mirrored_ = false;
   bool down_first_ = false;
   /// What the first pass gives: every row resized across, or one row blended.

@@ -35,7 +35,7 @@ struct Kernel {
 Kernel kernel_for(const AxisPlacement& axis, const std::string& filter) {
   const bool cubic = filter == "bicubic";
   const double scale = axis.source.size / static_cast<double>(axis.resized);
-  const double stretch = filter == "opencv-linear" ? 1 : std::max(scale, 1.0);
+  const double stretch = filter.starts_with("opencv") ? 1 : std::max(scale, 1.0);
   return {cubic ? catmull_rom : triangle, scale, stretch, (cubic ? 2 : 1) * stretch,
           axis.source.size};
 }

@@ -155,7 +155,9 @@ Feed ImageSet::feed(const FeedRequest& request, const Reporter& reporter) const 
   Port input = find_image_input(request.sized);
   PreprocessingHints hints = request.hints;
   hints.size = options.size.empty() ? size_taken(input, options) : options.size;
-  const Preprocessing base = base_preprocessing(options, hints, reporter);
+  Preprocessing base = base_preprocessing(options, hints, reporter);
+  if (request.options.task.name == "detect" && base.filter == "opencv-linear")
+    base.filter = "opencv-exact";
   // A profile's optimum is no size to keep to.
   if (base.fit == "own-size" && !request.given.empty()) input = find_image_input(request.given);
   Preprocessing how = settle_preprocessing(base, options, input, reporter);
