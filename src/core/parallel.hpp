@@ -9,33 +9,33 @@
 
 namespace trtdyno {
 
-/// Calls `work`, which does not throw, for every index below `count`, on so many threads.
+/// Calls `work` for every index below `count`, on so many threads. Once all are done, the exception
+/// of the lowest index that threw comes out.
 inline void in_parallel(std::size_t count, std::size_t threads,
                         const std::function<void(std::size_t)>& work) {
+  std::vector<std::exception_ptr> failures(count);
   std::atomic<std::size_t> next = 0;
   const auto take = [&] {
-    for (std::size_t index = next++; index < count; index = next++) work(index);
+    for (std::size_t index = next++; index < count; index = next++) {
+      try {
+        work(index);
+      } catch (...) {
+        failures[index] = std::current_exception();
+      }
+    }
   };
   std::vector<std::jthread> helpers;
   for (std::size_t thread = 1; thread < std::min(threads, count); ++thread)
     helpers.emplace_back(take);
   take();
-}
-
-/// The same on every usable core, for work that may throw. The lowest index's exception comes out.
-inline void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& work) {
-  std::vector<std::exception_ptr> failures(count);
-  in_parallel(count, count > 1 ? static_cast<std::size_t>(usable_cores()) : 1,
-              [&](std::size_t index) {
-                try {
-                  work(index);
-                } catch (...) {
-                  failures[index] = std::current_exception();
-                }
-              });
+  helpers.clear();
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }
+}
+
+inline void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& work) {
+  in_parallel(count, count > 1 ? static_cast<std::size_t>(usable_cores()) : 1, work);
 }
 
 }  // namespace trtdyno

@@ -12,14 +12,6 @@ namespace {
 
 constexpr std::size_t kSampleNameWidth = 48;
 
-/// In points, rounded outwards.
-std::string points(const Interval& interval, bool with_sign) {
-  const double low = std::floor(interval.lo * 1e4 + 1e-6) / 100;
-  const double high = std::ceil(interval.hi * 1e4 - 1e-6) / 100;
-  return with_sign ? fmt::format("{:+.2f} to {:+.2f}", low, high)
-                   : fmt::format("{:.2f} to {:.2f}", low, high);
-}
-
 std::string percentage(const std::optional<double>& share) {
   return share ? fmt::format("{:.1f}%", 100 * *share) : "";
 }
@@ -109,7 +101,7 @@ std::string describe_verdict(const OutputCheck& check) {
 
 Names rate_cells(std::size_t correct, std::size_t count, const Interval& interval) {
   return {fmt::format("{:.2f}%", 100.0 * static_cast<double>(correct) / static_cast<double>(count)),
-          points(interval, false)};
+          interval_text("accuracy", interval, false)};
 }
 
 void add_accuracy(Table& summary, const Result& result) {
@@ -169,10 +161,10 @@ Table accuracy_comparisons_table(const std::vector<AccuracyComparison>& comparis
     const bool shared = one.baseline == comparisons.front().baseline;
     table.add({one.candidate + (shared ? "" : " against " + one.baseline),
                fmt::format("{:+.2f}", 100 * one.top1_difference),
-               points(one.top1_difference_interval, true), std::to_string(one.top1_gained),
-               std::to_string(one.top1_lost), percentage(one.top1_agreement),
-               fmt::format("{:+.2f}", 100 * one.top5_difference),
-               points(one.top5_difference_interval, true)});
+               interval_text("accuracy", one.top1_difference_interval, true),
+               std::to_string(one.top1_gained), std::to_string(one.top1_lost),
+               percentage(one.top1_agreement), fmt::format("{:+.2f}", 100 * one.top5_difference),
+               interval_text("accuracy", one.top5_difference_interval, true)});
   }
   return table;
 }

@@ -16,17 +16,6 @@ std::string shown(const std::string& metric, double value) {
                              : fmt::format("{:.2f} {}", value, traits.unit);
 }
 
-/// Rounded outwards.
-std::string shown(const std::string& metric, const std::optional<Interval>& ends, bool with_sign) {
-  if (!ends) return "";
-  const result::MetricTraits traits = result::metric_named(metric);
-  if (traits.unit.empty()) return fmt::format("{:.5g} to {:.5g}", ends->lo, ends->hi);
-  const double low = std::floor(ends->lo * traits.scale * 100 + 1e-6) / 100 + 0.0;
-  const double high = std::ceil(ends->hi * traits.scale * 100 - 1e-6) / 100 + 0.0;
-  return with_sign ? fmt::format("{:+.2f} to {:+.2f}", low, high)
-                   : fmt::format("{:.2f} to {:.2f}", low, high);
-}
-
 std::string unit_of(const std::string& metric) {
   const result::MetricTraits traits = result::metric_named(metric);
   return std::string(trim(fmt::format("{} {}", traits.label, traits.unit)));
@@ -63,7 +52,7 @@ Table task_comparisons_table(const std::vector<TaskComparison>& comparisons) {
                fmt::format(fmt::runtime(traits.unit.empty() ? "{:+.5g}" : "{:+.2f}"),
                            traits.scale * one.difference) +
                    (one.metric == first.metric ? "" : " " + unit_of(one.metric)),
-               shown(one.metric, one.difference_interval, true), most});
+               interval_text(one.metric, one.difference_interval, true), most});
   }
   table.drop_empty_columns();
   return table;
@@ -83,8 +72,19 @@ Table accuracy_gate_table(const AccuracyGate& gate) {
 
 }  // namespace
 
+std::string interval_text(const std::string& metric, const std::optional<Interval>& ends,
+                          bool with_sign) {
+  if (!ends) return "";
+  const result::MetricTraits traits = result::metric_named(metric);
+  if (traits.unit.empty()) return fmt::format("{:.5g} to {:.5g}", ends->lo, ends->hi);
+  const double low = std::floor(ends->lo * traits.scale * 100 + 1e-6) / 100 + 0.0;
+  const double high = std::ceil(ends->hi * traits.scale * 100 - 1e-6) / 100 + 0.0;
+  return with_sign ? fmt::format("{:+.2f} to {:+.2f}", low, high)
+                   : fmt::format("{:.2f} to {:.2f}", low, high);
+}
+
 Names task_cells(const TaskResult& task) {
-  return {shown(task.metric, task.value), shown(task.metric, task.interval, false)};
+  return {shown(task.metric, task.value), interval_text(task.metric, task.interval, false)};
 }
 
 void add_task(Table& summary, const Result& result) {

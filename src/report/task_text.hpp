@@ -6,6 +6,10 @@
 
 namespace trtdyno::report {
 
+/// Rounded outwards. Empty if there is none.
+std::string interval_text(const std::string& metric, const std::optional<Interval>& ends,
+                          bool with_sign);
+
 /// "31.85%" and "27.10 to 36.60".
 Names task_cells(const TaskResult& task);
 

@@ -3,6 +3,7 @@
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "data/images/presets.hpp"
+#include "data/text/tokeniser.hpp"
 #include "runtime/model_data.hpp"
 
 namespace trtdyno::runtime {
@@ -40,8 +41,7 @@ void FileUses::reads(const Model& model) {
   }
   for (const fs::path& file : data::configs_beside(data.path))
     reads(file, "the model's configuration");
-  for (const fs::path& file :
-       data::files_beside(data.path, {"tokenizer.json", "tokenizer_config.json"}))
+  for (const fs::path& file : data::tokenizer_files(data.path))
     reads(file, "the model's tokenizer");
 }
 

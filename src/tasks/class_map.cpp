@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "core/cast.hpp"
-#include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 
@@ -28,7 +27,7 @@ Between between(double place, std::size_t size, bool nearest) {
 
 }  // namespace
 
-ClassMap::ClassMap(const Tensor& output, std::size_t row, bool planar) {
+ClassMap::ClassMap(const Tensor& output, std::size_t row, bool planar, bool was_floating) {
   Shape shape = output.shape();
   const bool has_no_channels = shape.size() == 3;
   if (has_no_channels) shape.insert(shape.begin() + 1, 1);
@@ -41,15 +40,12 @@ ClassMap::ClassMap(const Tensor& output, std::size_t row, bool planar) {
   width_ = static_cast<std::size_t>(shape[planar ? 3 : 2]);
 
   const std::size_t pixels = height_ * width_;
-  const Tensor widened =
-      output.dtype() == DType::float32 ? Tensor(DType::float32, {0}) : cast(output, DType::float32);
-  const auto own = floats_in(output.dtype() == DType::float32 ? output : widened)
-                       .subspan(row * channels_ * pixels, channels_ * pixels);
+  const auto own = floats_in(output).subspan(row * channels_ * pixels, channels_ * pixels);
   values_.assign(own.begin(), own.end());
   for (std::size_t at = 0; planar && channels_ > 1 && at < own.size(); ++at)
     values_[at % pixels * channels_ + at / pixels] = own[at];
   if (channels_ > 1) return;
-  holds_indices_ = !is_floating(output.dtype()) || std::ranges::all_of(own, [](float value) {
+  holds_indices_ = !was_floating || std::ranges::all_of(own, [](float value) {
     return value >= 0 && value == std::floor(value);
   });
   if (std::ranges::all_of(own, [](float value) { return value >= 0 && value <= 1; }))

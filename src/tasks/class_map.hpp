@@ -11,7 +11,8 @@ class ClassMap {
  public:
   /// Takes scores for each class, one channel of a foreground's, or each pixel's class itself.
   /// Rejects any other tensor. `planar` says where the channels are if the shape does not.
-  ClassMap(const Tensor& output, std::size_t row, bool planar);
+  /// `output` is in float32, whatever the model gave.
+  ClassMap(const Tensor& output, std::size_t row, bool planar, bool was_floating);
 
   /// 0 where the output holds the classes themselves.
   std::size_t classes() const { return holds_indices_ ? 0 : std::max<std::size_t>(channels_, 2); }

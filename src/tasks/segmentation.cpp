@@ -1,3 +1,5 @@
+#include "core/cast.hpp"
+#include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "data/sets/image_pairs.hpp"
@@ -47,9 +49,13 @@ class Segmentation final : public ResampledTask {
     for (const std::size_t sample : batch.samples) names_.push_back(pairs_.images->name_of(sample));
     records_.resize(count());
     const bool planar = subject_.feed.preprocessing.value_or(Preprocessing{}).layout != "nhwc";
+    const Tensor& given = outputs.at(output_);
+    std::optional<Tensor> widened;
+    const Tensor& floats =
+        given.dtype() == DType::float32 ? given : widened.emplace(cast(given, DType::float32));
     on_all_cores(batch.samples.size(), [&](std::size_t row) {
       records_[first + row] =
-          count_pixels(ClassMap(outputs.at(output_), row, planar),
+          count_pixels(ClassMap(floats, row, planar, is_floating(given.dtype())),
                        pairs_.partners[batch.samples[row]], batch.geometry[row]);
     });
   }

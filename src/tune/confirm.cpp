@@ -26,7 +26,6 @@ void thin_timings(Result& result) {
 struct Finalist {
   const Attempt* attempt;
   std::optional<BuiltVariant> built;
-  std::exception_ptr failure;
   std::unique_ptr<Scores> scores;
   Loss loss;
   Result result;
@@ -83,15 +82,8 @@ class Confirmation {
     reporter_.progress({"confirming", "building the finalists afresh"});
     for (const Attempt& attempt : attempts) all_.push_back({&attempt});
     in_parallel(all_.size(), workers_.lanes(), [&](std::size_t at) {
-      try {
-        all_[at].built = workers_.build(maker_.make(all_[at].attempt->variant));
-      } catch (...) {
-        all_[at].failure = std::current_exception();
-      }
+      all_[at].built = workers_.build(maker_.make(all_[at].attempt->variant));
     });
-    for (const Finalist& one : all_) {
-      if (one.failure) std::rethrow_exception(one.failure);
-    }
   }
 
   void evaluate(worker::Executor& runner) {

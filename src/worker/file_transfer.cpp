@@ -100,8 +100,7 @@ std::string FileTransfer::place(const Model& model) {
   const runtime::ModelData& data = runtime::data_of(model);
   if (shares_files_ && data.is_at_path()) return place(data.path);
   std::vector<fs::path> configs = data::configs_beside(data.path);
-  std::ranges::copy(data::files_beside(data.path, {"tokenizer.json", "tokenizer_config.json"}),
-                    std::back_inserter(configs));
+  std::ranges::copy(data::tokenizer_files(data.path), std::back_inserter(configs));
   const std::string name = prepare::name_for(data.path);
   const std::string manifest = data.manifest ? runtime::encode_manifest(*data.manifest) : "";
   const fs::path key =

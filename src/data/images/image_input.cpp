@@ -169,17 +169,21 @@ bool accompanies_image(const Port& input) {
          (input.name == "orig_target_sizes" && input.shape.size() == 2);
 }
 
+Shape companion_shape(const Port& input, const Shape& size) {
+  if (input.shape.size() == 2) return {2};
+  return {input.shape[1] < 0 ? size[0] : input.shape[1],
+          input.shape[2] < 0 ? size[1] : input.shape[2]};
+}
+
 Tensor companion_of(const Port& input, const Geometry& geometry) {
+  Tensor row(input.dtype, companion_shape(input, {geometry.input_height, geometry.input_width}));
   if (input.shape.size() == 2) {
-    Tensor size(input.dtype, {2});
-    size.set(0, static_cast<double>(geometry.input_width));
-    size.set(1, static_cast<double>(geometry.input_height));
-    return size;
+    row.set(0, static_cast<double>(geometry.input_width));
+    row.set(1, static_cast<double>(geometry.input_height));
+    return row;
   }
-  Tensor mask(input.dtype, {input.shape[1] < 0 ? geometry.input_height : input.shape[1],
-                            input.shape[2] < 0 ? geometry.input_width : input.shape[2]});
-  for (std::size_t at = 0; at < mask.size(); ++at) mask.set(at, 1);
-  return mask;
+  for (std::size_t at = 0; at < row.size(); ++at) row.set(at, 1);
+  return row;
 }
 
 const Port& find_image_input(const std::vector<Port>& inputs) {

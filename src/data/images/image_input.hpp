@@ -22,5 +22,7 @@ Shape size_taken(const Port& input, const ImageOptions& options);
 bool accompanies_image(const Port& input);
 /// One image's row of such an input. With it, boxes come in the input's pixels.
 Tensor companion_of(const Port& input, const Geometry& geometry);
+/// Its shape, beside an image that becomes this height and width.
+Shape companion_shape(const Port& input, const Shape& size);
 
 }  // namespace trtdyno::data

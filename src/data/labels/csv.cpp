@@ -24,8 +24,7 @@ Records split_records(std::string_view text, char separator) {
       const bool is_quoted = x3::parse(at, text.end(), quoted, found);
       records.is_whole = is_quoted || x3::parse(at, text.end(), plain, found);
       const std::string_view cell(found.begin(), found.end());
-      if (!records.stray_quote && !is_quoted && (!records.is_whole || contains(cell, "\"")))
-        records.stray_quote = line;
+      if (!records.stray_quote && !is_quoted && contains(cell, "\"")) records.stray_quote = line;
       if (!records.is_whole) {
         records.stray_quote = line;
         return records;

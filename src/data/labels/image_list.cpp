@@ -50,10 +50,8 @@ struct Reading {
   bool has_words = false;
 
   std::optional<std::size_t> image_in(const ListLine& line, const ImageFinder& finder) const {
-    return line.cells.size() > std::max<std::size_t>(column, 1) ||
-                   (line.cells.size() == 2 && column < 2)
-               ? finder.find(line.cells[column])
-               : std::nullopt;
+    return line.cells.size() > std::max<std::size_t>(column, 1) ? finder.find(line.cells[column])
+                                                                : std::nullopt;
   }
 };
 
@@ -89,8 +87,8 @@ Names heading_of(const Reading& reading, const ImageFinder& finder) {
   return heading == first ? Names() : heading->cells;
 }
 
-/// Labels and row numbers may look like names without their extension. So the column that names
-/// most images wins, then one that is more than numbers, and then one that is headed as neither.
+/// Labels and row numbers may look like names without their extension. So a column that is more
+/// than numbers wins, then one that is headed as neither, and then the one that names most images.
 Reading choose_reading(std::vector<Reading> readings, const ImageFinder& finder,
                        const LabelOptions& options) {
   const auto merit = [&](const Reading& reading) {
@@ -115,7 +113,8 @@ std::size_t label_column(const Reading& reading, const ImageFinder& finder,
                          const LabelOptions& options, const Reporter& reporter) {
   std::set<std::size_t> filled;
   for (const ListLine& line : *reading.lines) {
-    for (std::size_t at = 0; reading.image_in(line, finder) && at < line.cells.size(); ++at) {
+    if (!reading.image_in(line, finder)) continue;
+    for (std::size_t at = 0; at < line.cells.size(); ++at) {
       if (at != reading.column && !line.cells[at].empty()) filled.insert(at);
     }
   }

@@ -79,7 +79,7 @@ std::vector<TensorInfo> inputs_at(TensorInfo image, const Preprocessing& how, co
   std::vector<TensorInfo> inputs{image};
   for (const Port& port : ports) {
     if (!accompanies_image(port)) continue;
-    Shape shape = companion_of(port, {.input_width = size[1], .input_height = size[0]}).shape();
+    Shape shape = companion_shape(port, size);
     shape.insert(shape.begin(), image.shape.size() == 4 ? image.shape.front() : 1);
     inputs.push_back({port.name, port.dtype, shape});
   }
@@ -159,7 +159,7 @@ Feed ImageSet::feed(const FeedRequest& request, const Reporter& reporter) const 
   if (request.options.task.name == "detect" && base.filter == "opencv-linear")
     base.filter = "opencv-exact";
   // A profile's optimum is no size to keep to.
-  if (base.fit == "own-size" && !request.given.empty()) input = find_image_input(request.given);
+  if (base.fit == "own-size") input = find_image_input(request.given);
   Preprocessing how = settle_preprocessing(base, options, input, reporter);
   if (how.fit == "random-crop") how.seed = request.options.inputs.seed;
 

@@ -40,6 +40,10 @@ fs::path find_tokenizer(const fs::path& given, const fs::path& model) {
   return found.front();
 }
 
+std::vector<fs::path> tokenizer_files(const fs::path& model) {
+  return files_beside(model, {"tokenizer.json", "tokenizer_config.json"});
+}
+
 std::vector<fs::path> tokenizer_configs(const fs::path& tokenizer, const fs::path& model) {
   std::vector<fs::path> files = files_beside(tokenizer, {"tokenizer_config.json"});
   std::ranges::copy(files_beside(model, {"config.json"}), std::back_inserter(files));

@@ -41,6 +41,9 @@ TokenLists tokenise(const TokenRequest& request);
 /// The file `given`, or in that folder, or else beside the model. Rejects if there is none.
 fs::path find_tokenizer(const fs::path& given, const fs::path& model);
 
+/// Those that lie beside the model.
+std::vector<fs::path> tokenizer_files(const fs::path& model);
+
 /// The files of these folders that tell how a tokenizer is used.
 std::vector<fs::path> tokenizer_configs(const fs::path& tokenizer, const fs::path& model);
 

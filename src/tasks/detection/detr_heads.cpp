@@ -30,7 +30,7 @@ std::pair<Matrix, Matrix> find_queries(const HeadInput& input) {
   return second.columns == 4 ? std::pair(first, second) : std::pair(second, first);
 }
 
-/// Ultralytics' RT-DETR: a box, and then a score and a class or, before 8.4, each class's score.
+/// Ultralytics' RT-DETR: a box, and then a score and a class, or each class's score.
 Candidates read_joined_queries(const HeadInput& input) {
   const Matrix head = input.first_matrix(kQueries);
   if (head.columns < 5) input.reject_outputs(kQueries);
