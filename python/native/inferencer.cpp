@@ -60,7 +60,11 @@ nb::dict run(const BoundInferencer& self, const nb::dict& arrays, const nb::dict
     const WithoutGil released;
     return work();
   };
-  if (on_device.empty()) return from_tensors(unlocked([&] { return self->run(on_host); }));
+  if (on_device.empty()) {
+    TensorMap outputs;
+    unlocked([&] { self->run_into(on_host, outputs); });
+    return from_tensors(outputs);
+  }
   nb::dict outputs;
   for (const auto& [name, tensor] : unlocked([&] { return self->run(on_host, on_device); }))
     outputs[to_text(name)] = to_dlpack(tensor);

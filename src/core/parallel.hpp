@@ -6,6 +6,9 @@
 #include <vector>
 
 #include "core/system.hpp"
+#include <span>
+#include <ranges>
+#include <algorithm>
 
 namespace trtdyno {
 
@@ -36,6 +39,17 @@ inline void in_parallel(std::size_t count, std::size_t threads,
 
 inline void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& work) {
   in_parallel(count, count > 1 ? static_cast<std::size_t>(usable_cores()) : 1, work);
+}
+
+/// One core copies at a fraction of the memory's speed, and a GPU would wait for its batches.
+inline void copy_on_all_cores(std::span<const std::byte> from, std::byte* to) {
+  constexpr std::size_t kPiece = std::size_t{1} << 20U;
+  constexpr std::size_t kMostThreads = 8;
+  const std::size_t pieces = (from.size() + kPiece - 1) / kPiece;
+  static const auto threads = std::min(kMostThreads, static_cast<std::size_t>(usable_cores()));
+  in_parallel(pieces, pieces > 2 ? threads : 1, [&](std::size_t piece) {
+    std::ranges::copy(from.subspan(piece * kPiece) | std::views::take(kPiece), to + piece * kPiece);
+  });
 }
 
 }  // namespace trtdyno

@@ -59,12 +59,12 @@ detail::InferencerData::InferencerData(Engine loaded, const InferencerOptions& o
   session = data.engine->open({.debug_tensors = options.debug_tensors, .reporter = data.reporter});
 }
 
-TensorMap detail::InferencerData::run(const TensorMap& inputs) const {
+void detail::InferencerData::run_into(const TensorMap& inputs, TensorMap& outputs) const {
   const std::optional<TensorMap> adapted = check_inputs(engine, inputs, {});
   session->set_inputs(adapted ? *adapted : inputs);
   session->submit();
   session->collect();
-  return session->outputs();
+  session->read_outputs(outputs);
 }
 
 runtime::DeviceTensors detail::InferencerData::run(const TensorMap& on_host,
@@ -83,6 +83,10 @@ Inferencer::Inferencer(Inferencer&&) noexcept = default;
 Inferencer& Inferencer::operator=(Inferencer&&) noexcept = default;
 Inferencer::~Inferencer() = default;
 
-TensorMap Inferencer::run(const TensorMap& inputs) { return data_->run(inputs); }
+TensorMap Inferencer::run(const TensorMap& inputs) {
+ TensorMap outputs;
+ data_->run_into(inputs, outputs);
+ return outputs;
+}
 
 }  // namespace trtdyno

@@ -8,7 +8,8 @@ namespace trtdyno::detail {
 struct InferencerData {
   InferencerData(Engine loaded, const InferencerOptions& options);
 
-  TensorMap run(const TensorMap& inputs) const;
+  /// `outputs` may hold an earlier run's, whose memory is used again.
+  void run_into(const TensorMap& inputs, TensorMap& outputs) const;
   /// Inputs that are on the GPU are not copied, and the outputs stay there.
   runtime::DeviceTensors run(const TensorMap& on_host,
                              const runtime::DeviceTensors& on_device) const;

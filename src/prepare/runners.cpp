@@ -7,6 +7,7 @@
 #include "graph/segments.hpp"
 #include "graph/values.hpp"
 #include "prepare/prepare.hpp"
+#include "prepare/inferencer.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -111,7 +112,7 @@ TensorMap adapt_inputs(TensorMap inputs, const std::vector<Port>& ports) {
 
 tasks::Runner runner_for(const Engine& engine) {
   return
-      [ports = data_of(engine).signature.inputs, inferencer = std::make_shared<Inferencer>(engine)](
+      [ports = data_of(engine).signature.inputs, inferencer = std::make_shared<detail::InferencerData>(engine, InferencerOptions{}), outputs = std::make_shared<TensorMap>()](
           std::span<const data::Batch> batches, tasks::Task& task) {
         for (const data::Batch& batch : batches) {
           const bool fits = batch.inputs.size() == ports.size() &&
@@ -119,8 +120,9 @@ tasks::Runner runner_for(const Engine& engine) {
                               return batch.inputs.contains(port.name) &&
                                      batch.inputs.at(port.name).dtype() == port.dtype;
                             });
-          task.add(batch, fits ? inferencer->run(batch.inputs)
-                               : inferencer->run(adapt_inputs(batch.inputs, ports)));
+          const TensorMap adapted = fits ? TensorMap() : adapt_inputs(batch.inputs, ports);
+inferencer->run_into(fits ? batch.inputs : adapted, *outputs);
+task.add(batch, *outputs);
         }
       };
 }

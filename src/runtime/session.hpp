@@ -83,6 +83,8 @@ class Session {
 
   /// The results of the last inference. Nothing may be in flight.
   virtual TensorMap outputs() = 0;
+  /// The same, in the memory of earlier ones where that saves time.
+  virtual void read_outputs(TensorMap& tensors) { tensors = outputs(); }
   /// Whether the last inference was the replay of a CUDA graph.
   virtual bool uses_cuda_graph() const { return false; }
   /// In the order of running, over all inferences so far. It ends the profiling.

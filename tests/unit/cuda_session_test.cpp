@@ -124,8 +124,9 @@ TEST(Layout, PadsChannelsIntoVectors) {
   std::vector<std::uint8_t> memory(pairs.byte_size(DType::uint8, tensor.shape()), 9);
   pairs.pack(tensor, memory.data());
   EXPECT_THAT(memory, ElementsAre(1, 3, 2, 4, 5, 0, 6, 0));
-  EXPECT_EQ(values_of(pairs.unpack(DType::uint8, tensor.shape(), memory.data())),
-            values_of(tensor));
+  Tensor back(DType::uint8, tensor.shape());
+  pairs.unpack(memory.data(), back);
+  EXPECT_EQ(values_of(back), values_of(tensor));
   memory.resize(channels_last.byte_size(DType::uint8, tensor.shape()));
   channels_last.pack(tensor, memory.data());
   EXPECT_THAT(memory, ElementsAre(1, 3, 5, 2, 4, 6));

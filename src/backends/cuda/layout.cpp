@@ -5,6 +5,7 @@
 #include "core/bytes.hpp"
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 
 namespace trtdyno::cuda {
 namespace {
@@ -46,7 +47,7 @@ std::size_t Layout::byte_size(DType dtype, const Shape& shape) const {
 void Layout::pack(const Tensor& tensor, void* memory) const {
   auto* const target = static_cast<std::byte*>(memory);
   if (strides.empty()) {
-    std::copy_n(tensor.bytes().data(), tensor.bytes().size(), target);
+    copy_on_all_cores(tensor.bytes(), target);
     return;
   }
   std::fill_n(target, byte_size(tensor.dtype(), tensor.shape()), std::byte{0});
@@ -57,16 +58,18 @@ void Layout::pack(const Tensor& tensor, void* memory) const {
   }
 }
 
-Tensor Layout::unpack(DType dtype, const Shape& shape, const void* memory) const {
-  const ByteView source(static_cast<const std::byte*>(memory), byte_size(dtype, shape));
-  if (strides.empty()) return {dtype, shape, source};
-  Tensor tensor(dtype, shape);
-  const std::size_t width = element_width(dtype);
+void Layout::unpack(const void* memory, Tensor& tensor) const {
+  const Shape& shape = tensor.shape();
+  const ByteView source(static_cast<const std::byte*>(memory), byte_size(tensor.dtype(), shape));
+  if (strides.empty()) {
+    copy_on_all_cores(source, tensor.bytes().data());
+    return;
+  }
+  const std::size_t width = element_width(tensor.dtype());
   for (std::size_t index = 0; index < tensor.size(); ++index) {
     std::ranges::copy(source.subspan(position(*this, shape, index) * width, width),
                       &tensor.bytes()[index * width]);
   }
-  return tensor;
 }
 
 }  // namespace trtdyno::cuda

@@ -19,7 +19,7 @@ struct Layout {
   std::size_t byte_size(DType dtype, const Shape& shape) const;
   /// `memory` has byte_size() bytes.
   void pack(const Tensor& tensor, void* memory) const;
-  Tensor unpack(DType dtype, const Shape& shape, const void* memory) const;
+  void unpack(const void* memory, Tensor& tensor) const;
 };
 
 }  // namespace trtdyno::cuda

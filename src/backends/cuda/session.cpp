@@ -109,15 +109,24 @@ class CudaSession final : public runtime::Session {
   std::size_t depth() const override { return kDepth; }
 
   TensorMap outputs() override {
+    TensorMap tensors;
+    read_outputs(tensors);
+    return tensors;
+  }
+
+  void read_outputs(TensorMap& tensors) override {
     make_current(device_);
     copy_out(stream());
     stream().synchronize();
-    TensorMap tensors = executable_->debug_tensors();
+    TensorMap old = std::exchange(tensors, executable_->debug_tensors());
     for (const auto& [info, placement, address] : executable_->outputs()) {
       const void* const memory = placement.on_host ? address : host_outputs_[info.name].get();
-      tensors.insert_or_assign(info.name, placement.layout.unpack(info.dtype, info.shape, memory));
+      const auto same = old.find(info.name);
+      const bool fits = same != old.end() && same->second.dtype() == info.dtype && same->second.shape() == info.shape;
+      Tensor tensor = fits ? std::move(same->second) : Tensor(info.dtype, info.shape);
+      placement.layout.unpack(memory, tensor);
+      tensors.insert_or_assign(info.name, std::move(tensor));
     }
-    return tensors;
   }
 
   std::uintptr_t cuda_stream() const override {

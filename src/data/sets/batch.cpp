@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 
 namespace trtdyno::data {
 namespace {
@@ -22,7 +23,7 @@ void add_sample(Batch& batch, std::size_t place, const Feed& feed, const Sample&
     if (!batch.inputs.contains(name) || batch.inputs.at(name).shape() != shape)
       batch.inputs.insert_or_assign(name, Tensor(given.dtype(), shape));
     const std::size_t start = batch.samples.size() * given.bytes().size();
-    std::ranges::copy(given.bytes(), batch.inputs.at(name).bytes().subspan(start).begin());
+    copy_on_all_cores(given.bytes(), batch.inputs.at(name).bytes().subspan(start).data());
   }
   batch.samples.push_back(sample.index);
   if (!sample.geometry.empty()) batch.geometry.push_back(sample.geometry[place]);
