@@ -16,18 +16,20 @@ ExitStatus run_tune(const Call& call) {
   TuneOptions options = settings.tune;
   options.data = settings.data;
   options.workers = workers_of(settings);
+  bool reached = true;
   try {
     const Report report =
         tune(call.model(call.operand()), settings.folder, settings.options, options);
     save_with_command(call, report, settings.folder / "tune.json", settings.folder / "report.html");
     publish_report(call, report);
+    reached = report.tuning && report.tuning->fast_enough != false;
   } catch (const Cancelled&) {
     call.console.message(Severity::note, "the same command resumes the search");
     throw;
   }
   call.console.message(Severity::note,
                        "the winner is " + quote((settings.folder / "best.onnx").string()));
-  return kDone;
+  return reached ? kDone : kCheckFailed;
 }
 
 }  // namespace
@@ -45,6 +47,9 @@ Command tune_command() {
            [](Settings& s, const Argument& a) {
              s.tune.max_relative_error = parse_percentage(a.flag(), a.value);
            }},
+          {"min-speedup", "X",
+           "Instead of a budget: the most accurate variant that is X times as fast as FP16",
+           [](Settings& s, const Argument& a) { s.tune.min_speedup = to_double(a); }},
           {"objective", "NAME", "latency (default), throughput or energy",
            [](Settings& s, const Argument& a) { s.tune.objective = a.value; }},
           {"time-budget", "TIME", "For the whole of it, over all resumptions (default: 10m)",

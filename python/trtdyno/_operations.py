@@ -27,7 +27,7 @@ TUNE_SAMPLES = 4096
 TUNE_SAMPLES_FOR_ERROR = 128
 EVALUATE_OPTIONS = ("samples", "per_class", "predictions", "max_drop", "baseline")
 TUNE_OPTIONS = (
-    "output data samples max-drop max-error objective time-budget max-trials"
+    "output data samples max-drop max-error min-speedup objective time-budget max-trials"
     " isolate worker timeout all-gpus ray"
 )
 
@@ -154,11 +154,16 @@ def tune(
 ) -> Report:
     """Writes the fastest variant within `max_drop` or `max_error` to the folder `output`.
 
+    With `min_speedup` instead, it is the most accurate one that is so many times as fast as FP16.
+
     `metric(samples, batches)` scores the outputs for those places in the data, and `max_drop` is
     then in its units. Higher is better. The last batch may be filled up with its last sample.
     A place is a `Sample`, which also has a `name` and a `geometry`.
     """
-    by_error = options.get("max_drop") is None
+    by_task = options.get("min_speedup") and (
+        metric or options.get("task") or options.get("labels")
+    )
+    by_error = options.get("max_drop") is None and not by_task
     most = options.get("samples") or (TUNE_SAMPLES_FOR_ERROR if by_error else TUNE_SAMPLES)
     with Call("tune", *TUNE_OPTIONS.split()) as call:
         opened = as_model(model)

@@ -1,14 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
+#include <ranges>
+#include <span>
 #include <thread>
 #include <vector>
 
 #include "core/system.hpp"
-#include <span>
-#include <ranges>
-#include <algorithm>
 
 namespace trtdyno {
 

@@ -52,16 +52,56 @@ std::vector<KeptNode> list_kept(const Graph& graph, const Plan& plan) {
   return kept;
 }
 
+std::map<std::string, double> share_multiply_adds(const Graph& graph, const Plan& plan) {
+  const GraphIndex index(graph);
+  double all = 0;
+  std::map<std::string, double> shares;
+  for (const auto& [key, count] : plan.multiply_adds) {
+    const NodePlan& own = plan.nodes.at(key);
+    const DType given = precision_of(*index.producer(key), index).value_or(DType::float32);
+    shares[std::string(traits(own.quantised                         ? plan.quantised->dtype
+                              : own.half && given == DType::float32 ? plan.half->dtype
+                                                                    : given)
+                           .short_name)] += count;
+    all += count;
+  }
+  for (auto& [type, share] : shares) share /= all;
+  return shares;
+}
+
+std::vector<SensitiveLayer> list_sensitive(const Graph& graph, const Plan& plan) {
+  constexpr std::size_t kMostListed = 10;
+  std::vector<SensitiveLayer> layers;
+  for (const Node& node : graph.proto().graph().node()) {
+    if (const auto noise = plan.noise.find(key_of(node)); noise != plan.noise.end())
+      layers.push_back({label_of(node), noise->second, plan.nodes.at(key_of(node)).quantised});
+  }
+  std::ranges::stable_sort(layers, std::greater(), &SensitiveLayer::noise);
+  layers.resize(std::min(layers.size(), kMostListed));
+  return layers;
+}
+
 }  // namespace
 
-Applied apply_plan(Graph graph, const Plan& plan) {
-  Conversion report{.kept = list_kept(graph, plan)};
+Applied apply_plan(Graph graph, Plan plan) {
+  Conversion report{.kept = list_kept(graph, plan),
+                    .mac_share = share_multiply_adds(graph, plan),
+                    .sensitive = list_sensitive(graph, plan)};
+  for (const Node& node : graph.proto().graph().node()) {
+    if (is_op(&node, {"Conv", "ConvTranspose", "Gemm", "MatMul"}) &&
+        plan.nodes.at(key_of(node)).quantised && !plan.quantised->is_in_blocks())
+      report.quantised.push_back(label_of(node));
+  }
   HalfNodes halves;
   for (const auto& [key, node] : plan.nodes) {
     if (node.half) halves.insert(key);
   }
-  if (plan.quantised != nullptr) {
+  if (plan.quantised != nullptr && plan.quantised->is_in_blocks()) {
+    insert_block_weights(graph, plan, halves);
+  } else if (plan.quantised != nullptr) {
     graph = equalise(std::move(graph), plan.divisors);
+    apply_smoothing(graph, plan, halves);
+    correct_biases(graph, plan);
     insert_qdq(graph, plan, halves);
   }
   if (plan.half != nullptr) convert_to_half(graph, plan, halves);

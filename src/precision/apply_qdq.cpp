@@ -1,6 +1,9 @@
+#include <deque>
+
 #include "core/cast.hpp"
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
+#include "graph/traversal.hpp"
 #include "precision/steps.hpp"
 
 namespace trtdyno::precision {
@@ -43,26 +46,38 @@ class Quantiser {
         plan_(plan),
         format_(*plan.quantised),
         halves_(halves),
-        index_(graph) {}
+        index_(graph),
+        placed_(place_qdq(index_, plan)) {}
 
   void run() {
-    const QdqPlacement placed = place_qdq(model_, index_, plan_);
-    if (placed.weights.empty()) reject_empty();
-    for (const Node& old : graph_.node()) {
-      Node node = old;
-      const bool half = halves_.contains(key_of(old));
-      for (std::string& input : *node.mutable_input()) {
-        if (placed.reads.contains(&old) && holds(placed.reads.at(&old), input))
-          input = shared_qdq(input, placed.ranges.at(input), half);
-      }
-      if (const auto axis = placed.weights.find(&old); axis != placed.weights.end())
-        quantise_weights(node, axis->second, half);
-      *nodes_.Add() = std::move(node);
-    }
-    graph_.mutable_node()->Swap(&nodes_);
+    if (placed_.weights.empty()) reject_empty();
+    rewrite(graph_);
   }
 
  private:
+  /// A pair serves only the graph that it is in.
+  void rewrite(onnx::GraphProto& graph) {
+    for (Node& node : *graph.mutable_node()) {
+      for (onnx::GraphProto* inner : graph::subgraphs_of(node)) rewrite(*inner);
+    }
+    scope_ = &graph;
+    made_.clear();
+    for (const Node& old : graph.node()) {
+      Node node = old;
+      const bool half = halves_.contains(key_of(old));
+      for (std::string& input : *node.mutable_input()) {
+        if (placed_.reads.contains(&old) && holds(placed_.reads.at(&old), input))
+          input = shared_qdq(input, placed_.ranges.at(input), half);
+      }
+      if (const auto axis = placed_.weights.find(&old); axis != placed_.weights.end())
+        quantise_weights(node, axis->second, half);
+      *nodes_.Add() = std::move(node);
+    }
+    // The old nodes stay where the index points, until all graphs are done.
+    graph.mutable_node()->Swap(&nodes_);
+    retired_.emplace_back().Swap(&nodes_);
+  }
+
   [[noreturn]] void reject_empty() const {
     std::string example;
     for (const Node& node : graph_.node()) {
@@ -99,7 +114,7 @@ class Quantiser {
   }
 
   std::string add_constant(const std::string& name, Tensor value) {
-    onnx::TensorProto& tensor = *graph_.add_initializer();
+    onnx::TensorProto& tensor = *scope_->add_initializer();
     tensor.set_name(index_.fresh_name(name));
     model_.write(tensor, std::move(value));
     return tensor.name();
@@ -109,12 +124,9 @@ class Quantiser {
                       std::optional<std::int64_t> axis, bool half) {
     const Shape shape = axis ? Shape{std::ssize(ranges)} : Shape{};
     Tensor scales(DType::float32, shape);
-    const double least = plan_.half == find_format(DType::float16)
-                             ? kSmallestScale
-                             : std::numeric_limits<float>::min();
+
     for (std::size_t channel = 0; channel < ranges.size(); ++channel)
-      scales.set(channel,
-                 ranges[channel] > 0 ? std::max(ranges[channel] / format_.largest, least) : 1);
+      scales.set(channel, scale_for(ranges[channel], plan_));
     Names operands{value, add_constant(value + "_scale", std::move(scales)),
                    add_constant(value + "_zero", Tensor(format_.dtype, shape))};
     for (const auto& [op_type, suffix, dtype] : {std::tuple{"QuantizeLinear", "_q", format_.dtype},
@@ -122,7 +134,7 @@ class Quantiser {
       const std::string output = index_.fresh_name(value + suffix);
       Node& node = *nodes_.Add() = graph::make_node(op_type, operands, output);
       if (axis) graph::set_int_attribute(node, "axis", *axis);
-      index_.declare(graph_, output, traits(dtype).onnx, value);
+      index_.declare(*scope_, output, traits(dtype).onnx, value);
       if (half) halves_.insert(output);
       operands.front() = output;
     }
@@ -135,11 +147,20 @@ class Quantiser {
   const NumberFormat& format_;
   HalfNodes& halves_;
   GraphIndex index_;
+  QdqPlacement placed_;
+  onnx::GraphProto* scope_ = nullptr;
+  std::deque<google::protobuf::RepeatedPtrField<Node>> retired_;
   google::protobuf::RepeatedPtrField<Node> nodes_;
   std::map<std::pair<std::string, bool>, std::string> made_;
 };
 
 }  // namespace
+
+float scale_for(double range, const Plan& plan) {
+  const float least =
+      plan.half == find_format(DType::float16) ? kSmallestScale : std::numeric_limits<float>::min();
+  return range > 0 ? std::max(static_cast<float>(range / plan.quantised->largest), least) : 1;
+}
 
 void insert_qdq(Graph& graph, const Plan& plan, HalfNodes& halves) {
   Quantiser(graph, plan, halves).run();

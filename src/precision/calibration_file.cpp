@@ -46,7 +46,10 @@ Calibration from_json(const Json& json) {
           json.at("samples").get<std::optional<std::size_t>>(),
           json.at("model_hash"),
           json.at("data_hash"),
-          json.at("divisors")};
+          json.at("divisors"),
+          json.value("smoothing", Divisors()),
+          json.value("means", Divisors()),
+          json.value("noise", Ranges())};
 }
 
 Calibration decode(const std::string& text) {
@@ -56,10 +59,12 @@ Calibration decode(const std::string& text) {
   for (const auto& [name, range] : calibration.ranges) {
     if (!std::isfinite(range) || range < 0) reject("{} has the range {}", quote(name), range);
   }
-  for (const auto& [name, factors] : calibration.divisors) {
-    if (!std::ranges::all_of(factors,
-                             [](float factor) { return std::isnormal(factor) && factor > 0; }))
-      reject("{} has a divisor that is not above zero", quote(name));
+  for (const Divisors* all : {&calibration.divisors, &calibration.smoothing}) {
+    for (const auto& [name, factors] : *all) {
+      if (!std::ranges::all_of(factors,
+                               [](float factor) { return std::isnormal(factor) && factor > 0; }))
+        reject("{} has a divisor that is not above zero", quote(name));
+    }
   }
   return calibration;
 }
@@ -83,7 +88,10 @@ std::string encode_calibration(const fs::path& path, const Calibration& calibrat
                  {"method", calibration.method},
                  {"samples", calibration.samples},
                  {"ranges", calibration.ranges},
-                 {"divisors", calibration.divisors}});
+                 {"divisors", calibration.divisors},
+                 {"smoothing", calibration.smoothing},
+                 {"means", calibration.means},
+                 {"noise", calibration.noise}});
   }
   std::string text = fmt::format("{}\n", kHeading);
   for (const auto& [name, range] : calibration.ranges)

@@ -109,12 +109,13 @@ Divisors choose_divisors(const Graph& graph, const Statistics& statistics) {
   return divisors;
 }
 
-Names rescaled_values(const Graph& graph, const Divisors& divisors) {
+Divisors rescaled_values(const Graph& graph, const Divisors& divisors) {
   const GraphIndex index(graph);
-  Names values;
-  for (const auto& [value, factors] : divisors)
-    std::ranges::move(link_from(index.producer(value), index).value_or(Link{}).values,
-                      std::back_inserter(values));
+  Divisors values;
+  for (const auto& [value, factors] : divisors) {
+    const Link link = link_from(index.producer(value), index).value_or(Link{});
+    for (const std::string& name : link.values) values[name] = factors;
+  }
   return values;
 }
 

@@ -14,7 +14,7 @@ Divisors choose_divisors(const graph::Graph& graph, const Statistics& statistics
 /// The outputs stay as they are. Rejects divisors that do not fit the graph.
 graph::Graph equalise(graph::Graph graph, const Divisors& divisors);
 
-/// The values that equalise() changes.
-Names rescaled_values(const graph::Graph& graph, const Divisors& divisors);
+/// The values that equalise() changes, with what their channels are divided by.
+Divisors rescaled_values(const graph::Graph& graph, const Divisors& divisors);
 
 }  // namespace trtdyno::precision

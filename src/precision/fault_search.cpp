@@ -1,6 +1,7 @@
 #include "precision/fault_search.hpp"
 
 #include <deque>
+#include <queue>
 
 namespace trtdyno::precision {
 
@@ -32,6 +33,31 @@ Names find_nodes_at_fault(const Names& suspects, const PassesWith& passes) {
     }
   }
   return rest_without(0, 0);
+}
+
+Names find_most_harmful(const Names& suspects, const std::function<double(const Names&)>& harm_of) {
+  constexpr int kMostTrials = 32;
+  constexpr double kEnough = 0.7;
+  if (suspects.size() < 2) return {};
+  const double all = harm_of(suspects);
+  std::priority_queue<std::pair<double, Names>> stretches;
+  stretches.emplace(all, suspects);
+  Names worst;
+  double found = 0;
+  for (int trials = 0; !stretches.empty() && trials < kMostTrials && found < kEnough * all;) {
+    const auto [harm, stretch] = stretches.top();
+    stretches.pop();
+    if (stretch.size() == 1) {
+      worst.push_back(stretch.front());
+      found += harm;
+      continue;
+    }
+    const auto middle = stretch.begin() + std::ssize(stretch) / 2;
+    for (const Names& half : {Names(stretch.begin(), middle), Names(middle, stretch.end())})
+      stretches.emplace(harm_of(half), half);
+    trials += 2;
+  }
+  return worst;
 }
 
 }  // namespace trtdyno::precision

@@ -13,4 +13,8 @@ using PassesWith = std::function<bool(const Names& in_fp32)>;
 /// even with all. The trials are bounded, so among many faults it may name whole stretches.
 Names find_nodes_at_fault(const Names& suspects, const PassesWith& passes);
 
+/// The few `suspects` that do most of the harm, the worst first.
+/// `harm_of` measures some of them alone, and harms add up.
+Names find_most_harmful(const Names& suspects, const std::function<double(const Names&)>& harm_of);
+
 }  // namespace trtdyno::precision

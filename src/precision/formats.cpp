@@ -18,16 +18,17 @@ constexpr auto kFormats = std::to_array<NumberFormat>({
     {"int8", DType::int8, Kind::quantised, Arithmetic::eight_bit, 127, 13, 0, false, "least-error"},
     {"fp8", DType::float8_e4m3, Kind::quantised, Arithmetic::eight_bit, 448, 19, 8.9, true,
      "minmax"},
+    {"int4", DType::int4, Kind::blocks, Arithmetic::four_bit, 7, 21, 0, true},
 });
 
 /// Models and engines may come with these, though no conversion makes them.
-constexpr std::array kOtherQuantisedTypes{DType::int4, DType::float8_e5m2, DType::float8_e8m0,
+constexpr std::array kOtherQuantisedTypes{DType::float8_e5m2, DType::float8_e8m0,
                                           DType::float4_e2m1};
 
 }  // namespace
 
 std::string_view to_string(Arithmetic arithmetic) {
-  constexpr std::array kNames{"fp32", "tf32", "fp16", "bf16", "8-bit"};
+  constexpr std::array kNames{"fp32", "tf32", "fp16", "bf16", "8-bit", "4-bit"};
   return kNames.at(static_cast<std::size_t>(arithmetic));
 }
 
@@ -66,7 +67,8 @@ Arithmetic arithmetic_of(std::string_view type) {
 Arithmetic arithmetic_in(const graph::OnnxModel& model) {
   Arithmetic least = model.quantised() ? Arithmetic::eight_bit : Arithmetic::fp32;
   for (const DType dtype : model.types) {
-    if (is_floating(dtype)) least = std::max(least, arithmetic_of(trtdyno::to_string(dtype)));
+    if (is_floating(dtype) || dtype == DType::int4)
+      least = std::max(least, arithmetic_of(trtdyno::to_string(dtype)));
   }
   return least;
 }

@@ -9,7 +9,7 @@
 namespace trtdyno::precision {
 
 /// From the most exact to the least.
-enum class Arithmetic { fp32, tf32, fp16, bf16, eight_bit };
+enum class Arithmetic { fp32, tf32, fp16, bf16, eight_bit, four_bit };
 
 std::string_view to_string(Arithmetic arithmetic);
 
@@ -19,6 +19,7 @@ struct NumberFormat {
     full,
     half,       ///< Nodes compute in it, between casts.
     quantised,  ///< Layers read it through Q/DQ, with calibrated scales.
+    blocks,     ///< Only weights have it, with a scale for each block.
   };
 
   std::string_view name;
@@ -38,6 +39,7 @@ struct NumberFormat {
 
   bool is_half() const { return kind == Kind::half; }
   bool is_quantised() const { return kind == Kind::quantised; }
+  bool is_in_blocks() const { return kind == Kind::blocks; }
 };
 
 /// From the most exact.
@@ -48,6 +50,7 @@ const NumberFormat* find_format(DType dtype);
 
 /// The formats in "fp16+int8"; none in "" or "best". Rejects any other word.
 std::vector<const NumberFormat*> parse_formats(const std::string& precision);
+/// Whether it needs ranges.
 bool is_quantised(const std::string& precision);
 
 /// What computing in a type of this name implies, as a format, a model or an engine names it.

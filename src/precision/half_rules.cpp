@@ -229,7 +229,7 @@ void choose_half(const Graph& graph, const GraphIndex& index, const Pins& pins,
     const std::string reason = kept.contains(node) && pin != half.dtype ? kept.at(node) : obstacle;
     NodePlan& own = plan.nodes.at(key_of(*node));
     own.half = reason.empty();
-    own.pinned = pin.has_value();
+    own.pinned |= pin.has_value();
     own.needs_fp32 = !own.half && kept.contains(node);
     if (!is_op(node, {"QuantizeLinear", "DequantizeLinear", "Constant"})) own.why_fp32 = reason;
   }

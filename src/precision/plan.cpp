@@ -1,9 +1,40 @@
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/names.hpp"
+#include "graph/multiply_adds.hpp"
 #include "precision/steps.hpp"
 
 namespace trtdyno::precision {
+
+namespace {
+
+std::map<std::string, double> count_multiply_adds(const Graph& graph, const GraphIndex& index,
+                                                  const Statistics& statistics) {
+  const auto shape_of = [&](const std::string& value) -> std::optional<Shape> {
+    const Observed* const seen = statistics.find(value);
+    return seen != nullptr && seen->count > 0 ? seen->shape : graph::declared_shape(value, index);
+  };
+  std::map<std::string, double> counts;
+  for (const Node& node : graph.proto().graph().node()) {
+    const std::optional<double> count = graph::multiply_adds(node, shape_of);
+    if (!count) return {};
+    if (*count > 0) counts[key_of(node)] = *count;
+  }
+  return counts;
+}
+
+std::map<std::string, std::vector<float>> powers_in(const ChannelTable& table) {
+  std::map<std::string, std::vector<float>> powers;
+  for (const auto& [key, channels] : table) {
+    if (key.second != ChannelsAt::last || !channels.is_finite()) continue;
+    std::vector<float>& own = powers[key.first] = channels.variances();
+    std::ranges::transform(own, channels.means(), own.begin(),
+                           [](float variance, float mean) { return variance + mean * mean; });
+  }
+  return powers;
+}
+
+}  // namespace
 
 Pins pinned_nodes(const GraphIndex& index, const Request& request) {
   if (request.pins.empty()) return {};
@@ -37,9 +68,13 @@ void check_pins(const Graph& graph, const Request& request) {
 
 Plan make_plan(const Graph& graph, const Request& request, const Statistics& statistics,
                const Calibration& calibration) {
-  Plan plan{request.half, request.quantised,    request.convert_io,
-            {},           calibration.divisors, calibration.ranges};
+  Plan plan{request.half,         request.quantised,  request.convert_io,    {},
+            calibration.divisors, calibration.ranges, calibration.smoothing, calibration.means,
+            calibration.noise};
   const GraphIndex index(graph);
+  plan.multiply_adds = count_multiply_adds(graph, index, statistics);
+  if (plan.quantised != nullptr && plan.quantised->is_in_blocks())
+    plan.powers = powers_in(statistics.channels);
   const Pins pins = pinned_nodes(index, request);
   for (const Node* node : index.nodes()) plan.nodes[key_of(*node)] = {};
   if (plan.quantised != nullptr) choose_quantised(graph, index, pins, plan);
@@ -54,6 +89,25 @@ Names free_half_nodes(const Graph& graph, const Plan& plan) {
       keys.push_back(key_of(*node));
   }
   return keys;
+}
+
+Names free_quantised_layers(const Graph& graph, const Plan& plan) {
+  Names keys;
+  for (const GraphIndex index(graph); const Node* node : index.nodes()) {
+    const NodePlan& own = plan.nodes.at(key_of(*node));
+    if (own.quantised && !own.pinned && channel_axis(*node, index)) keys.push_back(key_of(*node));
+  }
+  return keys;
+}
+
+void leave_out_likewise(Plan& plan, const Plan& other) {
+  for (auto& [key, node] : plan.nodes) {
+    const auto same = other.nodes.find(key);
+    if (node.quantised && same != other.nodes.end() && !same->second.quantised) {
+      node.quantised = false;
+      node.why_unquantised = same->second.why_unquantised;
+    }
+  }
 }
 
 std::map<std::string, std::string> values_in_fp32(const Graph& graph, const Plan& plan) {

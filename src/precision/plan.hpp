@@ -43,6 +43,14 @@ struct Plan {
   Divisors divisors;
   /// Of the values once they are divided.
   Ranges ranges;
+  /// As in Calibration.
+  Divisors smoothing;
+  std::map<std::string, std::vector<float>> means;
+  std::map<std::string, double> noise;
+  /// The mean square of each channel of the layers' inputs, where it is known.
+  std::map<std::string, std::vector<float>> powers;
+  /// By node. Empty unless all are known.
+  std::map<std::string, double> multiply_adds;
   /// The inputs and outputs that hold ids or coordinates, which `convert_io` leaves in FP32.
   std::set<std::string> exact_ports;
 };
@@ -69,6 +77,10 @@ std::set<std::string> quantised_nodes(const graph::Graph& graph, const Plan& pla
 /// The first outputs of the nodes that compute in 16 bits and are not pinned, in the graph's order.
 Names free_half_nodes(const graph::Graph& graph, const Plan& plan);
 
+/// The same for the quantised layers.
+Names free_quantised_layers(const graph::Graph& graph, const Plan& plan);
+/// Takes the Q/DQ from the nodes that have none in `other`.
+void leave_out_likewise(Plan& plan, const Plan& other);
 /// The outputs of the nodes that need FP32 and are not quantised, with each node's name.
 std::map<std::string, std::string> values_in_fp32(const graph::Graph& graph, const Plan& plan);
 
@@ -78,6 +90,6 @@ struct Applied {
   Conversion report;
 };
 
-Applied apply_plan(graph::Graph graph, const Plan& plan);
+Applied apply_plan(graph::Graph graph, Plan plan);
 
 }  // namespace trtdyno::precision

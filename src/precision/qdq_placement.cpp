@@ -5,14 +5,17 @@
 namespace trtdyno::precision {
 namespace {
 
+/// A value that shares a scale loses at most two of its bits by it.
+constexpr double kMostWidened = 4;
+
 class Placer {
  public:
   Placer(const GraphIndex& index, const Plan& plan) : index_(index), plan_(plan) {}
 
-  QdqPlacement run(const onnx::GraphProto& graph) {
+  QdqPlacement run() {
     std::vector<const Node*> nodes;
-    for (const Node& node : graph.node()) {
-      if (plan_.nodes.at(key_of(node)).quantised) nodes.push_back(&node);
+    for (const Node* node : index_.nodes()) {
+      if (plan_.nodes.at(key_of(*node)).quantised) nodes.push_back(node);
     }
     for (const Node* node : nodes) {
       if (const auto axis = channel_axis(*node, index_)) {
@@ -25,8 +28,7 @@ class Placer {
     }
     // From the end, so that a scale is passed back along a chain.
     for (const Node* node : nodes | std::views::reverse) {
-      if (plan_.quantised->dtype == DType::int8 && is_op(node, {"MaxPool", "Concat"}))
-        share_scale(*node);
+      if (plan_.quantised->dtype == DType::int8 && keeps_levels(node)) share_scale(*node);
     }
     for (auto& [value, range] : placed_.ranges) range = placed_.ranges.at(leader_of(value));
     return std::move(placed_);
@@ -50,6 +52,12 @@ class Placer {
                : is_op(node, {"Conv"}) && placed_.weights.contains(node);
   }
 
+  bool is_quantised_gate(const std::string& value) const {
+    const std::string* const gated = gated_input(value, index_);
+    return gated != nullptr && index_.readers(value).size() == 1 && calibrated(value) &&
+           placed_.weights.contains(index_.producer(*gated));
+  }
+
   bool is_quantised_next(const std::string& value) const {
     const auto passes_on = [&](const Node* reader) {
       return is_op(reader, {"Relu", "Clip"}) && placed_.ranges.contains(reader->output(0));
@@ -62,7 +70,15 @@ class Placer {
     if (node.input_size() != 2) return;
     for (const int branch : {0, 1}) {
       const std::string& shortcut = node.input(1 - branch);
-      if (!is_quantised_convolution(node.input(branch)) || !calibrated(shortcut)) continue;
+      if (!calibrated(shortcut)) continue;
+      if (is_quantised_gate(node.input(branch))) {
+        // The convolution takes in its activation and then has no room for the sum, which runs in
+        // INT8.
+        read_quantised(node, shortcut);
+        read_quantised(node, node.input(branch));
+        return;
+      }
+      if (!is_quantised_convolution(node.input(branch))) continue;
       if (placed_.ranges.contains(shortcut) || is_quantised_next(node.output(0)))
         read_quantised(node, shortcut);
       return;
@@ -73,25 +89,46 @@ class Placer {
     return leaders_.contains(value) ? leader_of(leaders_.at(value)) : value;
   }
 
-  /// With one scale on both sides, pooling and concatenation run on the quantised values.
+  /// With one scale on all sides, a node that only moves values runs on the quantised ones.
   void share_scale(const Node& node) {
-    const auto alike = [&](const std::string& input) {
-      const double range = placed_.ranges.at(leader_of(node.output(0)));
-      const double own =
-          placed_.ranges.contains(input) ? placed_.ranges.at(leader_of(input)) : range;
-      return calibrated(input) && std::max(own, range) <= 2 * std::min(own, range);
-    };
-    if (!placed_.ranges.contains(node.output(0)) ||
-        joins_unlike_ranges(&node, index_, plan_.ranges) ||
-        !std::ranges::all_of(node.input(), alike))
-      return;
-    const std::string leader = leader_of(node.output(0));
-    for (const std::string& input : node.input()) {
-      if (placed_.ranges.contains(input))
-        placed_.ranges[leader] = std::max(placed_.ranges[leader], placed_.ranges[leader_of(input)]);
-      read_quantised(node, input);
-      if (leader_of(input) != leader) leaders_.emplace(leader_of(input), leader);
+    const Names inputs(node.input().begin(),
+                       is_op(&node, {"Concat"}) ? node.input().end() : node.input().begin() + 1);
+    std::set<std::string> leaders;
+    for (const std::string& output : node.output()) {
+      if (!placed_.ranges.contains(output)) return;
+      leaders.insert(leader_of(output));
     }
+    for (const std::string& input : inputs) {
+      if (!calibrated(input)) return;
+      if (placed_.ranges.contains(input)) leaders.insert(leader_of(input));
+    }
+    const auto range_at = [&](const std::string& value) { return placed_.ranges.at(value); };
+    const auto [narrowest, leader] = std::ranges::minmax(leaders, {}, range_at);
+    // What a slice leaves out may be larger.
+    const auto fits = [&](const std::string& input) {
+      return calibrated(input) <= kMostWidened * range_at(leader);
+    };
+    if (range_at(leader) > kMostWidened * range_at(narrowest) ||
+        joins_unlike_ranges(&node, index_, plan_.ranges) ||
+        (!is_op(&node, {"Concat", "MaxPool"}) && !is_made_in_int8(node.input(0))) ||
+        !std::ranges::all_of(inputs, fits))
+      return;
+    for (const std::string& input : inputs) {
+      read_quantised(node, input);
+      leaders.insert(leader_of(input));
+    }
+    for (const std::string& other : leaders) {
+      if (other != leader) leaders_.emplace(other, leader);
+    }
+  }
+
+  /// Elsewhere, as on a model's input, an earlier Q saves no reformat.
+  bool is_made_in_int8(const std::string& value) const {
+    const std::string* const gated = gated_input(value, index_);
+    const Node* const node = index_.producer(gated != nullptr ? *gated : value);
+    if (is_op(node, {"Conv", "ConvTranspose"})) return placed_.weights.contains(node);
+    return (keeps_levels(node) || is_op(node, {"Relu", "LeakyRelu", "Clip", "Add"})) &&
+           is_made_in_int8(node->input(0));
   }
 
   const GraphIndex& index_;
@@ -102,14 +139,14 @@ class Placer {
 
 }  // namespace
 
-QdqPlacement place_qdq(const Graph& graph, const GraphIndex& index, const Plan& plan) {
-  return Placer(index, plan).run(graph.proto().graph());
+QdqPlacement place_qdq(const GraphIndex& index, const Plan& plan) {
+  return Placer(index, plan).run();
 }
 
 std::set<std::string> quantised_nodes(const Graph& graph, const Plan& plan) {
   const GraphIndex index(graph);
   std::set<std::string> keys;
-  for (const auto& [node, values] : place_qdq(graph, index, plan).reads) keys.insert(key_of(*node));
+  for (const auto& [node, values] : place_qdq(index, plan).reads) keys.insert(key_of(*node));
   return keys;
 }
 

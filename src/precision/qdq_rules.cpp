@@ -1,6 +1,8 @@
+#include <numeric>
 #include <set>
 
 #include "core/fail.hpp"
+#include "precision/layer_weights.hpp"
 #include "precision/steps.hpp"
 
 namespace trtdyno::precision {
@@ -9,6 +11,10 @@ namespace {
 /// With ranges this far apart, the narrower one would keep under four of its seven bits.
 constexpr double kUnlike = 12;
 constexpr std::int64_t kFp8Channels = 16;
+/// Of the multiply-adds.
+constexpr double kLargestHead = 0.1;
+/// Of a layer's output. See Calibration::noise.
+constexpr double kMostNoise = 0.2;
 
 bool only_rearranges(const Node* node) {
   return is_op(node,
@@ -35,6 +41,8 @@ std::string objection_to(const Node& node, const GraphIndex& index, const Plan& 
   if (is_op(source, {"Softmax"})) return "it decodes probabilities, as a detector's head does";
   if (joins_unlike_ranges(source, index, plan.ranges))
     return "its input joins values of unlike ranges";
+  if (plan.noise.contains(key_of(node)) && plan.noise.at(key_of(node)) > kMostNoise)
+    return "rounding would drown its output in noise";
   if (is_op(&node, {"Gemm"}) && ends_the_model(node, index))
     return "it is the classifier, where 8 bits gain little";
   if (is_op(&node, {"ConvTranspose"}) && (fp8 || int_attribute(node, "group", 1) != 1))
@@ -47,10 +55,49 @@ std::string objection_to(const Node& node, const GraphIndex& index, const Plan& 
   return fp8 && odd ? "FP8 kernels need channels in sixteens, and no groups" : "";
 }
 
+std::string objection_to_blocks(const Node& layer, const GraphIndex& index, bool pinned) {
+  const auto form = LayerWeights::form_of(layer, index);
+  if (!form || form->channels != ChannelsAt::last) return "INT4 is for plain products";
+  if (block_size_for(static_cast<std::int64_t>(form->inputs)) == 0)
+    return "no block of 32 divides its depth";
+  return !pinned && ends_the_model(layer, index)
+             ? "it is the last layer, whose rounding nothing evens out"
+             : "";
+}
+
+/// A detector ends in several convolutions, whose outputs are decoded into boxes and scores.
+void keep_head(const Graph& graph, const GraphIndex& index, const Pins& pins, Plan& plan) {
+  std::unordered_set<std::string> feeds_layer;
+  std::vector<const Node*> last;
+  for (const Node& node : graph.proto().graph().node() | std::views::reverse) {
+    const bool feeds = std::ranges::any_of(
+        node.output(), [&](const std::string& value) { return feeds_layer.contains(value); });
+    const bool is_layer =
+        weights_of(node, index) != nullptr && plan.nodes.at(key_of(node)).quantised;
+    if (is_layer && !feeds && is_op(&node, {"Conv"}) && !pins.contains(&node))
+      last.push_back(&node);
+    if (is_layer || feeds) feeds_layer.insert(node.input().begin(), node.input().end());
+  }
+  const auto add_work = [&](double sum, const Node* node) {
+    return sum +
+           (plan.multiply_adds.contains(key_of(*node)) ? plan.multiply_adds.at(key_of(*node)) : 0);
+  };
+  if (last.size() < 2 ||
+      std::accumulate(last.begin(), last.end(), 0.0, add_work) >=
+          kLargestHead * std::accumulate(index.nodes().begin(), index.nodes().end(), 0.0, add_work))
+    return;
+  for (const Node* node : last)
+    plan.nodes.at(key_of(*node)) = {.why_unquantised =
+                                        "it predicts boxes or scores, in a detector's head"};
+}
+
 /// Empty if the layer is quantised.
 std::string why_unquantised(const Node& layer, const GraphIndex& index, const Pins& pins,
                             const Plan& plan) {
-  if (!range_of(layer.input(0), index, plan.ranges)) return "its input has no calibrated range";
+  if (plan.quantised->is_in_blocks() && (!pins.contains(&layer) || pins.at(&layer) == DType::int4))
+    return objection_to_blocks(layer, index, pins.contains(&layer));
+  if (!plan.quantised->is_in_blocks() && !range_of(layer.input(0), index, plan.ranges))
+    return "its input has no calibrated range";
   if (!pins.contains(&layer)) return objection_to(layer, index, plan);
   return pins.at(&layer) == plan.quantised->dtype ? "" : "it is pinned";
 }
@@ -80,6 +127,25 @@ std::optional<double> range_of(const std::string& value, const GraphIndex& index
   return found->second;
 }
 
+bool keeps_levels(const Node* node) {
+  if (!is_op(node, {"Resize"})) return is_op(node, {"MaxPool", "Concat", "Split", "Slice"});
+  const onnx::AttributeProto* const mode = graph::find_attribute(*node, "mode");
+  return mode == nullptr || mode->s() == "nearest";
+}
+
+const std::string* gated_input(const std::string& value, const GraphIndex& index) {
+  const Node* const node = index.producer(value);
+  if (is_op(node, {"HardSwish"}) && index.readers(node->input(0)).size() == 1)
+    return &node->input(0);
+  for (int place = 0; is_op(node, {"Mul"}) && place < 2; ++place) {
+    const Node* const gate = index.producer(node->input(1 - place));
+    if (is_op(gate, {"Sigmoid", "HardSigmoid"}) && gate->input(0) == node->input(place) &&
+        index.readers(gate->input(0)).size() == 2)
+      return &node->input(place);
+  }
+  return nullptr;
+}
+
 bool joins_unlike_ranges(const Node* node, const GraphIndex& index, const Ranges& ranges) {
   if (!is_op(node, {"Concat"})) return false;
   std::vector<double> own;
@@ -93,16 +159,17 @@ bool joins_unlike_ranges(const Node* node, const GraphIndex& index, const Ranges
 Names values_to_calibrate(const Graph& graph) {
   const GraphIndex index(graph);
   std::set<std::string> values;
-  for (const Node& node : graph.proto().graph().node()) {
-    if (!is_op(&node, {"Conv", "ConvTranspose", "Gemm", "MatMul", "MaxPool", "Concat", "Add"}))
-      continue;
-    for (int place = 0; place < node.input_size(); ++place) {
-      const std::string& input = node.input(place);
-      const bool residual =
-          node.input_size() == 2 &&
-          is_op(index.producer(node.input(1 - place % 2)), {"Conv", "BatchNormalization"});
+  const auto is_convolved = [&](const std::string& value) {
+    const std::string* const gated = gated_input(value, index);
+    return is_op(index.producer(gated != nullptr ? *gated : value), {"Conv", "BatchNormalization"});
+  };
+  for (const Node* node : index.nodes()) {
+    const bool is_residual =
+        is_op(node, {"Add"}) && std::ranges::any_of(node->input(), is_convolved);
+    if (!is_residual && !keeps_levels(node) && weights_of(*node, index) == nullptr) continue;
+    for (const std::string& input : node->input()) {
       if (index.is_float(input) && index.constant(input) == nullptr &&
-          (residual || !is_op(&node, {"Add"})))
+          (is_residual || is_op(node, {"Concat"}) || input == node->input(0)))
         values.insert(input);
     }
   }
@@ -110,15 +177,18 @@ Names values_to_calibrate(const Graph& graph) {
 }
 
 void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& pins, Plan& plan) {
-  for (const Node& node : graph.proto().graph().node()) {
-    NodePlan& own = plan.nodes.at(key_of(node));
-    if (channel_axis(node, index)) {
-      own.why_unquantised = why_unquantised(node, index, pins, plan);
+  for (const Node* node : index.nodes()) {
+    NodePlan& own = plan.nodes.at(key_of(*node));
+    if (channel_axis(*node, index)) {
+      own.why_unquantised = why_unquantised(*node, index, pins, plan);
       own.quantised = own.why_unquantised.empty();
+ own.pinned = own.quantised && pins.contains(node);
     } else {
-      own.quantised = is_op(&node, {"Add", "MaxPool", "Concat"}) && !pins.contains(&node);
+      own.quantised = (is_op(node, {"Add"}) || keeps_levels(node)) && !pins.contains(node) &&
+                      !plan.quantised->is_in_blocks();
     }
   }
+  keep_head(graph, index, pins, plan);
   for (const auto& [node, dtype] : pins) {
     if (dtype == plan.quantised->dtype && !plan.nodes.at(key_of(*node)).quantised)
       reject(

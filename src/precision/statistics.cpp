@@ -7,14 +7,9 @@
 namespace trtdyno::precision {
 
 void Observed::add(const Tensor& tensor) {
-  const Shape& shape = tensor.shape();
+  shape = tensor.shape();
   const bool has_channels = shape.size() > 2 && tensor.size() > 0;
   count = tensor.size();
-  double squares = 0;
-  // Every seventh value tells it well enough.
-  for (std::size_t index = 0; index < tensor.size(); index += 7)
-    squares += 7 * std::pow(floats_in(tensor)[index], 2);
-  mean_square = std::max(mean_square, squares / static_cast<double>(tensor.size() + 1));
   channel_peaks.resize(has_channels ? static_cast<std::size_t>(shape[1]) : 1);
   const std::size_t plane =
       has_channels ? tensor.size() / static_cast<std::size_t>(shape[0] * shape[1]) : tensor.size();

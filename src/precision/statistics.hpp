@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "precision/channels.hpp"
 #include "trtdyno/tensor.hpp"
 
 namespace trtdyno::precision {
@@ -16,7 +17,7 @@ struct Observed {
   std::size_t count = 0;
   /// The same for each place along the second axis.
   std::vector<float> channel_peaks;
-  double mean_square = 0;  ///< The largest of the runs'.
+  Shape shape;  ///< In the last run.
 
   /// Takes FP32.
   void add(const Tensor& tensor);
@@ -25,6 +26,8 @@ struct Observed {
 /// Of the samples, for the values that FP16 cannot hold. Empty if the model could not be run.
 struct Statistics {
   std::unordered_map<std::string, Observed> values;
+  /// Of the layers' inputs and outputs, on calibration data, without padded tokens.
+  ChannelTable channels;
   /// How much larger than it was seen a value must be able to get.
   double headroom = 1;
 
@@ -50,6 +53,15 @@ struct Calibration {
   std::string data_hash;
   /// The ranges hold only once these are applied.
   Divisors divisors;
+  /// What the channels of a value are divided by for the layers that read it. The result's range is
+  /// under smoothed_name().
+  Divisors smoothing;
+  /// Of each channel of the layers' inputs, before any smoothing.
+  std::map<std::string, std::vector<float>> means;
+  /// By a layer's output, the error that rounding adds to it, as a share of its deviation.
+  std::map<std::string, double> noise;
 };
+
+inline std::string smoothed_name(const std::string& value) { return value + ", smoothed"; }
 
 }  // namespace trtdyno::precision

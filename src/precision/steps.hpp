@@ -36,6 +36,11 @@ std::optional<std::int64_t> channel_axis(const Node& node, const GraphIndex& ind
 /// Nothing for a value that is not calibrated, or cannot be.
 std::optional<double> range_of(const std::string& value, const GraphIndex& index,
                                const Ranges& ranges);
+/// Whether it moves values without changing any, so that it can run on quantised ones.
+bool keeps_levels(const Node* node);
+/// The `x` of a value that is x * Sigmoid(x) or HardSwish(x), and is all that reads x; or else
+/// null.
+const std::string* gated_input(const std::string& value, const GraphIndex& index);
 bool joins_unlike_ranges(const Node* node, const GraphIndex& index, const Ranges& ranges);
 
 // The rules, which fill in `plan.nodes`.
@@ -46,7 +51,7 @@ void choose_half(const Graph& graph, const GraphIndex& index, const Pins& pins,
 
 // Applying a plan.
 
-/// Where Q/DQ go, in the main graph.
+/// Where Q/DQ go.
 struct QdqPlacement {
   /// The nodes whose weights, their second input, are quantised, with the output channels' axis.
   std::unordered_map<const Node*, std::int64_t> weights;
@@ -55,11 +60,19 @@ struct QdqPlacement {
   Ranges ranges;
 };
 
-QdqPlacement place_qdq(const Graph& graph, const GraphIndex& index, const Plan& plan);
+QdqPlacement place_qdq(const GraphIndex& index, const Plan& plan);
 
 /// The first outputs of the nodes that compute in 16 bits.
 using HalfNodes = std::unordered_set<std::string>;
 
+/// Of the plan's quantised type, for values within `range`.
+float scale_for(double range, const Plan& plan);
+/// 0 if no block divides it.
+std::int64_t block_size_for(std::int64_t depth);
+/// The plan gains the values and the nodes that this adds.
+void apply_smoothing(Graph& graph, Plan& plan, HalfNodes& halves);
+void correct_biases(Graph& graph, const Plan& plan);
+void insert_block_weights(Graph& graph, const Plan& plan, HalfNodes& halves);
 /// Adds Q/DQ in FP32, and to `halves` those whose readers are among them.
 void insert_qdq(Graph& graph, const Plan& plan, HalfNodes& halves);
 void convert_to_half(Graph& graph, const Plan& plan, const HalfNodes& halves);

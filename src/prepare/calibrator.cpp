@@ -7,7 +7,9 @@
 #include "graph/values.hpp"
 #include "precision/calibration_file.hpp"
 #include "precision/equalise.hpp"
+#include "precision/noise.hpp"
 #include "precision/plan.hpp"
+#include "precision/regions.hpp"
 #include "prepare/observations.hpp"
 #include "prepare/runners.hpp"
 #include "rewrite/passes.hpp"
@@ -25,6 +27,16 @@ constexpr std::size_t kFewSamples = 32;
 constexpr double kRealHeadroom = 4;
 constexpr double kGeneratedHeadroom = 16;
 constexpr const char* kRunningSamples = "running the samples";
+
+/// Those of the main graph.
+Names values_to_count(const graph::Graph& observed, const Names& needed, bool every_value) {
+  std::set<std::string> wanted(needed.begin(), needed.end());
+  for (const std::string& value : needed) wanted.insert(rewrite::inner_peak_name(value));
+  Names values = graph::float_values(observed);
+  std::erase_if(values,
+                [&](const std::string& value) { return !every_value && !wanted.contains(value); });
+  return values;
+}
 
 }  // namespace
 
@@ -123,6 +135,8 @@ const precision::Statistics& Calibrator::statistics() {
   const Names values = graph::float_values(graph());
   const bool is_reference = changes_.rewrites.empty() && runs_as_given();
   Observation seen(values, is_reference && !has_reference_ ? &reference_ : nullptr);
+  if (!options_.recipe.calibration.data.empty())
+    seen.statistics.channels = precision::channels_to_observe(graph());
   if (attempt([&] {
         tasks::run_batches(batches(), {{cpu_runner(graph(), values, reporter_), &seen}},
                            kRunningSamples, reporter_);
@@ -170,13 +184,16 @@ std::optional<Calibration> Calibrator::read_stored(const fs::path& file,
                      fmt::arg("path", path));
     return std::nullopt;
   }
-  const Names needed = precision::values_to_calibrate(graph());
+  Names needed;
+  for (const precision::Block& block : precision::find_blocks(graph())) {
+    for (const precision::WeightedLayer& layer : block.layers) needed.push_back(layer.input);
+  }
   const auto known = std::ranges::count_if(
       needed, [&](const std::string& value) { return saved.ranges.contains(value); });
   if (4 * known < 3 * std::ssize(needed) ||
       (!saved.model_hash.empty() && saved.model_hash != model_hash))
     reject("--calib-cache: {} is from another model; give --calib and a new name", quote(path));
-  if (!saved.divisors.empty() && !request.equalises)
+  if (!(saved.divisors.empty() && saved.smoothing.empty()) && !request.equalises)
     reject(
         "--calib-cache: {} is for rescaled channels, which neither the builder's INT8, FP8 nor "
         "marked tensors allow; give --calib and a new name",
@@ -190,14 +207,22 @@ Calibration Calibrator::measure(const CalibrationRequest& request) {
   Calibration found{.method = method_for(options, *request.format),
                     .model_hash = runtime::data_of(model_).identity().hash};
   if (request.equalises) found.divisors = precision::choose_divisors(graph(), statistics());
-  const Names values = request.every_value || !options.cache.empty()
-                           ? graph::float_values(graph())
-                           : precision::values_to_calibrate(graph());
-  Histograms histograms(values);
-  tasks::run_batches(
-      batches(),
-      {{cpu_runner(precision::equalise(graph(), found.divisors), values, reporter_), &histograms}},
-      kRunningSamples, reporter_);
+  const graph::Graph equalised = precision::equalise(graph(), found.divisors);
+  precision::ChannelTable channels =
+      request.equalises ? statistics().channels : precision::channels_to_observe(graph());
+  for (const auto& [value, factors] : precision::rescaled_values(graph(), found.divisors)) {
+    if (const auto seen = channels.find({value, precision::ChannelsAt::second});
+        seen != channels.end())
+      seen->second = seen->second.divided_by(factors);
+  }
+  found.smoothing = precision::choose_smoothing(equalised, channels);
+  const Names needed = precision::values_to_calibrate(graph());
+  const graph::Graph observed = rewrite::with_inner_peaks(equalised, needed);
+  const Names values =
+      values_to_count(observed, needed, request.every_value || !options.cache.empty());
+  Histograms histograms(values, found.smoothing, channels);
+  tasks::run_batches(batches(), {{cpu_runner(observed, values, reporter_), &histograms}},
+                     kRunningSamples, reporter_);
   found.samples = histograms.samples();
   if (found.samples < kFewSamples || found.samples < options.samples)
     reporter_.warn("few-calibration-samples",
@@ -205,6 +230,13 @@ Calibration Calibrator::measure(const CalibrationRequest& request) {
                    plural(histograms.samples(), "sample"),
                    fmt::arg("samples", histograms.samples()));
   found.ranges = histograms.ranges(options, *request.format);
+  for (const std::string& value : needed) {
+    // A branch that no sample took has no range.
+    if (const auto inner = found.ranges.extract(rewrite::inner_peak_name(value));
+        inner && inner.mapped() > 0)
+      found.ranges[value] = inner.mapped();
+  }
+  precision::estimate_noise(equalised, channels, found);
   return found;
 }
 

@@ -26,8 +26,12 @@ class ConversionCheck {
 
   /// A quick test, with room to spare, on the worst samples of the verdicts so far.
   bool passes_on_worst(const graph::Graph& converted);
+  /// The relative mean square error on the same, up to 1.
+  double harm_on_worst(const graph::Graph& converted);
 
  private:
+  /// Null if there are none, or if it does not run.
+  std::unique_ptr<tasks::OutputError> error_on_worst(const graph::Graph& converted);
   Calibrator& calibrator_;
   precision::Arithmetic arithmetic_;
   const Reporter& reporter_;

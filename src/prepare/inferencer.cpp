@@ -84,9 +84,9 @@ Inferencer& Inferencer::operator=(Inferencer&&) noexcept = default;
 Inferencer::~Inferencer() = default;
 
 TensorMap Inferencer::run(const TensorMap& inputs) {
- TensorMap outputs;
- data_->run_into(inputs, outputs);
- return outputs;
+  TensorMap outputs;
+  data_->run_into(inputs, outputs);
+  return outputs;
 }
 
 }  // namespace trtdyno

@@ -2,6 +2,7 @@
 
 #include "prepare/build_plan.hpp"
 #include "prepare/conversion_check.hpp"
+#include "prepare/layer_types.hpp"
 #include "prepare/outcome.hpp"
 
 namespace trtdyno::prepare {
@@ -66,12 +67,8 @@ double load(EngineData& data, const Model& source, const runtime::LoadHints& hin
   data.origin.precision.timing_only |=
       model.provenance().value_or(runtime::Provenance{}).invented_ranges;
   if (model.plan &&
-      (!data.origin.precision.requested.empty() || !data.origin.precision.method.empty())) {
-    for (const runtime::EngineLayer& layer : data.engine->details().layers) {
-      if (!layer.precision.empty())
-        ++data.origin.precision.layers[layer.precision.substr(0, layer.precision.find('>'))];
-    }
-  }
+      (!data.origin.precision.requested.empty() || !data.origin.precision.method.empty()))
+    add_layer_types(data.origin.precision, data.engine->details().layers);
   return ms;
 }
 

@@ -6,17 +6,14 @@
 #include "graph/values.hpp"
 #include "precision/calibration_file.hpp"
 #include "precision/equalise.hpp"
-#include "precision/fault_search.hpp"
-#include "prepare/conversion_check.hpp"
+#include "tasks/verdict.hpp"
 #include "prepare/outcome.hpp"
 #include "prepare/runners.hpp"
 #include "rewrite/passes.hpp"
+#include "prepare/mending.hpp"
 
 namespace trtdyno::prepare {
 namespace {
-
-/// Each takes in one more sample that fails.
-constexpr int kMostMendings = 3;
 
 /// Rescaling changes the values inside the model, which nobody else may then see or have ranges
 /// for.
@@ -36,16 +33,6 @@ bool starts_from_fp32(const graph::OnnxModel& model, const precision::Request& r
   };
   return request.quantised != nullptr ||
          (!request.only_pinned && std::ranges::any_of(precision::number_formats(), is_other_half));
-}
-
-precision::Plan keeping_in_fp32(precision::Plan plan, const Names& nodes) {
-  for (const std::string& key : nodes) {
-    precision::NodePlan& node = plan.nodes.at(key);
-    node.half = false;
-    node.needs_fp32 = true;
-    node.why_fp32 = "in 16 bits it spoils the outputs on a sample";
-  }
-  return plan;
 }
 
 /// A pin holds for the nodes that stand for its own. One that then names nothing goes.
@@ -167,7 +154,8 @@ PlannedGraph Lowering::plan_for(precision::Request request) const {
   refuse_int8_convolutions(*graph, request);
   const precision::Statistics none;
   const precision::Statistics& statistics =
-      request.half != nullptr ? calibrator_->statistics() : none;
+      request.half != nullptr || !recipe_.calibration.data.empty() ? calibrator_->statistics()
+                                                                   : none;
   precision::Calibration calibration;
   if (request.quantised != nullptr && route_.calibrates) {
     calibration = calibrator_->calibration(
@@ -214,35 +202,10 @@ Lowered Lowering::apply(const PlannedGraph& planned,
   lowered.model = runtime::model_of(runtime::with_provenance(
       std::move(graph),
       provenance_of(calibrator_->model(), lowered.precision, preprocessing(), lowered.rewrites)));
-  if (planned.plan.quantised != nullptr)
-    lowered.rescaled = precision::rescaled_values(*planned.graph, planned.plan.divisors);
+  for (const precision::Divisors& values :
+       {precision::rescaled_values(*planned.graph, planned.plan.divisors), planned.plan.smoothing})
+    std::ranges::copy(values | std::views::keys, std::back_inserter(lowered.rescaled));
   return lowered;
-}
-
-OutputCheck Lowering::check_and_mend(PlannedGraph& planned) const {
-  const graph::Graph& graph = *planned.graph;
-  precision::Arithmetic arithmetic =
-      std::max(precision::Arithmetic::fp16,
-               precision::arithmetic_in(runtime::onnx_of(calibrator_->model())));
-  for (const precision::NumberFormat* format : {planned.plan.half, planned.plan.quantised})
-    arithmetic = format != nullptr ? std::max(arithmetic, format->arithmetic) : arithmetic;
-  ConversionCheck checker(*calibrator_, arithmetic, reporter_);
-  const auto converted = [&](const Names& in_fp32) {
-    return precision::apply_plan(graph, keeping_in_fp32(planned.plan, in_fp32)).graph;
-  };
-  OutputCheck check = checker.judge(converted({}));
-  for (int round = 0; round < kMostMendings && tasks::is_mismatch(check); ++round) {
-    const Names at_fault = precision::find_nodes_at_fault(
-        precision::free_half_nodes(graph, planned.plan),
-        [&](const Names& kept) { return checker.passes_on_worst(converted(kept)); });
-    if (at_fault.empty()) break;
-    reporter_.note(
-        "kept-for-outputs", "keeping {0} in FP32, since in 16 bits the outputs were wrong: {1}",
-        plural(at_fault.size(), "more node"), check.summary, fmt::arg("nodes", at_fault.size()));
-    planned.plan = keeping_in_fp32(planned.plan, at_fault);
-    check = checker.judge(converted({}));
-  }
-  return check;
 }
 
 Model Lowering::for_backend(const Model& model) const {
@@ -286,8 +249,8 @@ Lowered Lowering::convert() const {
   }
   PlannedGraph& whole = for_builder.graph ? for_builder : planned;
   std::optional<OutputCheck> check;
-  if (is_checked() && whole.graph && (use_ != Use::judge || whole.plan.half != nullptr))
-    check = check_and_mend(whole);
+  if (is_checked() && whole.graph) check = check_and_mend(*whole.graph, whole.plan, *calibrator_, reporter_);
+  if (for_builder.graph && planned.graph) precision::leave_out_likewise(planned.plan, whole.plan);
   const bool builder_quantises = route_.method == "builder" && route_.calibrates;
   if (is_checked() && (!check || builder_quantises))
     check = tasks::unchecked("only the engine shows what its builder chose");

@@ -52,7 +52,7 @@ class Lowering {
   Use use() const { return use_; }
   /// Whether the result has a lower precision whose outputs are to be checked.
   bool is_checked() const;
-  /// All the steps, with a check of the outputs. Nodes that fail it in 16 bits stay in FP32.
+  /// All the steps, with a check of the outputs. Nodes that fail it keep a wider type.
   Lowered convert() const;
   /// The same, and then what only this backend needs: other outputs, no FP64, a GPU's rounding.
   Lowered run() const;
@@ -71,7 +71,7 @@ class Lowering {
   PlannedGraph plan_for(precision::Request request) const;
   void refuse_int8_convolutions(const graph::Graph& graph, const precision::Request& request) const;
   graph::Graph finish(graph::Graph graph, std::vector<Rewrite>& rewrites) const;
-  OutputCheck check_and_mend(PlannedGraph& planned) const;
+  
   Lowered apply(const PlannedGraph& planned, const std::optional<OutputCheck>& check) const;
   Model for_backend(const Model& model) const;
 

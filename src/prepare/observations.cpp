@@ -4,15 +4,27 @@
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "core/system.hpp"
+#include "tasks/padding.hpp"
 
 namespace trtdyno::prepare {
 namespace {
 
+using precision::ChannelsAt;
 using precision::NumberFormat;
 
-void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& work) {
-  static const auto cores = static_cast<std::size_t>(usable_cores());
-  in_parallel(count, cores, work);
+/// Calls `visit(name, tensor, its rows that are no padding)` for each value, on all cores.
+template <class Visit>
+void for_each_value(const data::Batch& batch, const TensorMap& values, const auto& wanted,
+                    Visit visit) {
+  std::vector<const TensorMap::value_type*> work;
+  for (const auto& entry : values) {
+    if (wanted.contains(entry.first)) work.push_back(&entry);
+  }
+  on_all_cores(work.size(), [&](std::size_t at) {
+    const auto& [name, tensor] = *work[at];
+    const std::optional<Tensor> tokens = tasks::without_padding(batch.inputs, tensor);
+    visit(name, tensor, tokens ? *tokens : tensor);
+  });
 }
 
 }  // namespace
@@ -26,44 +38,57 @@ Observation::Observation(const Names& values, Reference* reference) : reference_
   for (const std::string& value : values) statistics.values[value];
 }
 
-void Observation::add_values(const TensorMap& values) {
-  std::vector<std::pair<precision::Observed*, const Tensor*>> work;
-  for (const auto& [name, tensor] : values) {
-    if (const auto found = statistics.values.find(name); found != statistics.values.end())
-      work.emplace_back(&found->second, &tensor);
-  }
-  on_all_cores(work.size(), [&](std::size_t at) { work[at].first->add(*work[at].second); });
+void Observation::add_values(const data::Batch& batch, const TensorMap& values) {
+  for_each_value(batch, values, statistics.values,
+                 [&](const std::string& name, const Tensor& whole, const Tensor& tokens) {
+                   // What is padded must not overflow either.
+                   statistics.values.at(name).add(whole);
+                   for (const ChannelsAt at : {ChannelsAt::second, ChannelsAt::last}) {
+                     if (const auto found = statistics.channels.find({name, at});
+                         found != statistics.channels.end())
+                       found->second.add(at == ChannelsAt::last ? tokens : whole, at);
+                   }
+                 });
 }
 
 void Observation::add(const data::Batch& /*batch*/, const TensorMap& outputs) {
   if (reference_ != nullptr) reference_->offer(outputs);
 }
 
-Histograms::Histograms(const Names& values) : values_(values), histograms_(values.size()) {
-  for (const std::string& value : values) places_.emplace(value, places_.size());
+Histograms::Histograms(const Names& values, const precision::Divisors& smoothing,
+                       const precision::ChannelTable& channels)
+    : smoothing_(smoothing), channels_(channels) {
+  for (const std::string& value : values) histograms_[value];
+  for (const auto& [value, factors] : smoothing) histograms_[precision::smoothed_name(value)];
 }
 
-void Histograms::add_values(const TensorMap& values) {
-  std::vector<std::pair<precision::Histogram*, const Tensor*>> work;
-  for (const auto& [name, tensor] : values) {
-    if (places_.contains(name)) work.emplace_back(&histograms_[places_.at(name)], &tensor);
-  }
-  on_all_cores(work.size(),
-               [&](std::size_t at) { work[at].first->add(floats_in(*work[at].second)); });
+void Histograms::add_values(const data::Batch& batch, const TensorMap& values) {
+  for_each_value(batch, values, histograms_,
+                 [&](const std::string& name, const Tensor& whole, const Tensor& tokens) {
+                   const bool is_convolved = channels_.contains({name, ChannelsAt::second});
+                   const Tensor& counted = is_convolved ? whole : tokens;
+                   histograms_.at(name).add(floats_in(counted));
+                   if (!smoothing_.contains(name)) return;
+                   const Tensor smoothed = precision::divide_channels(
+                       counted, is_convolved ? ChannelsAt::second : ChannelsAt::last,
+                       smoothing_.at(name));
+                   histograms_.at(precision::smoothed_name(name)).add(floats_in(smoothed));
+                 });
 }
 
 precision::Ranges Histograms::ranges(const CalibrationOptions& options,
                                      const NumberFormat& format) const {
-  std::vector<double> all(values_.size());
-  on_all_cores(all.size(), [&](std::size_t at) {
-    all[at] = histograms_[at].range(method_for(options, format),
-                                    options.percentile.value_or(kUsualPercentile), format.dtype);
-  });
-  precision::Ranges finite;
-  for (std::size_t at = 0; at < all.size(); ++at) {
-    if (!histograms_[at].has_non_finite()) finite[values_[at]] = all[at];
+  std::vector<std::pair<std::string, double>> all;
+  for (const auto& [name, histogram] : histograms_) {
+    if (!histogram.has_non_finite()) all.emplace_back(name, 0);
   }
-  if (finite.empty() && !all.empty())
+  on_all_cores(all.size(), [&](std::size_t at) {
+    all[at].second = histograms_.at(all[at].first)
+                         .range(method_for(options, format),
+                                options.percentile.value_or(kUsualPercentile), format.dtype);
+  });
+  precision::Ranges finite(all.begin(), all.end());
+  if (finite.empty() && !histograms_.empty())
     reject("every value holds NaN or infinity on the calibration data; check the data");
   return finite;
 }

@@ -18,7 +18,7 @@ class Observation final : public tasks::Task {
   /// `reference`, unless it is null, gets the outputs.
   Observation(const Names& values, Reference* reference);
 
-  void add_values(const TensorMap& values) override;
+  void add_values(const data::Batch& batch, const TensorMap& values) override;
   void add(const data::Batch& batch, const TensorMap& outputs) override;
 
   precision::Statistics statistics;
@@ -29,9 +29,11 @@ class Observation final : public tasks::Task {
 
 class Histograms final : public tasks::Task {
  public:
-  explicit Histograms(const Names& values);
+  /// A value in `smoothing` is also counted once its channels are divided.
+  Histograms(const Names& values, const precision::Divisors& smoothing,
+             const precision::ChannelTable& channels);
 
-  void add_values(const TensorMap& values) override;
+  void add_values(const data::Batch& batch, const TensorMap& values) override;
   void add(const data::Batch& batch, const TensorMap& /*outputs*/) override {
     samples_ += batch.samples.size();
   }
@@ -41,9 +43,9 @@ class Histograms final : public tasks::Task {
                            const precision::NumberFormat& format) const;
 
  private:
-  const Names& values_;
-  std::unordered_map<std::string, std::size_t> places_;
-  std::vector<precision::Histogram> histograms_;
+  const precision::Divisors& smoothing_;
+  const precision::ChannelTable& channels_;
+  std::map<std::string, precision::Histogram> histograms_;
   std::size_t samples_ = 0;
 };
 

@@ -15,6 +15,13 @@ bool goes_to_builder(const Options& options, const graph::OnnxModel* model,
   if (recipe.precision_method == "builder" && !offered)
     reject(
         "--precision-method builder needs TensorRT 8 or 10, without --strongly-typed; use graph");
+  if (holds(precision::parse_formats(recipe.precision), find_format(DType::int4))) {
+    if (recipe.precision_method == "builder" || (model != nullptr && model->quantised()))
+      reject(
+          "--precision int4 rewrites the weights of a graph that has no Q/DQ; give the model in "
+          "floating point, without --precision-method builder");
+    return false;
+  }
   if (!recipe.precision_method.empty() || model == nullptr)
     return recipe.precision_method != "graph";
   if (!offered || recipe.convert_io) return false;
@@ -27,7 +34,7 @@ bool goes_to_builder(const Options& options, const graph::OnnxModel* model,
 void set_format(const NumberFormat*& slot, const NumberFormat* format, const Recipe& recipe) {
   if (slot != nullptr && slot != format)
     reject(
-        "--precision {}: a rewritten graph has one 16-bit type and one 8-bit type at most; keep "
+        "--precision {}: a rewritten graph has one 16-bit type and one narrower type at most; keep "
         "one, or use --precision-method builder",
         recipe.precision);
   slot = format;
@@ -40,7 +47,8 @@ precision::Request request_of(const Recipe& recipe,
   const auto formats = precision::parse_formats(recipe.precision);
   for (const NumberFormat* format : formats) {
     if (format->is_half()) set_format(request.half, format, recipe);
-    if (format->is_quantised()) set_format(request.quantised, format, recipe);
+    if (format->is_quantised() || format->is_in_blocks())
+      set_format(request.quantised, format, recipe);
   }
   // A CPU gains nothing from FP16.
   if (request.quantised != nullptr && request.half == nullptr &&
@@ -84,7 +92,7 @@ void fit_to_release(PrecisionRoute& route, const runtime::Capabilities& can) {
   if (!can.has_precision_flags) return;
   for (const NumberFormat* format : {route.request.half, route.request.quantised}) {
     if (format != nullptr && format->needs_strong_typing)
-      reject("TensorRT 8 has neither BF16 nor FP8; use fp16 or int8");
+      reject("TensorRT 8 has no BF16, FP8 or INT4; use fp16 or int8");
   }
   route.builder_half = route.request.half;
   if (route.request.quantised == nullptr || route.request.half == nullptr) return;
@@ -140,7 +148,7 @@ PrecisionRoute route_precision(const Options& options, const graph::OnnxModel* m
   if (model == nullptr) reject("--precision-method graph needs an ONNX model");
   route.method = "graph";
   route.request = request_of(recipe, can);
-  if (!quantises) route.request.quantised = nullptr;
+  if (model->quantised()) route.request.quantised = nullptr;
   route.rest = {.parse = recipe.parse, .edits = route.rest.edits, .builder = recipe.builder};
   route.rest.edits.layer_precisions.clear();
   if (can) fit_to_release(route, *can);

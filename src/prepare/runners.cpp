@@ -6,8 +6,8 @@
 #include "core/system.hpp"
 #include "graph/segments.hpp"
 #include "graph/values.hpp"
-#include "prepare/prepare.hpp"
 #include "prepare/inferencer.hpp"
+#include "prepare/prepare.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -56,11 +56,11 @@ class SegmentedGraph {
     for (const auto& [name, tensor] : batch.inputs) {
       if (holds(exposed_, name)) live.emplace(name, cast(tensor, DType::float32));
     }
-    task.add_values(live);
+    task.add_values(batch, live);
     live = batch.inputs;
     for (const Loaded& segment : loaded_) {
       TensorMap made = segment.run(live);
-      task.add_values(made);
+      task.add_values(batch, made);
       for (auto& [name, tensor] : made) live.insert_or_assign(name, std::move(tensor));
       for (const std::string& name : segment.last_uses) live.erase(name);
     }
@@ -111,20 +111,21 @@ TensorMap adapt_inputs(TensorMap inputs, const std::vector<Port>& ports) {
 }
 
 tasks::Runner runner_for(const Engine& engine) {
-  return
-      [ports = data_of(engine).signature.inputs, inferencer = std::make_shared<detail::InferencerData>(engine, InferencerOptions{}), outputs = std::make_shared<TensorMap>()](
-          std::span<const data::Batch> batches, tasks::Task& task) {
-        for (const data::Batch& batch : batches) {
-          const bool fits = batch.inputs.size() == ports.size() &&
-                            std::ranges::all_of(ports, [&](const Port& port) {
-                              return batch.inputs.contains(port.name) &&
-                                     batch.inputs.at(port.name).dtype() == port.dtype;
-                            });
-          const TensorMap adapted = fits ? TensorMap() : adapt_inputs(batch.inputs, ports);
-inferencer->run_into(fits ? batch.inputs : adapted, *outputs);
-task.add(batch, *outputs);
-        }
-      };
+  return [ports = data_of(engine).signature.inputs,
+          inferencer = std::make_shared<detail::InferencerData>(engine, InferencerOptions{}),
+          outputs = std::make_shared<TensorMap>()](std::span<const data::Batch> batches,
+                                                   tasks::Task& task) {
+    for (const data::Batch& batch : batches) {
+      const bool fits =
+          batch.inputs.size() == ports.size() && std::ranges::all_of(ports, [&](const Port& port) {
+            return batch.inputs.contains(port.name) &&
+                   batch.inputs.at(port.name).dtype() == port.dtype;
+          });
+      const TensorMap adapted = fits ? TensorMap() : adapt_inputs(batch.inputs, ports);
+      inferencer->run_into(fits ? batch.inputs : adapted, *outputs);
+      task.add(batch, *outputs);
+    }
+  };
 }
 
 tasks::Runner whole_runner(const Model& model, const Reporter& reporter) {

@@ -39,6 +39,11 @@ void add_precision(Table& summary, const Precision& precision) {
   if (!precision.chosen.empty())
     summary.add({"best", precision.chosen == "none" ? "the model as it is" : precision.chosen});
   if (!precision.layers.empty()) summary.add({"layers", describe_counts(precision.layers)});
+  if (const auto& wider = precision.not_as_asked; !wider.empty())
+    summary.add({"not as asked", fmt::format("the engine runs {} in a wider type, such as {} in {}",
+                                             plural(wider.size(), "quantised layer"),
+                                             shorten(wider.front().node, kNodeNameWidth),
+                                             printable(wider.front().precision))});
   if (precision.timing_only)
     summary.add({"timing only", "the 8-bit ranges are invented, so the outputs are meaningless"});
   if (precision.check) {
@@ -49,6 +54,15 @@ void add_precision(Table& summary, const Precision& precision) {
   const Conversion& conversion = *precision.conversion;
   summary.add({"nodes", fmt::format("{}, in a graph of opset {}", describe_counts(conversion.nodes),
                                     conversion.opset)});
+  Names shares;
+  for (const auto& [type, share] : conversion.mac_share)
+    shares.push_back(fmt::format("{:.1f}% {}", 100 * share, printable(type)));
+  if (!shares.empty()) summary.add({"multiply-adds", join(shares)});
+  Names noisy;
+  for (const auto& [node, noise, quantised] : conversion.sensitive | std::views::take(3))
+    noisy.push_back(fmt::format("{} {:.1f}%{}", shorten(node, kNodeNameWidth), 100 * noise,
+                                quantised ? "" : " (left out)"));
+  if (!noisy.empty()) summary.add({"noisiest", join(noisy)});
   if (!conversion.calibration_method.empty()) {
     summary.add(
         {"calibration", conversion.calibration_method +

@@ -27,7 +27,20 @@ Names failed_trials(const Tuning& tuning) {
   return failed;
 }
 
+std::string speedup_sentence(const Report& report, const Tuning& tuning) {
+  double speedup = 1;
+  for (const Comparison& one : report.comparisons) {
+    if (one.baseline == tuning.best_plain && one.candidate == tuning.winner)
+      speedup = one.speedup.value_or(1);
+  }
+  return fmt::format(
+      "{} is the {} {:g} times as fast as {}. It is {} times as fast.", tuning.winner,
+      tuning.fast_enough == true ? "most accurate variant that is" : "fastest variant, and none is",
+      tuning.min_speedup.value_or(1), tuning.best_plain, format_number(speedup));
+}
+
 std::string speed_sentence(const Report& report, const Tuning& tuning) {
+  if (tuning.min_speedup) return speedup_sentence(report, tuning);
   if (tuning.winner == tuning.best_plain)
     return fmt::format("Nothing {}beat plain {} within the budget, so that is the result.",
                        failed_trials(tuning).empty() ? "" : "that was measured ", tuning.winner);
@@ -47,6 +60,7 @@ std::string speed_sentence(const Report& report, const Tuning& tuning) {
 std::string remark_on(const Trial& trial) {
   if (!trial.error.empty()) return "failed: " + split(trial.error, "\n").front();
   if (!trial.loss) return "dropped as no better";
+  if (!trial.latency_ms) return "over the budget on the CPU, so not built";
   return trial.loss->within_budget ? "" : "over the budget";
 }
 
@@ -65,12 +79,14 @@ double shown_loss(const Tuning& tuning, double loss) {
 Names tuning_verdict(const Report& report, const Tuning& tuning) {
   const Loss loss =
       tuning.held_out.contains(tuning.winner) ? tuning.held_out.at(tuning.winner) : Loss{};
-  Names sentences{speed_sentence(report, tuning),
-                  fmt::format("On {}, {}: {}{}, against a budget of {:g}.",
-                              plural(tuning.held_out_samples, "held-out sample"),
-                              loss_label(tuning), value_of(tuning, loss),
-                              loss.interval ? " (95% interval " + ends_of(loss) + ")" : "",
-                              shown_loss(tuning, tuning.budget))};
+  Names sentences{
+      speed_sentence(report, tuning),
+      fmt::format("On {}, {}: {}{}{}.", plural(tuning.held_out_samples, "held-out sample"),
+                  loss_label(tuning), value_of(tuning, loss),
+                  loss.interval ? " (95% interval " + ends_of(loss) + ")" : "",
+                  tuning.min_speedup ? ""
+                                     : fmt::format(", against a budget of {:g}",
+                                                   shown_loss(tuning, tuning.budget)))};
   if (const Names failed = failed_trials(tuning); !failed.empty())
     sentences.insert(sentences.begin() + 1,
                      fmt::format("Not measured, because the trial failed: {}. Resuming tries a "

@@ -59,4 +59,9 @@ class OpsetError : public InputError {
   using InputError::InputError;
 };
 
+/// For each of `values` that lies inside an If or a Loop, the main graph gets its largest
+/// magnitude, or 0 where it was not computed, under inner_peak_name().
+graph::Graph with_inner_peaks(graph::Graph graph, const Names& values);
+std::string inner_peak_name(const std::string& value);
+
 }  // namespace trtdyno::rewrite

@@ -18,6 +18,7 @@ constexpr auto kLimitRows = std::to_array<LimitRow>({
     {0.05, 0.999, {0.06, 0.15, 0.2, 0.03, 0.1}},
     {0.2, 0.99, {0.3, 0.6, 0.8, 0.1, 0.15}},
     {0.5, 0.95, {0.35, 1, 1.25, 0.15, 0.2}},
+    {0.8, 0.85, {0.6, 1.25, 1.5, 0.3, 0.35}},
 });
 
 /// Rounding to 8 bits has a long tail, and one sample in a hundred is at most a point.
@@ -39,7 +40,7 @@ Limits limits_for(precision::Arithmetic arithmetic) {
                       ? element_limits(arithmetic, {}, {})
                       : Limits{.differing_share = row.element};
   limits.damage = row.damage;
-  if (arithmetic == precision::Arithmetic::eight_bit) limits.stray_share = kStraySamples;
+  if (arithmetic >= precision::Arithmetic::eight_bit) limits.stray_share = kStraySamples;
   return limits;
 }
 

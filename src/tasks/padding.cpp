@@ -44,4 +44,27 @@ Padding::Padding(const TensorMap& inputs, const std::string& output, const Shape
   }
 }
 
+std::optional<Tensor> without_padding(const TensorMap& inputs, const Tensor& value) {
+  const auto mask = std::ranges::find_if(inputs, [](const auto& entry) {
+    return entry.second.shape().size() == 2 && names_attention_mask(lowercase(entry.first));
+  });
+  const Shape& shape = value.shape();
+  if (mask == inputs.end() || shape.size() < 2 || shape.size() > 3 || value.size() == 0 ||
+      value.size() != mask->second.size() * static_cast<std::size_t>(shape.back()))
+    return std::nullopt;
+  const Shape& tokens = mask->second.shape();
+  const Padding padding(inputs, "",
+                        shape.size() == 3 ? shape : Shape{tokens[0], tokens[1], shape.back()});
+  const std::size_t width = value.bytes().size() / mask->second.size();
+  std::vector<std::byte> kept;
+  for (std::size_t token = 0; token < mask->second.size(); ++token) {
+    const auto row = value.bytes().subspan(token * width, width);
+    if (!padding.covers(token * static_cast<std::size_t>(shape.back())))
+      kept.insert(kept.end(), row.begin(), row.end());
+  }
+  if (kept.size() == value.bytes().size()) return std::nullopt;
+  return Tensor(value.dtype(), {static_cast<std::int64_t>(kept.size() / width), shape.back()},
+                kept);
+}
+
 }  // namespace trtdyno::tasks

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "trtdyno/tensor.hpp"
@@ -23,5 +24,9 @@ class Padding {
   std::size_t row_ = 1;
   std::size_t token_ = 1;
 };
+
+/// The other tokens' rows of a value that is [batch, tokens, width] or [batch * tokens, width].
+/// Nothing if no token is known to be padded.
+std::optional<Tensor> without_padding(const TensorMap& inputs, const Tensor& value);
 
 }  // namespace trtdyno::tasks

@@ -14,7 +14,7 @@ class Task {
 
   virtual void add(const data::Batch& batch, const TensorMap& outputs) = 0;
   /// Values from inside the model, before their batch's add(), from a runner that exposes any.
-  virtual void add_values(const TensorMap& /*values*/) {}
+  virtual void add_values(const data::Batch& /*batch*/, const TensorMap& /*values*/) {}
   /// For the progress line.
   virtual std::string status() const { return ""; }
 };

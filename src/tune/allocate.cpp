@@ -69,4 +69,21 @@ Variant allocate(const Space& space, const std::string& narrow, const Effects& e
   return variant;
 }
 
+std::optional<Variant> allocate_within(const Space& space, const std::string& narrow,
+                                       const Effects& effects, double most_cost) {
+  Variant best = allocate(space, narrow, effects, INFINITY);
+  if (effects.cost_of(best) > most_cost) return std::nullopt;
+  double too_little = 0;
+  for (int step = 0; step < 16; ++step) {
+    const double middle = (too_little + effects.harm_of(best)) / 2;
+    const Variant variant = allocate(space, narrow, effects, middle);
+    if (effects.cost_of(variant) <= most_cost) {
+      best = variant;
+    } else {
+      too_little = middle;
+    }
+  }
+  return best;
+}
+
 }  // namespace trtdyno::tuning

@@ -9,4 +9,8 @@ namespace trtdyno::tuning {
 Variant allocate(const Space& space, const std::string& narrow, const Effects& effects,
                  double most_harm);
 
+/// The variant of least harm that costs at most so much, if any does.
+std::optional<Variant> allocate_within(const Space& space, const std::string& narrow,
+                                       const Effects& effects, double most_cost);
+
 }  // namespace trtdyno::tuning

@@ -53,7 +53,16 @@ class Confirmation {
     build(attempts);
     workers_.with_runner([&](worker::Executor& runner) {
       evaluate(runner);
-      decide(runner);
+      races_.clear();
+      comparisons_.clear();
+      if (const auto wanted = data_.options().min_speedup) {
+        decide_by_accuracy(runner, *wanted);
+      } else {
+        decide(runner);
+      }
+      for (const Finalist& one : all_) {
+        if (is_plain(one) && &one != winner_) comparisons_.push_back(race(runner, one, *winner_));
+      }
     });
     Report report{.comparisons = comparisons_};
     Tuning& tuning = report.tuning.emplace();
@@ -65,7 +74,8 @@ class Confirmation {
     tuning.winner = winner_->name();
     tuning.best_plain = best_plain_->name();
     tuning.held_out_samples = winner_->scores->samples();
-    if (const auto& ends = winner_->loss.interval)
+    tuning.fast_enough = fast_enough_;
+    if (const auto& ends = winner_->loss.interval; ends && !fast_enough_.has_value())
       tuning.vouched =
           winner_ == all_.data() ||
           result::vouches(*ends, data_.budget(), winner_->result.task.value_or(TaskResult{}));
@@ -128,9 +138,22 @@ class Confirmation {
     return found;
   }
 
+  /// The most accurate that is fast enough, or else the fastest.
+  void decide_by_accuracy(worker::Executor& runner, double wanted) {
+    const auto half = std::ranges::find(all_, "fp16", &Finalist::name);
+    best_plain_ = half == all_.end() ? all_.data() : &*half;
+    const auto rank = [&](const Finalist& one) {
+      const double speedup =
+          &one == best_plain_ ? 1 : race(runner, *best_plain_, one).speedup.value_or(0);
+      const bool serves = speedup >= wanted && one.loss.value;
+      return std::tuple(!serves, serves ? one.loss.value.value_or(0) : -speedup,
+                        one.loss.rms_error.value_or(0));
+    };
+    winner_ = &*std::ranges::min_element(all_, {}, rank);
+    fast_enough_ = !std::get<bool>(rank(*winner_));
+  }
+
   void decide(worker::Executor& runner) {
-    races_.clear();
-    comparisons_.clear();
     best_plain_ = all_.data();
     for (const Finalist& one : all_) {
       if (&one != all_.data() && is_plain(one) && one.keeps_to_budget() &&
@@ -143,9 +166,6 @@ class Confirmation {
     };
     const auto tuned = std::ranges::find_if(all_, wins);
     winner_ = tuned == all_.end() ? best_plain_ : &*tuned;
-    for (const Finalist& one : all_) {
-      if (is_plain(one) && &one != winner_) comparisons_.push_back(race(runner, one, *winner_));
-    }
   }
 
   bool is_on_front(const Finalist& one) const {
@@ -165,6 +185,7 @@ class Confirmation {
   std::vector<Comparison> comparisons_;
   const Finalist* best_plain_ = nullptr;
   const Finalist* winner_ = nullptr;
+  std::optional<bool> fast_enough_;
 };
 
 }  // namespace

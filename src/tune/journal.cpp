@@ -23,12 +23,14 @@ void check_trials(const std::vector<Attempt>& attempts) {
   Names timed;
   for (const auto& [variant, trial, shares, retried] : attempts) {
     const Interval ends = trial.speedup_interval.value_or(Interval{1, 1});
-    const bool sound =
-        timed.empty() ? trial.name == "fp32" && trial.error.empty()
-                      : !trial.error.empty() || (holds(timed, trial.baseline) && trial.speedup > 0);
+    const bool sound = timed.empty()
+                           ? trial.name == "fp32" && trial.error.empty()
+                           : !trial.error.empty() ||
+                                 (trial.speedup ? holds(timed, trial.baseline) && trial.speedup > 0
+                                                : trial.loss && !trial.loss->within_budget);
     if (!sound || !(ends.lo > 0 && ends.hi >= ends.lo) || holds(timed, trial.name))
       reject("the trial {} is damaged", quote(trial.name));
-    if (trial.error.empty()) timed.push_back(trial.name);
+    if (trial.error.empty() && (timed.empty() || trial.speedup)) timed.push_back(trial.name);
   }
 }
 

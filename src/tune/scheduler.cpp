@@ -25,6 +25,10 @@ class Scheduler {
     Names plains = space_.plain_names();
     std::erase_if(plains, [&](const std::string& name) { return has_tried(name); });
     on_lanes(plains.size(), [&](std::size_t at) { attempt(space_.plain(plains[at]), plains[at]); });
+    for (const std::string& type : search_.slow_types())
+      reporter_.note("type-does-not-pay",
+                     "plain {precision} is no faster than {usual}, so no variant of it is tried",
+                     fmt::arg("precision", type), fmt::arg("usual", describe(space_.usual(), "")));
     if (limits_.deadline != Nanos::max()) {
       reporter_.note(
           "trials-in-budget",

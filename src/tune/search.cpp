@@ -13,6 +13,8 @@ namespace {
 /// Less than this is within what two loads of one engine differ by.
 constexpr double kLeastGain = 1.005;
 constexpr int kDraws = 24;
+constexpr int kLeastMixed = 3;
+constexpr double kLeastHarmSaved = 0.9;
 
 double harm_in(const Attempt& attempt) { return harm_of(attempt.trial.loss.value_or(Loss{})); }
 
@@ -49,22 +51,45 @@ bool is_faster(const Trial& trial) {
 
 void Search::record(Attempt attempt) {
   attempts_.push_back(std::move(attempt));
-  const Attempt& last = attempts_.back();
-  std::map<std::string, double> costs = chained_costs(attempts_);
-  // It may have been timed against an earlier champion.
-  if (champions_.empty() || (keeps_to_budget(last) && is_faster(last.trial) &&
-                             costs[last.trial.name] < costs[champion().trial.name]))
+  if (champions_.empty() || replaces_champion(attempts_.back()))
     champions_.push_back(attempts_.size() - 1);
+}
+
+bool Search::replaces_champion(const Attempt& attempt) const {
+  const std::map<std::string, double> costs = chained_costs(attempts_);
+  if (!keeps_to_budget(attempt) || !costs.contains(attempt.trial.name)) return false;
+  // It may have been timed against an earlier champion.
+  const double own = costs.at(attempt.trial.name);
+  const double best = costs.at(champion().trial.name);
+  if (!min_speedup_) return is_faster(attempt.trial) && own < best;
+  return best > most_cost() ? own < best
+                            : own <= most_cost() && harm_in(attempt) < harm_in(champion());
+}
+
+double Search::usual_cost() const {
+  const std::map<std::string, double> costs = chained_costs(attempts_);
+  return costs.contains("fp16") ? costs.at("fp16") : 1;
 }
 
 double Search::speedup() const { return 1 / chained_costs(attempts_).at(champion().trial.name); }
 
-/// The 8-bit types whose plain variants ran or, if none did, an empty name.
+Names Search::slow_types() const {
+  const std::map<std::string, double> costs = chained_costs(attempts_);
+  Names types = space_.narrow_types;
+  std::erase_if(types, [&](const std::string& type) {
+    return !costs.contains(type) || costs.at(type) < usual_cost();
+  });
+  return types;
+}
+
+/// The 8-bit types whose plain variants ran and gained or, if none did, an empty name.
 Names Search::working_types() const {
   Names types;
   for (const Attempt& attempt : attempts_) {
-    if (attempt.trial.error.empty() && holds(space_.narrow_types, attempt.trial.name))
-      types.push_back(attempt.trial.name);
+    const std::string& name = attempt.trial.name;
+    if (attempt.trial.error.empty() && holds(space_.narrow_types, name) &&
+        !holds(slow_types(), name))
+      types.push_back(name);
   }
   return types.empty() ? Names{""} : types;
 }
@@ -90,7 +115,52 @@ double Search::harm_allowed(std::mt19937_64& random) const {
 }
 
 std::optional<Variant> Search::propose(const std::vector<Variant>& under_way) const {
-  std::seed_seq seeds{seed_, seed_ >> 32U, std::uint64_t{attempts_.size() + under_way.size()}};
+  std::vector<Variant> tried = under_way;
+  for (const Attempt& attempt : attempts_) tried.push_back(attempt.variant);
+  if (min_speedup_) return propose_more_accurate(tried);
+  const std::optional<Variant> faster = propose_faster(tried);
+  return faster ? faster : propose_partial(tried);
+}
+
+/// The estimates may promise nothing of a type that gains but breaks the budget, while all that
+/// they know is the plain variant. So a few variants with less and less of its harm are tried
+/// anyway.
+std::optional<Variant> Search::propose_partial(const std::vector<Variant>& tried) const {
+  const Estimates estimates(space_, attempts_);
+  for (const std::string& narrow : working_types()) {
+    if (narrow.empty() || !champion().variant.narrow.empty() ||
+        std::ranges::count(tried, narrow, &Variant::narrow) > kLeastMixed)
+      continue;
+    const Effects effects = estimates.effects(narrow);
+    for (const double share : {0.03, 0.1, 0.3, 0.6, 0.95}) {
+      const Variant variant =
+          allocate(space_, narrow, effects, share * effects.harm_of(space_.plain(narrow)));
+      if (!variant.narrow.empty() && !holds(tried, variant)) return variant;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Variant> Search::propose_more_accurate(const std::vector<Variant>& tried) const {
+  std::seed_seq seeds{seed_, seed_ >> 32U, std::uint64_t{tried.size()}};
+  std::mt19937_64 random(seeds);
+  const Estimates estimates(space_, attempts_);
+  const bool reached = 1 / speedup() <= most_cost();
+  for (int draw = 0; draw < kDraws; ++draw) {
+    for (const std::string& narrow : working_types()) {
+      const Effects effects = estimates.effects(narrow, draw == 0 ? nullptr : &random);
+      const std::optional<Variant> variant =
+          allocate_within(space_, narrow, effects, most_cost() / kLeastGain);
+      if (variant && !holds(tried, *variant) &&
+          (!reached || effects.harm_of(*variant) < kLeastHarmSaved * harm_in(champion())))
+        return variant;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Variant> Search::propose_faster(const std::vector<Variant>& tried) const {
+  std::seed_seq seeds{seed_, seed_ >> 32U, std::uint64_t{tried.size()}};
   std::mt19937_64 random(seeds);
   const Estimates estimates(space_, attempts_);
   const Variant& best = champion().variant;
@@ -105,9 +175,7 @@ std::optional<Variant> Search::propose(const std::vector<Variant>& under_way) co
                                  ? effects.cost_of(best)
                                  : estimates.effects(best.narrow).cost_of(best);
       Variant variant = allocate(space_, narrow, effects, harm_allowed(random));
-      const bool is_new = !holds(under_way, variant) &&
-                          std::ranges::count(attempts_, variant, &Attempt::variant) == 0;
-      if (!is_new || to_beat <= gain * effects.cost_of(variant)) continue;
+      if (holds(tried, variant) || to_beat <= gain * effects.cost_of(variant)) continue;
       gain = to_beat / effects.cost_of(variant);
       proposal = std::move(variant);
     }
@@ -121,7 +189,7 @@ std::vector<Attempt> Search::finalists() const {
   for (const std::size_t place : champions_ | std::views::reverse) {
     const Attempt& attempt = attempts_[place];
     if (holds(space_.plain_names(), attempt.trial.name) || chosen.size() == 2) break;
-    if (chosen.empty() || harm_in(attempt) < 0.7 * harm_in(chosen.back()))
+    if (chosen.empty() || min_speedup_ || harm_in(attempt) < 0.7 * harm_in(chosen.back()))
       chosen.push_back(attempt);
   }
   return chosen;
@@ -130,6 +198,9 @@ std::vector<Attempt> Search::finalists() const {
 Names Search::reasons_for(const Variant& variant) const {
   const std::string narrow = variant.narrow.empty() ? working_types().front() : variant.narrow;
   const Effects effects = Estimates(space_, attempts_).effects(narrow);
+  if (variant.narrow.empty() && narrow.empty() && !slow_types().empty())
+    return Names(variant.styles.size(),
+                 fmt::format("plain {} was no faster", join(slow_types(), " or ")));
   Names reasons;
   for (std::size_t at = 0; at < variant.styles.size(); ++at) {
     const bool barred = !narrow.empty() && !space_.regions[at].narrow_styles.contains(narrow);

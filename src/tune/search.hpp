@@ -9,13 +9,15 @@ namespace trtdyno::tuning {
 /// Chooses what to try next. Its whole state is the finished trials, so it resumes from those.
 class Search {
  public:
-  Search(const Space& space, double budget, std::uint64_t seed)
-      : space_(space), budget_(budget), seed_(seed) {}
+  Search(const Space& space, double budget, std::uint64_t seed,
+         std::optional<double> min_speedup = {})
+      : space_(space), budget_(budget), seed_(seed), min_speedup_(min_speedup) {}
 
   /// The first is FP32's, and did not fail.
   void record(Attempt attempt);
   const std::vector<Attempt>& attempts() const { return attempts_; }
-  /// The best within the budget so far.
+  /// The best within the budget so far. For a speed-up, the most accurate that reaches it, or else
+  /// the fastest.
   const Attempt& champion() const { return attempts_[champions_.back()]; }
   double speedup() const;
 
@@ -28,13 +30,24 @@ class Search {
   /// Why each region of `variant` is as it is.
   Names reasons_for(const Variant& variant) const;
 
+  /// The 8-bit types whose plain variants ran and were no faster than the usual type.
+  Names slow_types() const;
+
  private:
   Names working_types() const;
+  bool replaces_champion(const Attempt& attempt) const;
+  std::optional<Variant> propose_faster(const std::vector<Variant>& tried) const;
+  std::optional<Variant> propose_partial(const std::vector<Variant>& tried) const;
+  std::optional<Variant> propose_more_accurate(const std::vector<Variant>& tried) const;
+  /// Of plain FP16, or on a CPU of FP32.
+  double usual_cost() const;
+  double most_cost() const { return usual_cost() / min_speedup_.value_or(1); }
   double harm_allowed(std::mt19937_64& random) const;
 
   const Space& space_;
   double budget_;
   std::uint64_t seed_;
+  std::optional<double> min_speedup_;
   std::vector<Attempt> attempts_;
   std::vector<std::size_t> champions_;
 };

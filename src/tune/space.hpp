@@ -35,7 +35,7 @@ struct RegionTraits {
   std::size_t group = 0;
   /// By 8-bit type, the narrow styles that make a difference here.
   std::map<std::string, std::vector<Style>> narrow_styles;
-  /// A guess at the error that 8 bits add, in any unit.
+  /// The error that 8 bits add here, in any unit.
   double sensitivity = 1;
 };
 

@@ -7,6 +7,9 @@ namespace trtdyno::tuning {
 namespace {
 
 constexpr Seconds kLongestTrialRace{2};
+constexpr double kShareForScreening = 0.3;
+/// An engine rounds a little otherwise than the CPU.
+constexpr double kScreeningMargin = 1.5;
 
 }  // namespace
 
@@ -79,9 +82,25 @@ void Trials::measure(Attempt& attempt, const Model& runnable,
     trial.speedup = race.comparisons.at(0).speedup.value_or(1);
     trial.speedup_interval = race.comparisons.at(0).speedup_interval;
     note_latency(race.results.back());
-    if (plain || is_faster(trial)) scores = score(runner, runnable, &exact);
+    if (plain || is_faster(trial) || data_.options().min_speedup)
+      scores = score(runner, runnable, &exact);
   });
   if (scores || !rival) trial.loss = scores ? scores->loss() : exact.loss();
+}
+
+/// The loss on the CPU, if that is quicker to find than a trial, and is beyond doubt over the
+/// budget.
+std::optional<Loss> Trials::screen(const Variant& variant) {
+  const std::optional<Seconds> each = maker_.cpu_time();
+  std::unique_lock lock(mutex_);
+  if (!each || !trial_time_ || variant.narrow.empty() || data_.options().min_speedup ||
+      *each * data_.search().samples > kShareForScreening * *trial_time_)
+    return std::nullopt;
+  lock.unlock();
+  Scores scores(data_, &reference());
+  data_.run(data_.search(), {{maker_.run_on_cpu(variant), &scores}});
+  const Loss loss = scores.loss();
+  return loss.value > kScreeningMargin * data_.budget() ? std::optional(loss) : std::nullopt;
 }
 
 Attempt Trials::run(const Variant& variant, const std::string& name,
@@ -90,10 +109,15 @@ Attempt Trials::run(const Variant& variant, const std::string& name,
   reference();
   Attempt attempt{variant, {name}};
   try {
-    const Model runnable = runnable_of(variant, name, false);
-    measure(attempt, runnable, champion);
-    const std::scoped_lock lock(mutex_);
-    kept_.insert_or_assign(name, runnable);
+    if (!holds(maker_.space().plain_names(), name)) attempt.trial.loss = screen(variant);
+    if (!attempt.trial.loss) {
+      const Model runnable = runnable_of(variant, name, false);
+      measure(attempt, runnable, champion);
+      const std::scoped_lock lock(mutex_);
+      kept_.insert_or_assign(name, runnable);
+      if (!variant.narrow.empty())
+        trial_time_ = std::min<Seconds>(trial_time_.value_or(Seconds::max()), now() - start);
+    }
   } catch (const worker::Lost&) {
     throw;
   } catch (const Cancelled&) {

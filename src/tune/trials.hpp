@@ -22,6 +22,7 @@ class Trials {
   std::unique_ptr<Scores> score(worker::Executor& runner, const Model& model,
                                 const Scores* against) const;
   const Scores& reference();
+  std::optional<Loss> screen(const Variant& variant);
   void measure(Attempt& attempt, const Model& runnable, const std::function<Attempt()>& champion);
 
   const VariantMaker& maker_;
@@ -29,6 +30,8 @@ class Trials {
   Workers& workers_;
   std::mutex mutex_;
   std::map<std::string, Model> kept_;
+  /// The quickest 8-bit trial's so far.
+  std::optional<Seconds> trial_time_;
   std::mutex reference_mutex_;
   std::unique_ptr<Scores> reference_;
 };

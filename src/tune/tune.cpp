@@ -30,13 +30,17 @@ constexpr const char* kSimplified = "rewrite";
 constexpr const char* kJournal = "journal.json";
 constexpr std::array kOutputs{"best.onnx", "best.engine", "tune.json", "front.csv", "report.html"};
 constexpr Nanos kEnergyMeasurement = 4s;
+constexpr double kShareForSensitivities = 0.15;
 
 void check_budget(const TuneOptions& tune) {
-  if (tune.max_drop.has_value() == tune.max_relative_error.has_value() ||
-      (tune.metric && !tune.max_drop))
+  const std::array given{tune.max_drop.has_value(), tune.max_relative_error.has_value(),
+                         tune.min_speedup.has_value()};
+  if (std::ranges::count(given, true) != 1 || (tune.metric && tune.max_relative_error))
     reject(
         "give one budget: --max-drop in points of the task's metric or, for data with no labels, "
-        "--max-error");
+        "--max-error; or else give --min-speedup");
+  if (!(tune.min_speedup.value_or(2) > 1 && std::isfinite(tune.min_speedup.value_or(2))))
+    reject("--min-speedup: expected a number above 1, such as 1.3");
   if (!(tune.max_drop.value_or(0) >= 0 && tune.max_relative_error.value_or(0) >= 0))
     reject("the budget cannot be negative");
   require_choice("--objective", tune.objective, {"latency", "throughput", "energy"});
@@ -98,7 +102,7 @@ class Tuner {
         maker_(model, for_conversion(), workers_.features(), aim_, data_.calibration_places(),
                reporter_),
         journal_(open_journal(folder_ / kJournal, conditions())),
-        search_(maker_.space(), data_.budget(), options.inputs.seed) {
+        search_(maker_.space(), data_.budget(), options.inputs.seed, tune.min_speedup) {
     start_ -= to_nanos(Seconds(journal_.spent_s));
     earlier_builds_ = journal_.builds;
   }
@@ -106,6 +110,7 @@ class Tuner {
   Report run() {
     if (!workers_.features().capabilities.builds_plans) refuse_builder_options();
     maker_.plan(folder_, !journal_.attempts.empty());
+    maker_.measure_sensitivities(data_, kShareForSensitivities * tune_.time_budget);
     check_fits(journal_, maker_.space());
     // A worker may have been killed, or short of memory, so a failed trial gets one more try.
     std::vector<Attempt> failed;
@@ -177,6 +182,7 @@ class Tuner {
         {"budget or the objective",
          fmt::format("{} {} {}", data_.metric_name(), data_.budget(), tune_.objective)}};
     if (aim_.simplifies) all[kSimplified] = "all";
+    if (tune_.min_speedup) all["--min-speedup"] = fmt::to_string(*tune_.min_speedup);
     return all;
   }
 
@@ -220,7 +226,8 @@ class Tuner {
     Tuning& tuning = confirmed.report.tuning.value();  // NOLINT(bugprone-unchecked-optional-access)
     tuning.objective = tune_.objective;
     tuning.metric = data_.metric_name();
-    tuning.budget = data_.budget();
+    tuning.budget = tune_.min_speedup ? 0 : data_.budget();
+    tuning.min_speedup = tune_.min_speedup;
     tuning.search_samples = data_.search().samples;
     tuning.builds = earlier_builds_ + workers_.builds();
     tuning.wall_s = ms_since(start_) / 1000;
@@ -253,7 +260,7 @@ class Tuner {
     runtime::Provenance provenance =
         prepare::provenance_of(model_, winner.precision, data_.preprocessing(), winner.rewrites);
     provenance.passes.emplace_back("tune");
-    provenance.verdict = "within budget";
+    provenance.verdict = tune_.min_speedup ? "undecided" : "within budget";
     runtime::model_of(runtime::with_provenance(*runtime::onnx_of(winner.model).graph, provenance))
         .save(folder_ / "best.onnx");
     const runtime::ModelData& built = runtime::data_of(confirmed.winner.runnable);

@@ -40,7 +40,10 @@ void for_each_sample_hash(
 
 TuningData::TuningData(const Model& model, const Options& options, const TuneOptions& tune,
                        Reporter reporter)
-    : tune_(tune), reporter_(std::move(reporter)) {
+    : tune_(tune),
+      reporter_(std::move(reporter)),
+      by_task_(tune.max_drop || (tune.min_speedup && (tune.metric || !options.task.name.empty() ||
+                                                      !options.labels.list.empty()))) {
   const Signature& signature = runtime::onnx_of(model).signature;
   const Options own = open(model, options);
   prepare::Feeding feeding = prepare::plan_feeding(*set_, model, signature, own, {}, reporter_);
@@ -121,14 +124,13 @@ void TuningData::keep_apart_from_calibration(const Model& model, Options options
 }
 
 std::string TuningData::metric_name() const {
-  return tune_.max_drop ? std::string(result::metric_named(labelled_.metric).budget)
-                        : "relative_error";
+  return by_task_ ? std::string(result::metric_named(labelled_.metric).budget) : "relative_error";
 }
 
 Options TuningData::open(const Model& model, const Options& options) {
   const data::PreprocessingHints hints = prepare::hints_of(model);
   const Signature& signature = hints.signature;
-  if (!tune_.max_drop) {
+  if (!by_task_) {
     tasks::check_task_options("custom", options);
     set_ = data::open_dataset(tune_.data.source, data::Split::validation, "--data",
                               signature.inputs, reporter_);
@@ -147,9 +149,8 @@ Options TuningData::open(const Model& model, const Options& options) {
 }
 
 void TuningData::choose_samples() {
-  const data::Places all = set_->spread(
-      data::samples_to_read(*set_, tune_.data.samples,
-                            tune_.max_drop ? kUsualSamples : kUsualSamplesForError, reporter_));
+  const data::Places all = set_->spread(data::samples_to_read(
+      *set_, tune_.data.samples, by_task_ ? kUsualSamples : kUsualSamplesForError, reporter_));
   const std::size_t width = set_->samples_in_row();
   const std::size_t rows = all.size() / width;
   if (rows < kFewestSamples) reject("--data: tuning needs at least {} samples", kFewestSamples);

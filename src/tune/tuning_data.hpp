@@ -19,7 +19,10 @@ class TuningData {
   /// The caller's, with what the task brings.
   const ImageOptions& images() const { return subject_.options.images; }
   const TuneOptions& options() const { return tune_; }
-  double budget() const { return tune_.max_drop.value_or(tune_.max_relative_error.value_or(0)); }
+  /// Infinite for a search for a speed-up.
+  double budget() const {
+    return tune_.max_drop.value_or(tune_.max_relative_error.value_or(INFINITY));
+  }
   std::string metric_name() const;
   std::string hash() const;
   /// Where the calibration data are this very set, the places that it may read; otherwise none.
@@ -44,6 +47,7 @@ class TuningData {
 
   const TuneOptions& tune_;
   Reporter reporter_;
+  bool by_task_;
   std::shared_ptr<const data::Dataset> set_;
   data::BatchLayout layout_;
   InputOptions inputs_;

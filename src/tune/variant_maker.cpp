@@ -3,22 +3,14 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "prepare/runners.hpp"
+#include "rewrite/passes.hpp"
+#include "tune/sensitivity.hpp"
 
 namespace trtdyno::tuning {
 namespace {
 
 constexpr int kThoroughLevel = 5;
-
-/// Rounding noise grows with the square of a value's range over its usual size.
-double sensitivity_of(const precision::Block& block, const precision::Statistics& statistics) {
-  double sum = 0;
-  for (const precision::WeightedLayer& layer : block.layers) {
-    const precision::Observed* const seen = statistics.find(layer.input);
-    const bool known = seen != nullptr && std::isnormal(seen->mean_square);
-    sum += known ? std::pow(seen->peak, 2) / seen->mean_square : 1;
-  }
-  return sum;
-}
 
 }  // namespace
 
@@ -98,12 +90,34 @@ bool VariantMaker::add_styles(const std::string& narrow) {
 
 void VariantMaker::plan(const fs::path& folder, bool resuming) {
   calibrator_->keep_ranges_in(folder, resuming);
-  for (const precision::Block& block : blocks_)
-    space_.regions.push_back(
-        {.group = block.group, .sensitivity = sensitivity_of(block, calibrator_->statistics())});
+  for (const precision::Block& block : blocks_) space_.regions.push_back({.group = block.group});
   for (const std::string& name : space_.plain_names()) plains_.emplace(name, plan_plain(name));
   std::erase_if(space_.narrow_types,
                 [&](const std::string& narrow) { return !add_styles(narrow); });
+}
+
+tasks::Runner VariantMaker::run_on_cpu(const Variant& variant) const {
+  const std::string wide = holds(variant.styles, Style::fp16) ? "fp16" : "fp32";
+  prepare::PlannedGraph planned =
+      plains_.at(variant.narrow.empty() ? wide : variant.narrow).planned;
+  if (!planned.graph) return prepare::cpu_runner(calibrator_->graph(), {}, reporter_);
+  edit(planned.plan, variant);
+  return prepare::cpu_runner(
+      rewrite::emulate_half(precision::apply_plan(*planned.graph, planned.plan).graph), {},
+      reporter_);
+}
+
+void VariantMaker::measure_sensitivities(const TuningData& data, Seconds most) {
+  if (space_.narrow_types.empty()) return;
+  const std::string& narrow = space_.narrow_types.front();
+  const auto& noise = plains_.at(narrow).planned.plan.noise;
+  for (std::size_t at = 0; at < blocks_.size() && !noise.empty(); ++at) {
+    double& sum = space_.regions[at].sensitivity = 1e-6;
+    for (const precision::WeightedLayer& layer : blocks_[at].layers)
+      sum += noise.contains(layer.output) ? std::pow(noise.at(layer.output), 2) : 0;
+  }
+  cpu_time_ = measure_each_region(space_, narrow, std::bind_front(&VariantMaker::run_on_cpu, this),
+                                  data.search(), most, reporter_);
 }
 
 void VariantMaker::edit(precision::Plan& plan, const Variant& variant) const {

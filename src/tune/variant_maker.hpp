@@ -3,6 +3,7 @@
 #include "precision/regions.hpp"
 #include "prepare/lowering.hpp"
 #include "tune/space.hpp"
+#include "tune/tuning_data.hpp"
 #include "worker/executor.hpp"
 
 namespace trtdyno::tuning {
@@ -27,6 +28,14 @@ class VariantMaker {
   /// Calibrates, unless an earlier run left its ranges in `folder`, and plans the plain variants.
   /// `resuming` says that the journal there has trials, which were on these data.
   void plan(const fs::path& folder, bool resuming);
+  /// Quantises each region alone, and runs that on the CPU on a few of the data. If that would take
+  /// longer than `most`, the noise that calibration estimated stands in.
+  void measure_sensitivities(const TuningData& data, Seconds most);
+  /// What a sample took in that; nothing if none ran.
+  std::optional<Seconds> cpu_time() const { return cpu_time_; }
+  /// As written, with a GPU's rounding.
+  tasks::Runner run_on_cpu(const Variant& variant) const;
+
   const Model& model() const { return calibrator_->model(); }
   const Space& space() const { return space_; }
   const std::vector<precision::Block>& blocks() const { return blocks_; }
@@ -54,6 +63,7 @@ class VariantMaker {
   std::shared_ptr<prepare::Calibrator> calibrator_;
   std::vector<precision::Block> blocks_;
   Space space_;
+  std::optional<Seconds> cpu_time_;
   std::map<std::string, Plain> plains_;
 };
 

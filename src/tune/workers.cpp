@@ -107,7 +107,7 @@ BuiltVariant Workers::build(ConvertedVariant converted) {
   if (options.recipe.builder.profiles.empty() && !shape_ranges_.empty())
     options.recipe.builder.profiles = {shape_ranges_};
   // The search judges each variant by its own budget.
-  options.recipe.check = options.recipe.precision.empty();
+  options.recipe.check = holds(Names{"", "fp32"}, options.recipe.precision);
   options.load = {};
   options.cache.runtime_cache.clear();
   if (builders_) options.backend.device.reset();

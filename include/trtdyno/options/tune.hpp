@@ -13,7 +13,7 @@
 
 namespace trtdyno {
 
-/// Set either `max_drop` or `max_relative_error`.
+/// Set one of `max_drop`, `max_relative_error` and `min_speedup`.
 struct TuneOptions {
   /// Half is searched on, and half is held out. 4,096 samples by default, or 128 for an error.
   DataOptions data;
@@ -30,6 +30,9 @@ struct TuneOptions {
   std::optional<std::size_t> max_trials;
   /// One for each GPU, all of one model. By default, one on this machine.
   std::vector<WorkerOptions> workers;
+  /// Asks instead for the most accurate variant that is so many times as fast as FP16, or on a CPU
+  /// as FP32. Accuracy is the task's with a task, labels or `metric`, and else the outputs' error.
+  std::optional<double> min_speedup;
 };
 
 }  // namespace trtdyno

@@ -18,6 +18,13 @@ struct KeptNode {
   std::string reason;
 };
 
+struct SensitiveLayer {
+  std::string node;
+  /// The error that INT8 adds to its output, as a share of the output's deviation.
+  double noise = 0;
+  bool quantised = false;
+};
+
 /// What rewriting the graph did.
 struct Conversion {
   std::int64_t opset = 0;
@@ -31,6 +38,13 @@ struct Conversion {
   std::optional<double> relative_error;
   std::optional<double> cosine;
   std::optional<bool> passed;
+  /// By type, the share of the multiply-adds of convolutions and products. Empty if shapes are not
+  /// known.
+  std::map<std::string, double> mac_share;
+  /// The noisiest first.
+  std::vector<SensitiveLayer> sensitive;
+  /// The layers that read both operands through Q/DQ.
+  std::vector<std::string> quantised;
 };
 
 /// One kind of change to the model's graph. See docs/rewriting.md.
@@ -51,6 +65,8 @@ struct Precision {
   std::map<std::string, std::size_t> layers;
   /// Against the model's own file. Absent where nothing was changed, or none was asked for.
   std::optional<OutputCheck> check;
+  /// The quantised layers that the engine runs in a wider type, as far as TensorRT tells.
+  std::vector<KeptNode> not_as_asked;
 };
 
 }  // namespace trtdyno

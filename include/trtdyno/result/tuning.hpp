@@ -26,6 +26,7 @@ struct Trial {
   std::string name;
   std::string error;     ///< Why it failed; empty if it did not.
   std::string baseline;  ///< The trial that it was timed against.
+  /// Absent for one that broke the budget on the CPU, and was never built.
   std::optional<double> speedup;
   std::optional<Interval> speedup_interval;
   std::optional<double> latency_ms;
@@ -63,6 +64,10 @@ struct Tuning {
   std::vector<std::string> front;
   std::vector<Region> regions;
   std::vector<Trial> trials;
+  /// What was asked for in place of a budget.
+  std::optional<double> min_speedup;
+  /// With it, whether the winner is that fast.
+  std::optional<bool> fast_enough;
 };
 
 }  // namespace trtdyno

@@ -122,7 +122,8 @@ class CudaSession final : public runtime::Session {
     for (const auto& [info, placement, address] : executable_->outputs()) {
       const void* const memory = placement.on_host ? address : host_outputs_[info.name].get();
       const auto same = old.find(info.name);
-      const bool fits = same != old.end() && same->second.dtype() == info.dtype && same->second.shape() == info.shape;
+      const bool fits = same != old.end() && same->second.dtype() == info.dtype &&
+                        same->second.shape() == info.shape;
       Tensor tensor = fits ? std::move(same->second) : Tensor(info.dtype, info.shape);
       placement.layout.unpack(memory, tensor);
       tensors.insert_or_assign(info.name, std::move(tensor));

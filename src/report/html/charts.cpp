@@ -243,10 +243,15 @@ std::string front_charts(const std::vector<Result>& results, const Tuning& tunin
   const auto front = [&](const std::vector<Point>& points, const std::string& label,
                          const char* title) {
     Plot plot = scatter(points, {label, {}}, {loss_label(tuning), {0, budget}});
-    plot.line(std::array{plot.x_span().lo, plot.x_span().hi}, std::array{budget, budget}, "limit");
+    if (!tuning.min_speedup)
+      plot.line(std::array{plot.x_span().lo, plot.x_span().hi}, std::array{budget, budget},
+                "limit");
     return points.empty()
                ? ""
-               : plot.finish(title, "On the held-out samples. The dashed line is the budget.");
+               : plot.finish(title,
+                             tuning.min_speedup
+                                 ? "On the held-out samples."
+                                 : "On the held-out samples. The dashed line is the budget.");
   };
   return front(latencies, "median latency, ms", "Speed against accuracy") +
          front(energies, "mJ an inference", "Energy against accuracy") +

@@ -1,0 +1,82 @@
+// Rounding a layer's weights shifts the mean of its output, which its bias can take back (Nagel and
+// others, 2019).
+#include "core/cast.hpp"
+#include "core/parallel.hpp"
+#include "graph/traversal.hpp"
+#include "precision/layer_weights.hpp"
+
+namespace trtdyno::precision {
+namespace {
+
+/// A node's operand.
+struct Bias {
+  const Node* node;
+  int place;
+};
+
+std::optional<Bias> bias_of(const Node& layer, const GraphIndex& index, std::int64_t outputs) {
+  const auto fits = [&](const std::string& value) {
+    const onnx::TensorProto* const constant = index.constant(value);
+    return constant != nullptr && constant->dims_size() == 1 && constant->dims(0) == outputs;
+  };
+  if (!is_op(&layer, {"MatMul"})) {
+    for (const char* factor : {"alpha", "beta"}) {
+      const onnx::AttributeProto* const given = graph::find_attribute(layer, factor);
+      if (given != nullptr && given->f() != 1) return std::nullopt;
+    }
+    const bool has_one =
+        layer.input_size() > 2 && fits(layer.input(2)) && !is_op(&layer, {"ConvTranspose"});
+    return has_one ? std::optional(Bias{&layer, 2}) : std::nullopt;
+  }
+  const auto& readers = index.readers(layer.output(0));
+  if (readers.size() != 1 || !is_op(readers.front(), {"Add"}) || index.is_output(layer.output(0)))
+    return std::nullopt;
+  const int place = readers.front()->input(0) == layer.output(0) ? 1 : 0;
+  return fits(readers.front()->input(place)) ? std::optional(Bias{readers.front(), place})
+                                             : std::nullopt;
+}
+
+Tensor corrected(Tensor bias, const LayerWeights& weights, const std::vector<float>& means,
+                 const Plan& plan) {
+  weights.for_each_group(means, [&](auto rows, const LayerWeights::Row& columns) {
+    for (Eigen::Index row = rows.first(); row < rows.first() + rows.size(); ++row) {
+      const auto own = weights.matrix.row(row);
+      const float scale = scale_for(own.abs().maxCoeff(), plan);
+      floats_in(bias)[static_cast<std::size_t>(row)] -=
+          (((own / scale).rint() * scale - own) * columns).sum();
+    }
+  });
+  return bias;
+}
+
+}  // namespace
+
+void correct_biases(Graph& graph, const Plan& plan) {
+  GraphIndex index(graph);
+  std::vector<std::tuple<const Node*, LayerWeights::Form, Bias>> layers;
+  for (const Node& node : graph.proto().graph().node()) {
+    const auto form = LayerWeights::form_of(node, index);
+    if (!form || !plan.nodes.at(key_of(node)).quantised || !plan.means.contains(node.input(0)) ||
+        plan.means.at(node.input(0)).size() != form->inputs)
+      continue;
+    if (const auto bias =
+            bias_of(node, index, weights_of(node, index)->dims(form->transposed ? 1 : 0)))
+      layers.emplace_back(&node, *form, *bias);
+  }
+  std::vector<Tensor> biases(layers.size(), Tensor(DType::float32, {}));
+  on_all_cores(layers.size(), [&](std::size_t at) {
+    const auto& [node, form, bias] = layers[at];
+    biases[at] = corrected(graph.read(*index.constant(bias.node->input(bias.place))),
+                           {graph.read(*weights_of(*node, index)), form},
+                           plan.means.at(node->input(0)), plan);
+  });
+  for (std::size_t at = 0; at < layers.size(); ++at) {
+    const auto [owner, place] = std::get<Bias>(layers[at]);
+    onnx::TensorProto& constant = *graph.proto().mutable_graph()->add_initializer();
+    constant.set_name(index.fresh_name(owner->input(place) + "_corrected"));
+    graph.write(constant, std::move(biases[at]));
+    const_cast<Node*>(owner)->set_input(place, constant.name());
+  }
+}
+
+}  // namespace trtdyno::precision
