@@ -1,12 +1,14 @@
 """A whole `eval` of a YOLOv8 beside a DataLoader, the same model and torchvision's NMS.
 
 Run it with a Python that has torchvision, OpenCV and trtdyno. The model takes 640x640 images in a
-batch of 16, and gives [batch, 84, cells]. Our time is the whole command's, with its scoring; theirs
+batch of 16, and gives [batch, 84, cells]. If it does not exist, Ultralytics exports YOLOv8n there,
+with random weights and CANDIDATES scores above the threshold in an image. Our time is the whole command's, with its scoring; theirs
 is a pass with the workers started and the model loaded, and without scoring.
 """
 
 import json
 import os
+import shutil
 import tempfile
 import time
 from importlib import import_module
@@ -17,7 +19,7 @@ import numpy as np
 from harness import make_parser, print_table, run_trtdyno
 
 torch = import_module("torch")
-SIDE, BATCH = 640, 16
+SIDE, BATCH, CANDIDATES, THRESHOLD = 640, 16, 5000, 0.001
 
 
 class Letterboxed:
@@ -52,12 +54,26 @@ def peer_seconds(model: Path, files: list[Path]) -> float:
         pixels = batch.to(device, non_blocking=True).float() / 255
         (output,) = infer(pixels if device == "cuda" else pixels.numpy()).values()
         for head in torch.from_dlpack(output):
-            labels, cells = torch.where(head[4:] > 0.001)
+            labels, cells = torch.where(head[4:] > THRESHOLD)
             scores, order = head[4 + labels, cells].topk(min(len(cells), 30_000))
             boxes = operations.box_convert(head[:4, cells[order]].T, "cxcywh", "xyxy")
             best = operations.batched_nms(boxes, scores, labels[order], 0.7)[:300]
             kept.append(torch.column_stack([boxes[best], scores[best], labels[order][best]]).cpu())
     return time.perf_counter() - start
+
+
+def export_yolo(images: Path, target: Path) -> None:
+    exports: Any = import_module("detector_exports")
+    exports.SIDE = SIDE
+    photos = exports.read_photos(images)
+    model = import_module("ultralytics").YOLO("yolov8n.yaml")
+    with torch.no_grad():
+        scores = exports.settled(model.model, photos)(photos)[0][:, 4:]
+    least = scores.flatten().topk(CANDIDATES * len(photos)).values[-1]
+    for key, bias in model.model.model[-1].named_parameters():
+        if "cv3" in key and key.endswith(".2.bias"):
+            bias.data += torch.logit(torch.tensor(THRESHOLD)) - torch.logit(least)
+    shutil.move(model.export(format="onnx", imgsz=SIDE, simplify=False, batch=BATCH), target)
 
 
 def repeat_set(images: Path, labels: Path, count: int, folder: Path) -> list[Path]:
@@ -80,11 +96,14 @@ def main() -> None:
     parser.add_argument("labels", type=Path, help="COCO's JSON")
     parser.add_argument("--batches", type=int, default=320)
     arguments = parser.parse_args()
+    if not arguments.model.exists():
+        export_yolo(arguments.images, arguments.model)
     count = BATCH * arguments.batches
     with tempfile.TemporaryDirectory() as folder:
         files = repeat_set(arguments.images, arguments.labels, count, Path(folder))
         data = ("--data", folder, "--labels", f"{folder}/labels.json", "--batch", str(BATCH))
         ours = run_trtdyno([*arguments.trtdyno, "eval", arguments.model, *data, "--decode=yolov8"])
+        print(ours.report["results"][0]["wall_ms"], flush=True)
         theirs = peer_seconds(arguments.model, files)
     rates = (f"{count / seconds:.1f}" for seconds in (ours.seconds, theirs))
     print_table([["our images/s", "theirs", "ratio"], [*rates, f"{theirs / ours.seconds:.2f}"]])

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from importlib import import_module
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ Settings = dict[str, str | list[str]]
 
 
 def _own_libraries(folder: Path) -> Settings:
-    onnxruntime = Path(str(import_module("onnxruntime").__file__)).parent
+    onnxruntime = Path(str(distribution("onnxruntime").locate_file("onnxruntime")))
     prefixes = provision.libraries(folder / "prefix", folder / "bare", Path(sys.executable))
     return {
         "cmake.define.CMAKE_PREFIX_PATH": ";".join(map(str, prefixes)),

@@ -46,10 +46,14 @@ void probe_cuda(Names& details) {
 Finding examine_tensorrt(tensorrt::Family family, bool gpu) {
   const std::string name = tensorrt::Release{family}.backend();
   Finding finding = examine(name, backends::how_to_get(name), [&](Names& details) {
-    const tensorrt::Installation& trt = tensorrt::find_installation(family, "", {});
+    tensorrt::Installation& trt = tensorrt::find_installation(family, "", {});
     details.push_back(fmt::format("{} at {}, through the {} driver", trt.release.version(),
                                   trt.driver->library_path(), trt.driver_name));
     if (!gpu && !trt.release.builds_without_gpu()) fail("it needs an NVIDIA GPU");
+    if (gpu) {
+      const auto quiet = trt.log.subscribe(Reporter());
+      tensorrt::require_start(trt);
+    }
     if (!gpu) details.emplace_back("it can build engines here; running them needs an NVIDIA GPU");
   });
   if (!finding.works && finding.details.size() > 1) finding.remedy = kGetDriver;

@@ -7,6 +7,7 @@
 #include "core/units.hpp"
 #include "data/shape_grammar.hpp"
 #include "graph/values.hpp"
+#include "operations/trtexec/flags.hpp"
 #include "precision/formats.hpp"
 #include "runtime/model_data.hpp"
 
@@ -48,7 +49,9 @@ std::string word_among(const Host& host, const std::string& type, const std::str
                                                {"tacticSharedMem", "tactic-shared-memory"},
                                                {"ampere+", "ampere-plus"}};
   for (const std::string& member : host.trt != nullptr ? host.trt->offer.members(type) : Names()) {
-    if (letters(member) == letters(name)) return tensorrt::word_for(member);
+    if (letters(member) == letters(name) ||
+        trtdyno::trtexec::preview_name(tensorrt::word_for(member)) == name)
+      return tensorrt::word_for(member);
   }
   return odd.contains(name) ? odd.at(name) : name;
 }

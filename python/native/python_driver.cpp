@@ -156,6 +156,7 @@ class PythonDriver final : public Driver {
   }
   std::string library_path() override { return remote_.call<std::string>("library_path"); }
   Offer offer() override { return remote_.call<Offer>("offer"); }
+  bool starts() override { return remote_.call<bool>("starts"); }
   int dla_cores() override { return remote_.call<int>("dla_cores"); }
   void load_stock_plugins() override { remote_.call<Json>("load_stock_plugins"); }
   bool load_dynamic_plugin(const std::string& path) override {

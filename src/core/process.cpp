@@ -82,6 +82,15 @@ struct ChildProcess::Process {
   void kill() {
     if (group.valid()) group.terminate(ignored);
   }
+  /// A process outside the terminal's own group is stopped when it prompts there.
+  bool waits_for_terminal() const {
+    siginfo_t state{};
+    return ::waitid(P_PID, static_cast<id_t>(child.id()), &state, WSTOPPED | WNOHANG | WNOWAIT) ==
+               0 &&
+           state.si_code == CLD_STOPPED &&
+           (state.si_status == SIGTTOU || state.si_status == SIGTTIN);
+  }
+
   /// Its children end with it, before its number can be used again.
   bool has_ended() {
     if (child.running(ignored)) return false;
@@ -147,6 +156,14 @@ std::string ChildProcess::read_some(Nanos patience) {
 }
 
 void ChildProcess::exchange(Nanos patience) {
+  if (process_->waits_for_terminal()) {
+    process_->kill();
+    process_->child.wait(process_->ignored);
+    pending_errors_ += errors_
+                           ? "\nit asked for something at the terminal, such as a password or a "
+                             "new host's key; log in once by hand, and use a key with ssh-agent\n"
+                           : "";
+  }
   // Once it has ended, all that it wrote is in the pipes.
   const bool ended = process_->has_ended();
   std::array<pollfd, 3> waiting{{{output_.get(), POLLIN, 0},

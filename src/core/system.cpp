@@ -42,13 +42,18 @@ std::string cpu_name() {
   return fmt::format("{} CPU", std::data(system.machine));
 }
 
-int usable_cores() {
+int usable_cores(const std::string& cgroups) {
   const int cores = cores_in_affinity();
-  const Names limit = split(read_system_file("/sys/fs/cgroup/cpu.max").value_or(""), " ");
+  const auto read = [&](const char* file) {
+    return read_system_file(cgroups + "/" + file).value_or("");
+  };
+  Names limit = split(read("cpu.max"), " ");
+  // Version 1 has a file for each, and -1 for no limit.
+  if (limit.size() != 2) limit = {read("cpu/cpu.cfs_quota_us"), read("cpu/cpu.cfs_period_us")};
   const auto quota = to_number(limit.front());
   const auto period = to_number(limit.back());
-  if (!quota || !period) return cores;
-  return std::clamp(static_cast<int>(std::floor(*quota / *period)), 1, cores);
+  if (!(quota > 0) || !(period > 0)) return cores;
+  return std::clamp(static_cast<int>(std::floor(quota.value_or(1) / period.value_or(1))), 1, cores);
 }
 
 std::string operating_system() {

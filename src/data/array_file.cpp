@@ -117,6 +117,13 @@ class ArrayStream {
   std::optional<Tensor> whole_;
 };
 
+/// Polygraphy saves a folder with a file such as 0000000001.json for each iteration.
+bool is_polygraphy_iteration(const fs::path& file) {
+  const std::string stem = file.stem().string();
+  return file.extension() == ".json" && stem.size() == 10 &&
+         stem.find_first_not_of("0123456789") == std::string::npos;
+}
+
 /// "2.npz" before "10.npz".
 std::string numerical_key(const fs::path& file) {
   constexpr std::size_t kDigits = 20;
@@ -136,7 +143,8 @@ std::vector<fs::path> list_array_files(const fs::path& folder) {
   std::vector<fs::path> files = list_folder(folder);
   std::erase_if(files, [](const fs::path& file) {
     return file.filename().string().starts_with('.') ||
-           !holds(Names{".npy", ".npz"}, lowercase(file.extension().string()));
+           !(holds(Names{".npy", ".npz"}, lowercase(file.extension().string())) ||
+             is_polygraphy_iteration(file));
   });
   std::ranges::stable_sort(files, {}, numerical_key);
   return files;
@@ -168,7 +176,9 @@ std::vector<ArrayFile> ArrayFile::open(const fs::path& path, const Names& needed
   std::vector<ArrayFile> files;
   if (is_folder(path)) {
     for (const fs::path& file : list_array_files(path))
-      files.push_back({file, file.filename(), needed});
+      files.push_back(is_polygraphy_iteration(file)
+                          ? ArrayFile(file, file.filename(), read_tensor_file(file).front())
+                          : ArrayFile(file, file.filename(), needed));
     if (files.empty()) reject("{} holds no .npy or .npz file", quote(path.string()));
   } else if (std::error_code ignored; fs::is_regular_file(path, ignored) &&
                                       lowercase(path.extension().string()) != ".json") {

@@ -43,7 +43,8 @@ NpyHeader parse_header(std::string_view text, const std::string& label) {
   const std::string_view rest = value_of(text, "descr", label);
   if (rest.size() < 3) reject_damaged(label);
   const std::string_view code = rest.substr(2, rest.find(rest.front(), 1) - 2);
-  const auto dtype = dtype_from_numpy(code);
+  // NumPy saves ml_dtypes' bfloat16, its one type of two bytes, as that many raw ones.
+  const auto dtype = code == "V2" ? DType::bfloat16 : dtype_from_numpy(code);
   if (!dtype) {
     reject("{} holds the NumPy type {}, which is no plain number; save it as float32 or an integer",
            label, quote(code.substr(0, 16)));

@@ -50,6 +50,7 @@ std::vector<TensorMap> decode_polygraphy(std::string_view text, const std::strin
   try {
     const Json json = parse_json(text);
     if (json.is_array()) return decode_iterations(json, label);
+    if (!json.contains("lst")) return decode_iterations(Json::array({json}), label);
     const Json& runners = json.at("lst");
     if (runners.size() != 1) {
       reject("{} holds the outputs of {} runners; save just one", label, runners.size());

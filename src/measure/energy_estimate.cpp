@@ -87,14 +87,17 @@ void add_totals(Energy& energy, const std::vector<Segment>& busy, const std::vec
   energy.above_idle_mj_interval = above.interval();
 }
 
-std::map<std::string, double> mean_rails(Readings readings) {
+std::map<std::string, double> mean_rails(Readings readings, Nanos time_constant) {
   std::map<std::string, double> watts;
   for (const power::Reading& first : readings.first(std::min<std::size_t>(readings.size(), 1))) {
     for (const power::Rail& rail : first.rails) {
-      const auto mean = mean_watts(sampled_segments(readings, [&](const power::Reading& reading) {
-        const power::Rail* const found = find_named(reading.rails, rail.name);
-        return found != nullptr ? std::optional(found->mw) : std::nullopt;
-      }));
+      const auto mean = mean_watts(sampled_segments(
+          readings,
+          [&](const power::Reading& reading) {
+            const power::Rail* const found = find_named(reading.rails, rail.name);
+            return found != nullptr ? std::optional(found->mw) : std::nullopt;
+          },
+          time_constant));
       if (mean) watts[rail.name] = *mean;
     }
   }
@@ -123,7 +126,8 @@ std::optional<Energy> estimate_energy(const EnergyTrace& trace, const std::strin
   const Window busy(trace, trace.busy_from, trace.ends.front(), trace.ends.back());
   const Window idle(trace, trace.idle_from, trace.idle_from, trace.idle_to);
   const bool counts = busy.counted.size() >= kFewestSegments;
-  const std::vector<Segment> sampled = sampled_segments(busy.sampled, total_of);
+  const std::vector<Segment> sampled =
+      sampled_segments(busy.sampled, total_of, trace.time_constant);
   if (!counts && busy.sampled.size() <= kFewestSegments) {
     reporter.warn("few-power-readings",
                   "no energy figure: {source} gave too few readings; raise --duration, or lower "
@@ -147,9 +151,10 @@ std::optional<Energy> estimate_energy(const EnergyTrace& trace, const std::strin
       if (reading.total_mw) energy.samples_w.push_back(*reading.total_mw / 1000);
     }
     if (sampled.size() >= kFewestSegments)
-      add_totals(energy, sampled, sampled_segments(idle.sampled, total_of), trace.ends);
+      add_totals(energy, sampled, sampled_segments(idle.sampled, total_of, trace.time_constant),
+                 trace.ends);
   }
-  if (source != "nvml") energy.rails_w = mean_rails(busy.sampled);
+  if (source != "nvml") energy.rails_w = mean_rails(busy.sampled, trace.time_constant);
   warn_of_doubts(energy, reporter);
   return energy;
 }

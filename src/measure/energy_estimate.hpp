@@ -20,6 +20,8 @@ struct EnergyTrace {
   /// When each inference ended, in order. The device had been busy since `busy_from`.
   std::vector<Nanos> ends;
   Nanos busy_from{};
+  /// As Sensor::time_constant().
+  Nanos time_constant{};
 };
 
 /// After a change of load, power takes this long to settle.

@@ -10,7 +10,7 @@ EnergyMeter::EnergyMeter(const EnergyOptions& options, const std::string& gpu_uu
                          Reporter reporter)
     : reporter_(std::move(reporter)),
       source_(options, gpu_uuid),
-      trace_{.lag = source_.lag(), .idle_from = now()},
+      trace_{.lag = source_.lag(), .idle_from = now(), .time_constant = source_.time_constant()},
       recorder_([this] { return source_.next(); }) {
   reporter_.progress({"measuring idle power"});
   const Nanos settling =

@@ -70,15 +70,19 @@ std::vector<Segment> counter_segments(Readings readings) {
 }
 
 std::vector<Segment> sampled_segments(
-    Readings readings, const std::function<std::optional<double>(const power::Reading&)>& mw) {
+    Readings readings, const std::function<std::optional<double>(const power::Reading&)>& mw,
+    Nanos time_constant) {
   std::vector<Segment> segments;
   std::optional<std::pair<Nanos, double>> last;
   for (const power::Reading& reading : readings) {
     const std::optional<double> power = mw(reading);
     if (!power || (last && reading.time == last->first)) continue;
+    // A filter's input is its output plus the time constant times the output's slope.
     if (last)
       segments.push_back({last->first, reading.time,
-                          (last->second + *power) / 2 * to_ms(reading.time - last->first) / 1000});
+                          ((last->second + *power) / 2 * to_ms(reading.time - last->first) +
+                           (*power - last->second) * to_ms(time_constant)) /
+                              1000});
     last = {reading.time, *power};
   }
   return segments;

@@ -29,7 +29,8 @@ std::vector<Segment> counter_segments(Readings readings);
 
 /// From reading to reading, by the trapezoid rule. `mw` picks a reading's power, if it has one.
 std::vector<Segment> sampled_segments(
-    Readings readings, const std::function<std::optional<double>(const power::Reading&)>& mw);
+    Readings readings, const std::function<std::optional<double>(const power::Reading&)>& mw,
+    Nanos time_constant);
 
 /// Nothing if there are no segments.
 std::optional<double> mean_watts(const std::vector<Segment>& segments);

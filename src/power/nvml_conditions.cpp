@@ -32,7 +32,11 @@ std::optional<int> other_processes(const NvmlDevice& device) {
   const nvmlReturn_t status =
       device.call("nvmlDeviceGetComputeRunningProcesses_v2", &count, nullptr);
   if (status != NVML_ERROR_INSUFFICIENT_SIZE || count == 0) return std::nullopt;
-  return static_cast<int>(count) - 1;
+  unsigned drawing = 0;
+  if (device.call("nvmlDeviceGetGraphicsRunningProcesses_v2", &drawing, nullptr) !=
+      NVML_ERROR_INSUFFICIENT_SIZE)
+    drawing = 0;
+  return static_cast<int>(count + drawing) - 1;
 }
 
 Snapshot look_at(const NvmlDevice& device) {

@@ -31,6 +31,8 @@ class Sensor {
   virtual std::optional<Reading> next() = 0;
   /// How far back a power reading's own average reaches.
   virtual Nanos lag() const { return {}; }
+  /// Of a filter that the readings have passed, which forgets exponentially.
+  virtual Nanos time_constant() const { return {}; }
 };
 
 /// A sensor that is asked, at a fixed interval.
@@ -50,6 +52,9 @@ class PolledSensor : public Sensor {
 std::unique_ptr<Sensor> open_nvml_sensor(const std::string& gpu_uuid, Nanos interval);
 std::unique_ptr<Sensor> open_sysfs_sensor(Nanos interval);
 std::unique_ptr<Sensor> open_tegrastats(Nanos interval);
+
+/// That of the INA3221s, as sysfs shows it; zero where it does not.
+Nanos monitor_time_constant();
 
 /// Where /sys, /proc, /etc and /var are read from: TRTDYNO_SYSROOT, or else "/".
 fs::path system_root();

@@ -22,6 +22,7 @@ class Source {
   const Reading& first() const { return first_; }
   Nanos interval() const { return interval_; }
   Nanos lag() const { return sensor_->lag(); }
+  Nanos time_constant() const { return sensor_->time_constant(); }
 
   /// As Sensor::next(), with the total filled in.
   std::optional<Reading> next();

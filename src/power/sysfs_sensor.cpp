@@ -69,6 +69,8 @@ class SysfsSensor final : public PolledSensor {
     if (channels_.empty()) fail("there are no INA power rails under /sys/bus/i2c/drivers");
   }
 
+  Nanos time_constant() const override { return monitor_time_constant(); }
+
  private:
   Reading read() override {
     Reading reading;
@@ -88,6 +90,18 @@ class SysfsSensor final : public PolledSensor {
 };
 
 }  // namespace
+
+/// At each conversion the chip moves its reading by 1/samples of the difference, so the constant is
+/// what Linux calls the update interval: samples times the time to convert all channels.
+Nanos monitor_time_constant() {
+  for (const fs::path& chip : chips_of("ina3221")) {
+    const auto number = [&](const char* file) {
+      return to_number(read_system_file(chip / file).value_or("")).value_or(0);
+    };
+    if (number("samples") > 1) return to_nanos(Seconds(number("update_interval") / 1000));
+  }
+  return {};
+}
 
 std::unique_ptr<Sensor> open_sysfs_sensor(Nanos interval) {
   return std::make_unique<SysfsSensor>(interval);

@@ -29,6 +29,8 @@ class Tegrastats final : public Sensor {
     return std::nullopt;
   }
 
+  Nanos time_constant() const override { return monitor_time_constant(); }
+
  private:
   ChildProcess child_;
   Nanos patience_;

@@ -16,12 +16,14 @@ struct Blocks {
   Tensor scales{DType::float32, {}};
 };
 
-/// Clips by the error in the output: `power` is that of each weight's input.
+/// Clips by the error in the output: `power` is that of each weight's input. Where that is not
+/// known, a large weight may be the one that matters, and none is clipped.
 float scale_of_least_error(const LayerWeights::Row& block, const LayerWeights::Row& power,
                            const Plan& plan) {
   const float peak = std::max(block.maxCoeff(), block.minCoeff() * kHighestLevel / kLowestLevel);
   std::pair<float, float> best{INFINITY, 1};
-  for (int step = -2; step < 10; ++step) {
+  const int steps = plan.powers.empty() ? 1 : 10;
+  for (int step = -2; step < steps; ++step) {
     // The scale is stored in 16 bits, of which BF16 keeps the fewest.
     const auto scale =
         static_cast<float>(Eigen::bfloat16(scale_for(peak * (1 - 0.035 * step), plan)));

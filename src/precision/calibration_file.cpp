@@ -32,8 +32,9 @@ Calibration from_tensorrt(const std::string& text) {
     if (colon == std::string_view::npos || error != std::errc() || end != digits.end() ||
         (bits != 0 && digits.size() != 8))
       reject("line {} is not a name and eight hexadecimal digits", index + 1);
-    calibration.ranges[std::string(line.substr(0, colon))] =
-        std::bit_cast<float>(bits) * kInt8Levels;
+    // TensorRT gives such a scale to a mask of -infinity, which then stays unquantised.
+    if (const float range = std::bit_cast<float>(bits) * kInt8Levels; range != INFINITY)
+      calibration.ranges[std::string(line.substr(0, colon))] = range;
   }
   return calibration;
 }

@@ -26,10 +26,10 @@ Extents extents_of(const Tensor& tensor, ChannelsAt at) {
 
 }  // namespace
 
-void Channels::add(const Tensor& tensor, ChannelsAt at) {
-  const auto [outer, channels, inner] = extents_of(tensor, at);
-  if (channels == 0 || (count_ > 0 && channels != std::ssize(peaks_))) return;
+void Channels::add(const Tensor& tensor, ChannelsAt at, std::size_t samples) {
+ const auto [outer, channels, inner] = extents_of(tensor, at); if (channels == 0 || (count_ > 0 && channels != std::ssize(peaks_))) return;
   peaks_.resize(static_cast<std::size_t>(channels));
+  for (std::vector<float>& half : half_peaks_) half.resize(peaks_.size());
   sums_.resize(peaks_.size());
   squares_.resize(peaks_.size());
   Eigen::Map<Eigen::ArrayXf> peaks(peaks_.data(), channels);
@@ -39,7 +39,10 @@ void Channels::add(const Tensor& tensor, ChannelsAt at) {
     const float* const start = floats_in(tensor).data() + row * channels * inner;
     if (inner == 1) {
       const Eigen::Map<const Eigen::ArrayXf> values(start, channels);
-      peaks = peaks.max(values.abs());
+      const auto side = static_cast<std::size_t>(batches_ + (samples > 1 ? 2 * row / outer : 0)) % 2;
+      Eigen::Map<Eigen::ArrayXf> half(half_peaks_.at(side).data(), channels);
+      half = half.max(values.abs());
+      peaks = peaks.max(half);
       sums += values.cast<double>();
       squares += values.cast<double>().square();
       continue;
@@ -52,6 +55,16 @@ void Channels::add(const Tensor& tensor, ChannelsAt at) {
     }
   }
   count_ += static_cast<double>(outer * inner);
+  ++batches_;
+}
+
+float Channels::highest_surprise() const {
+  float highest = 0;
+  for (std::size_t at = 0; at < size(); ++at) {
+    const auto [low, high] = std::minmax(half_peaks_[0][at], half_peaks_[1][at]);
+    if (high > 2 * low) highest = std::max(highest, high);
+  }
+  return highest;
 }
 
 Channels Channels::divided_by(const std::vector<float>& factors) const {

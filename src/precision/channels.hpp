@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "trtdyno/tensor.hpp"
+#include <array>
 
 namespace trtdyno::precision {
 
@@ -14,18 +15,23 @@ enum class ChannelsAt { second, last };
 class Channels {
  public:
   /// Takes FP32. One with other channels than the first is passed over.
-  void add(const Tensor& tensor, ChannelsAt at);
+  void add(const Tensor& tensor, ChannelsAt at, std::size_t samples);
   /// As they would be if each channel were divided by its factor.
   Channels divided_by(const std::vector<float>& factors) const;
 
   std::size_t size() const { return peaks_.size(); }
   bool is_finite() const;
   const std::vector<float>& peaks() const { return peaks_; }
+  /// Of channels on the last axis: the highest that one reached in half of the samples, while it
+  /// stayed under half of that in the others. Any channel may do so on a sample yet unseen.
+  float highest_surprise() const;
   std::vector<float> means() const;
   std::vector<float> variances() const;
 
  private:
   std::vector<float> peaks_;
+  std::array<std::vector<float>, 2> half_peaks_;
+  std::ptrdiff_t batches_ = 0;
   std::vector<double> sums_;
   std::vector<double> squares_;
   double count_ = 0;

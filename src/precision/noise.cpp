@@ -87,10 +87,17 @@ std::vector<float> factors_at(float strength, float most_raised, const std::vect
   return factors;
 }
 
+/// The peaks of a few samples differ by chance, and evening those out would clip the next sample.
+std::vector<float> likely_peaks(const Channels& channels) {
+  constexpr float kDeviations = 4.5;
+  const Row peaks = as_row(channels.peaks()).max(channels.highest_surprise()).max(as_row(channels.means()).abs() + kDeviations * as_row(channels.variances()).sqrt());
+  return {peaks.begin(), peaks.end()};
+}
+
 /// Empty where it does not pay.
 std::vector<float> smoothing_for(const std::vector<SeenLayer>& readers, const Graph& graph,
                                  const GraphIndex& index) {
-  const std::vector<float>& peaks = readers.front().input->peaks();
+  const std::vector<float> peaks = likely_peaks(*readers.front().input);
   std::vector<LayerWeights> weights;
   std::vector<float> weight_peaks(peaks.size());
   for (const auto& [node, form, input, output] : readers) {

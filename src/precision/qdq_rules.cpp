@@ -182,7 +182,7 @@ void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& p
     if (channel_axis(*node, index)) {
       own.why_unquantised = why_unquantised(*node, index, pins, plan);
       own.quantised = own.why_unquantised.empty();
- own.pinned = own.quantised && pins.contains(node);
+      own.pinned = own.quantised && pins.contains(node);
     } else {
       own.quantised = (is_op(node, {"Add"}) || keeps_levels(node)) && !pins.contains(node) &&
                       !plan.quantised->is_in_blocks();

@@ -79,7 +79,7 @@ OutputCheck ConversionCheck::judge(const graph::Graph& converted) {
 }
 
 std::unique_ptr<tasks::OutputError> ConversionCheck::error_on_worst(const graph::Graph& converted) {
- if (worst_places_.empty()) return nullptr;
+  if (worst_places_.empty()) return nullptr;
   if (worst_.size() != worst_places_.size()) {
     worst_.clear();
     expected_of_worst_.clear();
@@ -91,10 +91,12 @@ std::unique_ptr<tasks::OutputError> ConversionCheck::error_on_worst(const graph:
     });
   }
   const graph::OnnxModel& source = runtime::onnx_of(calibrator_.model());
-  auto error = std::make_unique<tasks::OutputError>(tasks::expected_in(expected_of_worst_), hints_of(source));
+  auto error = std::make_unique<tasks::OutputError>(tasks::expected_in(expected_of_worst_),
+                                                    hints_of(source));
   try {
     tasks::run_batches(data::source_of(worst_, reporter_),
-                       {{cpu_runner(rewrite::emulate_half(converted), {}, reporter_), error.get()}}, "looking for the nodes at fault", reporter_);
+                       {{cpu_runner(rewrite::emulate_half(converted), {}, reporter_), error.get()}},
+                       "looking for the nodes at fault", reporter_);
   } catch (const InputError&) {
     return nullptr;
   }
@@ -105,8 +107,10 @@ bool ConversionCheck::passes_on_worst(const graph::Graph& converted) {
   const auto error = error_on_worst(converted);
   tasks::Limits limits = tasks::limits_for(arithmetic_);
   if (limits.damage) limits.damage->typical *= kShareForSearch;
-  return error && !tasks::is_mismatch(tasks::judge(*error, limits,
-      grounds_of(runtime::onnx_of(calibrator_.model()), "", arithmetic_, calibrator_.samples().generated())));
+  return error && !tasks::is_mismatch(
+                      tasks::judge(*error, limits,
+                                   grounds_of(runtime::onnx_of(calibrator_.model()), "",
+                                              arithmetic_, calibrator_.samples().generated())));
 }
 
 double ConversionCheck::harm_on_worst(const graph::Graph& converted) {

@@ -6,11 +6,11 @@
 #include "graph/values.hpp"
 #include "precision/calibration_file.hpp"
 #include "precision/equalise.hpp"
-#include "tasks/verdict.hpp"
+#include "prepare/mending.hpp"
 #include "prepare/outcome.hpp"
 #include "prepare/runners.hpp"
 #include "rewrite/passes.hpp"
-#include "prepare/mending.hpp"
+#include "tasks/verdict.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -249,7 +249,8 @@ Lowered Lowering::convert() const {
   }
   PlannedGraph& whole = for_builder.graph ? for_builder : planned;
   std::optional<OutputCheck> check;
-  if (is_checked() && whole.graph) check = check_and_mend(*whole.graph, whole.plan, *calibrator_, reporter_);
+  if (is_checked() && whole.graph)
+    check = check_and_mend(*whole.graph, whole.plan, *calibrator_, reporter_);
   if (for_builder.graph && planned.graph) precision::leave_out_likewise(planned.plan, whole.plan);
   const bool builder_quantises = route_.method == "builder" && route_.calibrates;
   if (is_checked() && (!check || builder_quantises))

@@ -71,7 +71,7 @@ class Lowering {
   PlannedGraph plan_for(precision::Request request) const;
   void refuse_int8_convolutions(const graph::Graph& graph, const precision::Request& request) const;
   graph::Graph finish(graph::Graph graph, std::vector<Rewrite>& rewrites) const;
-  
+
   Lowered apply(const PlannedGraph& planned, const std::optional<OutputCheck>& check) const;
   Model for_backend(const Model& model) const;
 

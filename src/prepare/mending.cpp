@@ -45,7 +45,8 @@ double quantised_share(const Plan& plan) {
 }
 
 precision::Arithmetic arithmetic_of(const Plan& plan, const graph::OnnxModel& source) {
-  precision::Arithmetic arithmetic = std::max(precision::Arithmetic::fp16, precision::arithmetic_in(source));
+  precision::Arithmetic arithmetic =
+      std::max(precision::Arithmetic::fp16, precision::arithmetic_in(source));
   for (const precision::NumberFormat* format : {plan.half, plan.quantised})
     arithmetic = format != nullptr ? std::max(arithmetic, format->arithmetic) : arithmetic;
   return arithmetic;
@@ -54,13 +55,17 @@ precision::Arithmetic arithmetic_of(const Plan& plan, const graph::OnnxModel& so
 class Mender {
  public:
   Mender(const graph::Graph& graph, Plan& plan, Calibrator& calibrator, const Reporter& reporter)
-      : graph_(graph), plan_(plan), reporter_(reporter),
+      : graph_(graph),
+        plan_(plan),
+        reporter_(reporter),
         checker_(calibrator, arithmetic_of(plan, runtime::onnx_of(calibrator.model())), reporter) {}
 
   OutputCheck run() {
     for (int round = 0;; ++round) {
       OutputCheck check = checker_.judge(converted(plan_));
-      if (round == kMostMendings || !tasks::is_mismatch(check) || !(widen_halves(check) || widen_layers(check))) return check;
+      if (round == kMostMendings || !tasks::is_mismatch(check) ||
+          !(widen_halves(check) || widen_layers(check)))
+        return check;
     }
   }
 
@@ -70,11 +75,13 @@ class Mender {
   }
 
   bool widen_halves(const OutputCheck& check) {
-    const Names at_fault = precision::find_nodes_at_fault(precision::free_half_nodes(graph_, plan_), [&](const Names& kept) {
-      return checker_.passes_on_worst(converted(keeping_in_fp32(plan_, kept)));
-    });
+    const Names at_fault = precision::find_nodes_at_fault(
+        precision::free_half_nodes(graph_, plan_), [&](const Names& kept) {
+          return checker_.passes_on_worst(converted(keeping_in_fp32(plan_, kept)));
+        });
     if (at_fault.empty()) return false;
-    reporter_.note("kept-for-outputs", "keeping {0} in FP32, since in 16 bits the outputs were wrong: {1}",
+    reporter_.note(
+        "kept-for-outputs", "keeping {0} in FP32, since in 16 bits the outputs were wrong: {1}",
         plural(at_fault.size(), "more node"), check.summary, fmt::arg("nodes", at_fault.size()));
     plan_ = keeping_in_fp32(plan_, at_fault);
     return true;
@@ -94,7 +101,8 @@ class Mender {
       if (quantised_share(leaving_out(plan_, at_fault)) < kLeastQuantised) at_fault.pop_back();
     }
     if (at_fault.empty()) return false;
-    reporter_.note("left-out-for-outputs", "leaving {0} without Q/DQ, since the outputs were wrong: {1}",
+    reporter_.note(
+        "left-out-for-outputs", "leaving {0} without Q/DQ, since the outputs were wrong: {1}",
         plural(at_fault.size(), "more layer"), check.summary, fmt::arg("nodes", at_fault.size()));
     plan_ = leaving_out(plan_, at_fault);
     return true;
@@ -108,7 +116,8 @@ class Mender {
 
 }  // namespace
 
-OutputCheck check_and_mend(const graph::Graph& graph, Plan& plan, Calibrator& calibrator, const Reporter& reporter) {
+OutputCheck check_and_mend(const graph::Graph& graph, Plan& plan, Calibrator& calibrator,
+                           const Reporter& reporter) {
   return Mender(graph, plan, calibrator, reporter).run();
 }
 

@@ -24,7 +24,9 @@ bool goes_to_builder(const Options& options, const graph::OnnxModel* model,
   }
   if (!recipe.precision_method.empty() || model == nullptr)
     return recipe.precision_method != "graph";
-  if (!offered || recipe.convert_io) return false;
+  const bool own_types_bind = model->quantised() && (model->types.contains(DType::int4) ||
+                                                     model->types.contains(DType::float8_e4m3));
+  if (!offered || recipe.convert_io || (own_types_bind && can->has_strong_typing)) return false;
   if (!precision::is_quantised(recipe.precision) || model->quantised()) return true;
   // A builder takes ranges for INT8 alone.
   return !holds(precision::parse_formats(recipe.precision), find_format(DType::float8_e4m3)) &&

@@ -21,6 +21,7 @@ std::vector<Rule> repairs(const Graph& source, const Aim& aim, Evaluator& evalua
           {"known-branches", &take_known_branch},
           {"squeeze-axes", give_squeeze_axes(source, evaluator)},
           {"misread-attributes", &avoid_misreading},
+          {"half-constants", &state_half_constants},
           {"norms", &spell_out_norm},
           {"activations", &spell_out_activation},
           {"antialiased-resize", &resize_by_products},

@@ -146,11 +146,16 @@ std::optional<Variant> Search::propose_more_accurate(const std::vector<Variant>&
   std::mt19937_64 random(seeds);
   const Estimates estimates(space_, attempts_);
   const bool reached = 1 / speedup() <= most_cost();
+  // Each mixed variant that came out too slow makes the next aim higher.
+  double aim = most_cost() / kLeastGain;
+  for (const auto& [name, cost] : chained_costs(attempts_))
+    aim /= cost > most_cost() && !holds(space_.plain_names(), name) ? kLeastGain : 1;
   for (int draw = 0; draw < kDraws; ++draw) {
     for (const std::string& narrow : working_types()) {
       const Effects effects = estimates.effects(narrow, draw == 0 ? nullptr : &random);
-      const std::optional<Variant> variant =
-          allocate_within(space_, narrow, effects, most_cost() / kLeastGain);
+      // The estimates are fitted to differences, so the aim is one too.
+      const double usual = effects.cost_of(space_.plain(describe(space_.usual(), "")));
+      const std::optional<Variant> variant = allocate_within(space_, narrow, effects, usual - usual_cost() + aim);
       if (variant && !holds(tried, *variant) &&
           (!reached || effects.harm_of(*variant) < kLeastHarmSaved * harm_in(champion())))
         return variant;

@@ -172,3 +172,13 @@ def test_a_resumed_search_takes_ranges_that_do_not_name_their_data(cpu):
     file.write_text(stored)
     assert "resuming after 2 trials" in cpu(*command).stderr
     assert file.read_text() == stored
+
+
+def test_a_speedup_out_of_reach_fails_and_names_the_fastest(cpu):
+    command = ("tune", residual_net(), *QUICKLY, "--max-trials", 3, "--min-speedup")
+    tuning = cpu.json(*command, 50, status=1)["tuning"]
+    assert (tuning["min_speedup"], tuning["fast_enough"]) == (50, False)
+    assert "none is 50 times as fast as fp32" in Path("out/report.html").read_text()
+    assert "--min-speedup changed" in cpu.error(*command, 40)
+    assert "above 1" in cpu.error(*command, 0.5)
+    assert "one budget" in cpu.error(*command, 2, "--max-drop", 1)

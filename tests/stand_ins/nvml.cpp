@@ -62,8 +62,13 @@ nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t, unsigned lo
   return give(mask, nvmlClocksThrottleReasonSwPowerCap);
 }
 
+nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v2(nvmlDevice_t, unsigned* count, void*) {
+  *count = 1;
+  return NVML_ERROR_INSUFFICIENT_SIZE;
+}
+
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t, unsigned* count, void*) {
-  *count = 3;
+  *count = 2;
   return NVML_ERROR_INSUFFICIENT_SIZE;
 }
 }

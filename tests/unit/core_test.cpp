@@ -6,6 +6,8 @@
 #include "core/dtype.hpp"
 #include "core/minifloat.hpp"
 #include "core/names.hpp"
+#include "core/scratch_folder.hpp"
+#include "core/system.hpp"
 #include "core/units.hpp"
 #include "support/fixtures.hpp"
 #include "support/models.hpp"
@@ -100,6 +102,17 @@ TEST_F(AtomicWrite, NamesTheCauseOfAFailure) {
               HasSubstr("folder does not exist"));
   EXPECT_THAT(error_of([&] { require_writable(path("")); }), HasSubstr("is a folder"));
   EXPECT_THAT(error_of([] { write_atomically("/dev/full", "x"); }), HasSubstr("No space left"));
+}
+
+TEST(Cores, AreLimitedUnderCgroupVersion1) {
+  const ScratchFolder root;
+  fs::create_directory(root.path() / "cpu");
+  const int all = usable_cores(root.path());
+  write_atomically(root.path() / "cpu/cpu.cfs_period_us", std::string("100000\n"));
+  for (const auto& [quota, cores] : {std::pair{"100000\n", 1}, {"-1\n", all}}) {
+    write_atomically(root.path() / "cpu/cpu.cfs_quota_us", std::string(quota));
+    EXPECT_EQ(usable_cores(root.path()), cores);
+  }
 }
 
 }  // namespace

@@ -51,6 +51,29 @@ TEST(EnergyEstimate, ItsIntervalCoversTheDoubtAboutThoseTicks) {
   EXPECT_GE(covered, 184);
 }
 
+TEST(EnergyEstimate, AllowsForAMonitorsAveraging) {
+  // A board at 5 W idle and 15 W busy, which was still busy building until idling began.
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Noise noise(seed, 0);
+    measure::EnergyTrace trace{.idle_from = 1250ms, .idle_to = kOnset, .busy_from = kOnset};
+    double mw = 15'000;
+    for (Nanos time = trace.idle_from; time < kEnd; time += 1ms) {
+      mw += ((time < kOnset ? 5'000 : 15'000) * (1 + 0.1 * noise.next()) - mw) / 440;
+      // The chip's current has steps of 8 mA, at 5 V.
+      const double shown = 40 * std::round(mw / 40);
+      if (time % 20ms == 10ms) trace.readings.push_back({time, {{"VDD_IN", shown}}, shown});
+    }
+    for (Nanos end = kOnset + 10ms; end <= kEnd; end += 10ms) trace.ends.push_back(end);
+    const auto above_idle = [&] {
+      return present(present(measure::estimate_energy(trace, "sysfs", Reporter()))
+                         .above_idle_mj_per_inference);
+    };
+    EXPECT_LT(above_idle(), 70);
+    trace.time_constant = 440ms;
+    EXPECT_THAT(above_idle(), DoubleNear(100, 3));
+  }
+}
+
 TEST(EnergyEstimate, CountsPartsOfLongInferences) {
   EXPECT_THAT(
       present(

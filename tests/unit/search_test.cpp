@@ -54,15 +54,25 @@ class Machine {
     return sum;
   }
 
-  double optimum_ms() const {
+  bool gains_from_int8() const {
+    return ms_of(space.plain("int8")) < 0.99 * ms_of(space.plain("fp16"));
+  }
+
+  /// Of the variants that `counts`, the least `figure`.
+  double least(const auto& figure, const auto& counts) const {
     double best = INFINITY;
     Variant variant = space.plain("int8");
     for (unsigned bits = 0; bits < 1U << kRegions; ++bits) {
       for (std::size_t at = 0; at < kRegions; ++at)
         variant.styles[at] = ((bits >> at) & 1U) != 0 ? Style::narrow : Style::fp16;
-      if (harm_of(variant) <= budget) best = std::min(best, ms_of(variant));
+      if (counts(variant)) best = std::min(best, std::invoke(figure, this, variant));
     }
     return best;
+  }
+
+  double optimum_ms() const {
+    return least(&Machine::ms_of,
+                 [&](const Variant& variant) { return harm_of(variant) <= budget; });
   }
 
   Attempt run(const Variant& variant, const std::string& name,
@@ -71,7 +81,7 @@ class Machine {
     built_[name] = ms_of(variant) * std::exp(0.003 * noise_.next());
     if (champion) race(attempt.trial, champion().trial.name);
     const bool plain = holds(space.plain_names(), name);
-    if (plain || is_faster(attempt.trial))
+    if (plain || is_faster(attempt.trial) || std::isinf(budget))
       attempt.trial.loss = {.value = harm_of(variant),
                             .rms_error = std::sqrt(harm_of(variant)),
                             .within_budget = harm_of(variant) <= budget};
@@ -120,8 +130,10 @@ void search_on(Machine& machine, Search& search, std::size_t trials) {
 TEST(Searching, ComesWithinTwoPercentOfTheOptimum) {
   int near = 0;
   std::size_t trials = 0;
-  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+  for (std::uint64_t seed = 0, runs = 0; runs < 100; ++seed) {
     Machine machine(seed);
+    if (!machine.gains_from_int8()) continue;
+    ++runs;
     Search search(machine.space, machine.budget, seed);
     search_on(machine, search, 40);
     const Variant& found = search.champion().variant;
@@ -131,6 +143,66 @@ TEST(Searching, ComesWithinTwoPercentOfTheOptimum) {
   }
   fmt::print("{} of 100 within 2%, in {} trials on average\n", near, trials / 100);
   EXPECT_GE(near, 95);
+}
+
+TEST(Searching, LeavesATypeWhosePlainVariantIsNoFaster) {
+  for (std::uint64_t seed = 0, runs = 0; runs < 5; ++seed) {
+    Machine machine(seed);
+    if (machine.ms_of(machine.space.plain("int8")) <
+        1.02 * machine.ms_of(machine.space.plain("fp16")))
+      continue;
+    ++runs;
+    Search search(machine.space, machine.budget, seed);
+    search_on(machine, search, 40);
+    EXPECT_EQ(search.attempts().size(), 3);
+    EXPECT_THAT(search.slow_types(), ElementsAre("int8"));
+  }
+}
+
+TEST(Searching, TriesMixedVariantsWhenThePlainOneIsFarOverTheBudget) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Machine machine(seed);
+    machine.budget /= 1000;
+    Search search(machine.space, machine.budget, seed);
+    search_on(machine, search, 40);
+    EXPECT_TRUE(!machine.gains_from_int8() || search.attempts().size() >= 5) << seed;
+  }
+}
+
+TEST(Searching, FindsNearlyTheLeastHarmAtASpeedup) {
+  int near = 0;
+  for (std::uint64_t seed = 0, runs = 0; runs < 40; ++seed) {
+    Machine machine(seed);
+    const double most_ms = machine.ms_of(machine.space.plain("fp16")) / 1.1;
+    if (machine.ms_of(machine.space.plain("int8")) > 0.97 * most_ms) continue;
+    ++runs;
+    machine.budget = INFINITY;
+    Search search(machine.space, machine.budget, seed, 1.1);
+    search_on(machine, search, 16);
+    const Variant& found = search.champion().variant;
+    EXPECT_LE(machine.ms_of(found), 1.02 * most_ms);
+    const double least = machine.least(&Machine::harm_of, [&](const Variant& variant) {
+      return machine.ms_of(variant) <= most_ms;
+    });
+near += machine.harm_of(found) <= 1.3 * least ? 1 : 0;
+  }
+  fmt::print("{} of 40 within 1.3 times the least harm\n", near);
+  EXPECT_GE(near, 34);
+}
+
+TEST(Searching, ResumesPastAVariantThatWasNeverBuilt) {
+  Machine machine(1);
+  Search first(machine.space, machine.budget, 1);
+  search_on(machine, first, 3);
+  std::vector<Attempt> attempts = first.attempts();
+  attempts.push_back({machine.space.plain("int8"),
+                      {.name = "mix-1", .loss = Loss{.value = 1, .rms_error = 0.03}}});
+  attempts.back().variant.styles[0] = Style::fp16;
+  Search second(machine.space, machine.budget, 1);
+  for (const Attempt& attempt : decode_journal(encode({.attempts = attempts}), "it").attempts)
+    second.record(attempt);
+  EXPECT_EQ(second.champion().trial.name, first.champion().trial.name);
+  EXPECT_NE(second.propose({}), attempts.back().variant);
 }
 
 TEST(Searching, ResumesFromItsJournalAndRepeatsNothing) {

@@ -1,5 +1,6 @@
 """One TensorRT library, through its bindings."""
 
+import ctypes
 import importlib.util
 import re
 import sys
@@ -16,7 +17,24 @@ from .engine import LoadedEngine
 class Driver:
     def __init__(self, trt: Any, log: Log) -> None:
         self._trt = trt
-        self._logger = callbacks.logger(trt, log)
+        self._log = log
+        self._errors = 0
+        self._logger = callbacks.logger(trt, self._count_and_log)
+
+    def _count_and_log(self, level: int, line: str) -> None:
+        self._errors += level == 0
+        self._log(level, line)
+
+    def starts(self) -> bool:
+        before = self._errors
+        try:
+            runtime = self._trt.Runtime(self._logger)
+        except TypeError:  # How pybind11 reports that TensorRT returned null.
+            return False
+        if self._errors > before:
+            # It wraps no object, so not even the interpreter's exit may delete it.
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(runtime))
+        return self._errors == before
 
     def version(self) -> list[int]:
         return [int(part) for part in re.findall(r"\d+", self._trt.__version__)[:3]]

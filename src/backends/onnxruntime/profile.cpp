@@ -7,6 +7,26 @@
 
 namespace trtdyno::ort {
 
+namespace {
+
+/// A node's event follows those of the nodes in its subgraphs, and spans them.
+class NestedTimes {
+ public:
+  /// The part of the event that no earlier one has counted.
+  double own_time(double start, double duration) {
+    double inside = 0;
+    for (; !counted_.empty() && counted_.back().first >= start; counted_.pop_back())
+      inside += counted_.back().second;
+    counted_.emplace_back(start, duration);
+    return std::max(0.0, duration - inside);
+  }
+
+ private:
+  std::vector<std::pair<double, double>> counted_;
+};
+
+}  // namespace
+
 std::vector<runtime::LayerSamples> read_profile(std::string_view json, const Names& onnx_nodes) {
   constexpr std::string_view kSuffix = "_kernel_time";
   const Json events = Json::parse(json, nullptr, false);
@@ -16,6 +36,7 @@ std::vector<runtime::LayerSamples> read_profile(std::string_view json, const Nam
   std::vector<runtime::LayerSamples> layers;
   std::map<std::string, std::size_t> positions;
   std::size_t run = 0;
+  NestedTimes nested;
   for (const Json& event : events) {
     std::string name = event.value("name", "");
     if (name == "model_run") ++run;
@@ -26,7 +47,7 @@ std::vector<runtime::LayerSamples> read_profile(std::string_view json, const Nam
     // A node in a loop runs many times in one inference.
     std::vector<double>& ms = layers[position->second].ms;
     ms.resize(run + 1);
-    ms[run] += event.value("dur", 0.0) / 1000;
+    ms[run] += nested.own_time(event.value("ts", 0.0), event.value("dur", 0.0)) / 1000;
   }
   for (auto& layer : layers) layer.ms.resize(run);
   return layers;

@@ -84,7 +84,9 @@ class TrtBackend final : public runtime::Backend {
   }
 
   void check(const Recipe& recipe, const graph::OnnxModel* model) const override {
-    const Typing typing = choose_typing(trt_, recipe, model);
+    const Typing typing = choose_typing(trt_, recipe, model, state_.backend.dla_core.has_value());
+    if (state_.backend.dla_core && recipe.precision.empty() && typing.flags.contains("FP16"))
+      state_.reporter.note("fp16-for-dla", "building in FP16, since a DLA has no FP32");
     parser_flags(trt_, recipe);
     check_edits(trt_, recipe.edits, typing);
     builder_settings(trt_, recipe.builder, typing, state_.backend.dla_core);
@@ -161,6 +163,7 @@ std::shared_ptr<runtime::Backend> open_backend(Family family, bool to_run, const
                            options.cache,
                            reporter};
   const auto entered = state.enter();
+  if (state.device != nullptr) require_start(trt);
   check_options(trt, options);
   load_plugins(trt, options.backend);
   return std::make_shared<TrtBackend>(state);

@@ -232,6 +232,8 @@ class Driver {
   virtual Release release() = 0;
   virtual std::string library_path() = 0;
   virtual Offer offer() = 0;
+  /// Whether a runtime can be made. One whose making logged an error is never called or deleted.
+  virtual bool starts() = 0;
   virtual int dla_cores() = 0;
 
   /// The `nvinfer1::ILogger` that plugin libraries are initialised with; may be null.

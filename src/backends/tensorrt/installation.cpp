@@ -3,6 +3,7 @@
 #include <mutex>
 #include <regex>
 
+#include "backends/cuda/device.hpp"
 #include "backends/tensorrt/module.hpp"
 #include "core/fail.hpp"
 #include "core/library_search.hpp"
@@ -115,6 +116,18 @@ Installation* open_first_if_native(Family family, const LibraryQuery& query) {
 }
 
 }  // namespace
+
+void require_start(Installation& trt) {
+  const std::scoped_lock lock(registry().mutex);
+  trt.started = trt.started || trt.driver->starts();
+  if (trt.started) return;
+  fail(
+      "{} cannot start with this driver, which is for CUDA {}. Its builds for CUDA 12 need driver "
+      "525 or "
+      "later, and those for CUDA 13 need 580; update the driver, or install a build for an older "
+      "CUDA{}",
+      trt.release.title(), cuda::driver_version(), trt.log.take_errors());
+}
 
 std::vector<Release> native_modules() {
   static const std::regex pattern(R"(tensorrt(-rtx)?-(\d{1,3})\.(\d{1,3})\.so)");

@@ -19,6 +19,7 @@ struct Installation {
   std::string driver_name;
   Release release;
   Offer offer;
+  bool started = false;
   KeptKernels kept_kernels;
 };
 
@@ -35,5 +36,8 @@ void register_python_driver(PythonDriverFactory factory);
 
 /// The releases whose native modules this build has.
 std::vector<Release> native_modules();
+
+/// Throws BackendError, with the driver that it needs, unless its runtime starts on this GPU.
+void require_start(Installation& trt);
 
 }  // namespace trtdyno::tensorrt

@@ -31,7 +31,7 @@ class TrtNetwork final : public runtime::Network {
   TrtNetwork(BackendState state, const graph::OnnxModel* model, const Recipe& recipe)
       : state_(std::move(state)),
         trt_(*state_.trt),
-        typing_(choose_typing(trt_, recipe, model)),
+        typing_(choose_typing(trt_, recipe, model, state_.backend.dla_core.has_value())),
         first_options_(recipe.builder) {
     const auto entered = state_.enter();
     state_.reporter.progress({.stage = "parsing", .cancellable = false});

@@ -19,6 +19,16 @@ std::set<std::string> flags_of_model(const graph::OnnxModel& model) {
   return flags;
 }
 
+/// NVIDIA supports INT4 and FP8 only so. A request for the builder's own types keeps weak typing.
+bool needs_strong_typing(const Installation& trt, const graph::OnnxModel& model,
+                         const Recipe& recipe) {
+  return model.quantised() &&
+         (model.types.contains(DType::int4) || model.types.contains(DType::float8_e4m3)) &&
+         trt.offer.has("NetworkDefinitionCreationFlag", "STRONGLY_TYPED") &&
+         recipe.precision.empty() && recipe.edits.layer_precisions.empty() &&
+         recipe.edits.tensor_types.empty();
+}
+
 void add_requested(const Installation& trt, const std::string& precision, Typing& typing) {
   const std::string flag = uppercase(precision);
   if (typing.strong) {
@@ -40,14 +50,16 @@ void add_requested(const Installation& trt, const std::string& precision, Typing
 
 }  // namespace
 
-Typing choose_typing(const Installation& trt, const Recipe& recipe, const graph::OnnxModel* model) {
+Typing choose_typing(const Installation& trt, const Recipe& recipe, const graph::OnnxModel* model,
+                     bool dla) {
   if (recipe.parse.strongly_typed) {
     require_offer(trt,
                   !trt.offer.weak_typing() ||
                       trt.offer.has("NetworkDefinitionCreationFlag", "STRONGLY_TYPED"),
                   "--strongly-typed", "leave it out, or use TensorRT 10");
   }
-  Typing typing{.strong = recipe.parse.strongly_typed || !trt.offer.weak_typing()};
+  Typing typing{.strong = recipe.parse.strongly_typed || !trt.offer.weak_typing() ||
+                          (model != nullptr && needs_strong_typing(trt, *model, recipe))};
   if (!typing.strong && model != nullptr) typing.flags = flags_of_model(*model);
   std::erase_if(typing.flags,
                 [&](const std::string& flag) { return !trt.offer.has("BuilderFlag", flag); });
@@ -55,6 +67,11 @@ Typing choose_typing(const Installation& trt, const Recipe& recipe, const graph:
   const Names requested = split(recipe.precision, "+");
   for (const std::string& precision : requested) {
     if (!precision.empty() && precision != "fp32") add_requested(trt, precision, typing);
+  }
+  if (dla && !typing.strong && !typing.flags.contains("FP16") && !typing.flags.contains("INT8")) {
+    if (!recipe.precision.empty())
+      reject("--dla-core: a DLA has only FP16 and INT8; give one of those as --precision");
+    typing.flags.insert("FP16");
   }
   typing.dummy_ranges = recipe.timing_only;
   return typing;

@@ -19,6 +19,7 @@ struct Typing {
 };
 
 /// Rejects a precision that the release cannot give this model, which is null for an empty network.
-Typing choose_typing(const Installation& trt, const Recipe& recipe, const graph::OnnxModel* model);
+Typing choose_typing(const Installation& trt, const Recipe& recipe, const graph::OnnxModel* model,
+                     bool dla);
 
 }  // namespace trtdyno::tensorrt

@@ -84,7 +84,7 @@ void add_builder(Flags& flags, const BuilderOptions& builder) {
                  });
   flags.add_list(
       "preview", "--preview", builder.preview_features,
-      [](const std::string& word, bool on) { return (on ? "+" : "-") + camel_case(word); });
+      [](const std::string& word, bool on) { return (on ? "+" : "-") + preview_name(word); });
   flags.add(flags.take("no-tf32"), "--noTF32");
   flags.add(flags.take("sparsity"), "--sparsity=enable");
   flags.add(flags.take("direct-io"), "--directIO");
@@ -112,6 +112,14 @@ std::string camel_case(const std::string& word) {
   for (const std::string& part : split(word, "-"))
     joined += joined.empty() || part.empty() ? part : uppercase(part.substr(0, 1)) + part.substr(1);
   return joined;
+}
+
+std::string preview_name(const std::string& word) {
+  const std::map<std::string, std::string> names{
+      {"aliased-plugin-io-10-03", "aliasedPluginIO1003"},
+      {"runtime-activation-resize-10-10", "runtimeActivationResize"},
+      {"multidevice-runtime-10-16", "multiDeviceRuntime"}};
+  return names.contains(word) ? names.at(word) : camel_case(word);
 }
 
 std::string shapes_flag(std::string_view flag, const std::map<std::string, Shape>& shapes) {

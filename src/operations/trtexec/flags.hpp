@@ -25,5 +25,7 @@ std::string shapes_flag(std::string_view flag, const std::map<std::string, Shape
 
 /// "disable-external-tactic-sources" becomes "disableExternalTacticSources".
 std::string camel_case(const std::string& word);
+/// A preview feature as trtexec names it.
+std::string preview_name(const std::string& word);
 
 }  // namespace trtdyno::trtexec

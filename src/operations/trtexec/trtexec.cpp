@@ -36,7 +36,8 @@ class Run {
                               : options),
         program_(options.backend.trtexec.program, reporter_),
         flags_(system_flags(program_.release(), options)),
-        extras_(extra_flags(program_.release(), options.backend.trtexec.arguments)) {
+        extras_(extra_flags(program_.release(), options.backend.trtexec.arguments)),
+        on_dla_(options.backend.dla_core.has_value()) {
     operations::check_job({model, options});
     if (options.recipe.precision == "best")
       reject("--precision best does not apply to the backend trtexec; name a precision");
@@ -44,7 +45,10 @@ class Run {
     result_.model = source_.identity();
   }
 
-  Result time(const MeasureOptions& measure) {
+  Result time(MeasureOptions measure) {
+    // trtexec leaves the graph out there, and says nothing.
+    if (on_dla_ && std::exchange(measure.cuda_graph, false) == true)
+      reject("--cuda-graph: work on the DLA cannot be captured; leave the option out");
     add(run_flags(program_.release(), measure));
     if (tunes_remotely(extras_)) {
       reporter_.warn("only-built",
@@ -241,6 +245,7 @@ class Run {
   /// trtexec is given the user's own file.
   bool reads_source_ = false;
   Names extras_;
+  bool on_dla_;
   Result result_;
   std::optional<runtime::Provenance> provenance_;
 };

@@ -19,6 +19,8 @@ RuleBody give_squeeze_axes(const Graph& source, Evaluator& evaluator);
 
 // misread.cpp
 void avoid_misreading(const Node& node, Rewriter& next);
+// half_constants.cpp
+void state_half_constants(const Node& node, Rewriter& next);
 // older_opset.cpp
 void write_in_older_opset(const Node& node, Rewriter& next);
 // norms.cpp

@@ -16,10 +16,15 @@ class Logger final : public nv::ILogger {
     if (severity == Severity::kWARNING) level = LogLevel::warning;
     if (severity == Severity::kINFO) level = LogLevel::info;
     if (severity == Severity::kVERBOSE) level = LogLevel::verbose;
+    if (level == LogLevel::error) ++errors_;
     sink_(level, message);
   }
 
+  /// On this thread.
+  static std::size_t errors() { return errors_; }
+
  private:
+  static inline thread_local std::size_t errors_ = 0;
   LogSink sink_;
 };
 
@@ -52,6 +57,8 @@ class NativeDriver final : public Driver {
                    {"TensorFormat", keys_of(kTensorFormats)}};
     return offer;
   }
+
+  bool starts() override { return create<nv::IRuntime>("createInferRuntime_INTERNAL") != nullptr; }
 
   int dla_cores() override {
     const auto runtime = create<nv::IRuntime>("createInferRuntime_INTERNAL");
@@ -114,11 +121,17 @@ class NativeDriver final : public Driver {
   }
 
  private:
+  /// With a driver that is too old, TensorRT logs an error and returns a pointer that is neither
+  /// null nor an object.
   template <class Object>
   std::unique_ptr<Object> create(const char* factory) {
+    const std::size_t errors = Logger::errors();
     void* const object =
         library_.get<void*(void*, std::int32_t)>(factory)(logger(), NV_TENSORRT_VERSION);
-    return std::unique_ptr<Object>(static_cast<Object*>(object));
+    // TensorRT-RTX's builder needs no driver.
+    const bool failed =
+        Logger::errors() > errors && !(release_.rtx() && std::is_same_v<Object, nv::IBuilder>);
+    return std::unique_ptr<Object>(failed ? nullptr : static_cast<Object*>(object));
   }
 
   nv::IPluginRegistry& registry() {

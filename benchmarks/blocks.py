@@ -1,0 +1,145 @@
+"""Small pieces of real architectures with random weights, and Q/DQ placed by hand.
+
+A placement is a set of words, each of which quantises one kind of place.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike
+from onnx import helper, numpy_helper
+
+WIDTH, HEADS = 768, 12
+
+
+class Builder:
+    def __init__(self, placement: set[str]) -> None:
+        self.placement = placement
+        self.random = np.random.default_rng(0)
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[onnx.TensorProto] = []
+        self.pairs: dict[str, str] = {}
+
+    def constant(self, value: ArrayLike, dtype: str = "f") -> str:
+        name = f"c{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value, dtype), name))
+        return name
+
+    def __call__(self, operator: str, *inputs: str, **attributes: Any) -> str:  # noqa: ANN401
+        name = f"{operator}{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
+        return name
+
+    def qdq(self, value: str, place: str, scale: ArrayLike = 0.03, **axis: int) -> str:
+        if place in self.placement and value not in self.pairs:
+            terms = self.constant(scale), self.constant(np.zeros_like(scale), "i1")
+            levels = self("QuantizeLinear", value, *terms, **axis)
+            self.pairs[value] = self("DequantizeLinear", levels, *terms, **axis)
+        return self.pairs[value] if place in self.placement else value
+
+    def vector(self, size: int, mean: float = 0) -> str:
+        return self.constant(self.random.normal(mean, 0.1, size))
+
+    def linear(self, x: str, depth: int, width: int, place: str) -> str:
+        w = self.random.normal(size=(depth, width)) / depth**0.5
+        weights = self.qdq(self.constant(w), place, abs(w).max(0) / 127, axis=1)
+        return self("Add", self("MatMul", self.qdq(x, place), weights), self.vector(width))
+
+    def norm(self, x: str) -> str:
+        centred = self("Sub", x, self("ReduceMean", x, axes=[-1]))
+        variance = self("ReduceMean", self("Pow", centred, self.constant(2)), axes=[-1])
+        unit = self("Div", centred, self("Sqrt", self("Add", variance, self.constant(1e-5))))
+        return self("Add", self("Mul", unit, self.vector(WIDTH, 1)), self.vector(WIDTH))
+
+    def conv(self, x: str, shape: Sequence[int], stride: int = 1, group: int = 1) -> str:
+        w = self.random.normal(size=shape) / np.prod(shape[1:]) ** 0.5
+        place = "depthwise" if group > 1 else "convolutions"
+        weights = self.qdq(self.constant(w), place, abs(w).max((1, 2, 3)) / 127, axis=0)
+        form = {"kernel_shape": shape[2:], "pads": [shape[2] // 2] * 4, "strides": [stride] * 2}
+        return self("Conv", self.qdq(x, place), weights, self.vector(shape[0]), group=group, **form)
+
+    def silu(self, x: str) -> str:
+        return self("Mul", x, self("Sigmoid", x))
+
+    def model(self, shape: Sequence[int], output: str) -> onnx.ModelProto:
+        x, y = (
+            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, extents)
+            for name, extents in (("x", shape), (output, [None] * len(shape)))
+        )
+        graph = helper.make_graph(self.nodes, "block", [x], [y], self.constants)
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+
+
+def attention(add: Builder, x: str, shape: list[int]) -> str:
+    heads = add.constant([*shape[:2], HEADS, WIDTH // HEADS], "i8")
+    q, k, v = (
+        add.qdq(
+            add(
+                "Transpose",
+                add("Reshape", add.linear(x, WIDTH, WIDTH, "projections"), heads),
+                perm=order,
+            ),
+            "attention",
+        )
+        for order in ([0, 2, 1, 3], [0, 2, 3, 1], [0, 2, 1, 3])
+    )
+    shares = add("Softmax", add("Div", add("MatMul", q, k), add.constant(8)), axis=-1)
+    mixed = add(
+        "Transpose", add("MatMul", add.qdq(shares, "attention", 1 / 127), v), perm=[0, 2, 1, 3]
+    )
+    return add.linear(add("Reshape", mixed, add.constant(shape, "i8")), WIDTH, WIDTH, "projections")
+
+
+def vit(add: Builder) -> onnx.ModelProto:
+    """Two of ViT-B/16's blocks, at batch 64."""
+    x, shape = "x", [64, 197, WIDTH]
+    for _ in range(2):
+        x = add("Add", add.qdq(attention(add, add.norm(x), shape), "sums"), add.qdq(x, "sums"))
+        y = add.linear(add.norm(x), WIDTH, 4 * WIDTH, "mlp")
+        gate = add("Add", add("Erf", add("Div", y, add.constant(2**0.5))), add.constant(1))
+        y = add.linear(add("Mul", add("Mul", y, gate), add.constant(0.5)), 4 * WIDTH, WIDTH, "mlp")
+        x = add("Add", add.qdq(y, "sums"), add.qdq(x, "sums"))
+    return add.model(shape, add.norm(x))
+
+
+def yolo(add: Builder) -> onnx.ModelProto:
+    """Two of YOLOv8s's C2f stages, with a step down and up between them, at batch 32."""
+
+    def stage(x: str, depth: int) -> str:
+        both = add.silu(add.conv(x, [128, depth, 1, 1]))
+        kept, y = f"{both}_0", f"{both}_1"
+        add.nodes.append(helper.make_node("Split", [both], [kept, y], f"{both}_split", axis=1))
+        z = add.silu(add.conv(add.silu(add.conv(y, [64, 64, 3, 3])), [64, 64, 3, 3]))
+        return add.silu(
+            add.conv(add("Concat", kept, y, add("Add", z, y), axis=1), [128, 192, 1, 1])
+        )
+
+    x = stage("x", 64)
+    small = add.silu(add.conv(x, [128, 128, 3, 3], stride=2))
+    nearest = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+    large = add("Resize", small, "", add.constant([1, 1, 2, 2]), mode="nearest", **nearest)
+    y = stage(add("Concat", large, x, axis=1), 256)
+    return add.model([32, 64, 80, 80], add.conv(y, [64, 128, 1, 1]))
+
+
+def mbconv(add: Builder) -> onnx.ModelProto:
+    """Two of EfficientNet-B0's blocks, at batch 128."""
+    x = add.conv("x", [40, 40, 1, 1])
+    for _ in range(2):
+        y = add.silu(add.conv(x, [240, 40, 1, 1]))
+        if "smoothing" in add.placement:
+            y = add("Mul", y, add.constant(1 + add.random.random((240, 1, 1))))
+        y = add.silu(add.conv(y, [240, 1, 3, 3], group=240))
+        squeezed = add.silu(add.conv(add("GlobalAveragePool", y), [10, 240, 1, 1]))
+        y = add("Mul", y, add("Sigmoid", add.conv(squeezed, [240, 10, 1, 1])))
+        x = add("Add", add.conv(y, [40, 240, 1, 1]), add.qdq(x, "convolutions"))
+    return add.model([128, 40, 28, 28], add.conv(x, [40, 40, 1, 1]))
+
+
+BLOCKS: dict[str, Callable[[Builder], onnx.ModelProto]] = {
+    "vit": vit,
+    "yolo": yolo,
+    "mbconv": mbconv,
+}
