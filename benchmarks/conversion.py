@@ -1,7 +1,7 @@
 """trtdyno's INT8 beside ModelOpt's and ONNX Runtime's, on one model and its task.
 
 --peer-python has nvidia-modelopt[onnx]. All get the same preprocessed calibration samples, and all
-are scored by `trtdyno eval`, with Q/DQ run as written.
+are scored by `trtdyno eval` on the CPU.
 """
 
 import shlex

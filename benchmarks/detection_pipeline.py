@@ -2,8 +2,9 @@
 
 Run it with a Python that has torchvision, OpenCV and trtdyno. The model takes 640x640 images in a
 batch of 16, and gives [batch, 84, cells]. If it does not exist, Ultralytics exports YOLOv8n there,
-with random weights and CANDIDATES scores above the threshold in an image. Our time is the whole command's, with its scoring; theirs
-is a pass with the workers started and the model loaded, and without scoring.
+with random weights and CANDIDATES scores above the threshold in an image. Our time is the whole
+command's, with its scoring; theirs is a pass with the workers started and the model loaded, and
+without scoring.
 """
 
 import json
@@ -103,7 +104,6 @@ def main() -> None:
         files = repeat_set(arguments.images, arguments.labels, count, Path(folder))
         data = ("--data", folder, "--labels", f"{folder}/labels.json", "--batch", str(BATCH))
         ours = run_trtdyno([*arguments.trtdyno, "eval", arguments.model, *data, "--decode=yolov8"])
-        print(ours.report["results"][0]["wall_ms"], flush=True)
         theirs = peer_seconds(arguments.model, files)
     rates = (f"{count / seconds:.1f}" for seconds in (ours.seconds, theirs))
     print_table([["our images/s", "theirs", "ratio"], [*rates, f"{theirs / ours.seconds:.2f}"]])

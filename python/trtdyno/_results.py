@@ -52,6 +52,7 @@ class Precision(Record):
     chosen: str | None
     layers: Record | None
     conversion: Record | None
+    not_as_asked: list[Record] | None
     check: Check | None
 
 

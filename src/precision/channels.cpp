@@ -27,7 +27,8 @@ Extents extents_of(const Tensor& tensor, ChannelsAt at) {
 }  // namespace
 
 void Channels::add(const Tensor& tensor, ChannelsAt at, std::size_t samples) {
- const auto [outer, channels, inner] = extents_of(tensor, at); if (channels == 0 || (count_ > 0 && channels != std::ssize(peaks_))) return;
+  const auto [outer, channels, inner] = extents_of(tensor, at);
+  if (channels == 0 || (count_ > 0 && channels != std::ssize(peaks_))) return;
   peaks_.resize(static_cast<std::size_t>(channels));
   for (std::vector<float>& half : half_peaks_) half.resize(peaks_.size());
   sums_.resize(peaks_.size());
@@ -39,7 +40,8 @@ void Channels::add(const Tensor& tensor, ChannelsAt at, std::size_t samples) {
     const float* const start = floats_in(tensor).data() + row * channels * inner;
     if (inner == 1) {
       const Eigen::Map<const Eigen::ArrayXf> values(start, channels);
-      const auto side = static_cast<std::size_t>(batches_ + (samples > 1 ? 2 * row / outer : 0)) % 2;
+      const auto side =
+          static_cast<std::size_t>(batches_ + (samples > 1 ? 2 * row / outer : 0)) % 2;
       Eigen::Map<Eigen::ArrayXf> half(half_peaks_.at(side).data(), channels);
       half = half.max(values.abs());
       peaks = peaks.max(half);

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <vector>
 
 #include "trtdyno/tensor.hpp"
-#include <array>
 
 namespace trtdyno::precision {
 

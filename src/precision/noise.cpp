@@ -90,7 +90,10 @@ std::vector<float> factors_at(float strength, float most_raised, const std::vect
 /// The peaks of a few samples differ by chance, and evening those out would clip the next sample.
 std::vector<float> likely_peaks(const Channels& channels) {
   constexpr float kDeviations = 4.5;
-  const Row peaks = as_row(channels.peaks()).max(channels.highest_surprise()).max(as_row(channels.means()).abs() + kDeviations * as_row(channels.variances()).sqrt());
+  const Row peaks =
+      as_row(channels.peaks())
+          .max(channels.highest_surprise())
+          .max(as_row(channels.means()).abs() + kDeviations * as_row(channels.variances()).sqrt());
   return {peaks.begin(), peaks.end()};
 }
 

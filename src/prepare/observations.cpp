@@ -46,7 +46,8 @@ void Observation::add_values(const data::Batch& batch, const TensorMap& values) 
                    for (const ChannelsAt at : {ChannelsAt::second, ChannelsAt::last}) {
                      if (const auto found = statistics.channels.find({name, at});
                          found != statistics.channels.end())
-                       found->second.add(at == ChannelsAt::last ? tokens : whole, at, batch.samples.size());
+                       found->second.add(at == ChannelsAt::last ? tokens : whole, at,
+                                         batch.samples.size());
                    }
                  });
 }

@@ -9,7 +9,7 @@ std::vector<RecipeOption> precision_rows() {
   using namespace members;
   return {
       {"precision", "P",
-       "fp32, fp16, bf16, int8, fp8, several joined by +, or best (default: the model as it is)",
+       "fp32, fp16, bf16, int8, fp8, int4, several joined by +, or best (default: as it is)",
        text(&Recipe::precision)},
       {"precision-method", "NAME", "graph, or builder for TensorRT 8 and 10's own flags",
        text(&Recipe::precision_method)},

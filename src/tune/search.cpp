@@ -155,7 +155,8 @@ std::optional<Variant> Search::propose_more_accurate(const std::vector<Variant>&
       const Effects effects = estimates.effects(narrow, draw == 0 ? nullptr : &random);
       // The estimates are fitted to differences, so the aim is one too.
       const double usual = effects.cost_of(space_.plain(describe(space_.usual(), "")));
-      const std::optional<Variant> variant = allocate_within(space_, narrow, effects, usual - usual_cost() + aim);
+      const std::optional<Variant> variant =
+          allocate_within(space_, narrow, effects, usual - usual_cost() + aim);
       if (variant && !holds(tried, *variant) &&
           (!reached || effects.harm_of(*variant) < kLeastHarmSaved * harm_in(champion())))
         return variant;

@@ -1,4 +1,4 @@
-"""TensorRT 10 and 11, a Jetson, and other tools' files, as far as a machine with no GPU shows them."""
+"""TensorRT 10 and 11, and other tools' files, as far as a machine with no GPU shows them."""
 
 import json
 import os
@@ -87,7 +87,8 @@ def test_trtexec_gets_its_own_names_for_previews_and_no_graph_on_a_dla(native, n
 
 def test_a_loops_profile_counts_its_body_once(cpu):
     text = """(float[256,256] x) => (float[256,256] y) { turns = Constant<value=int64 {8}>()
-        y = Loop(turns, , x) <body = g (int64 i, bool go, float[256,256] s) => (bool on, float[256,256] t) {
+        y = Loop(turns, , x) <body = g (int64 i, bool go, float[256,256] s)
+            => (bool on, float[256,256] t) {
             on = Identity(go)  t = MatMul(s, w) }> }"""
     model = save_model("m.onnx", text, {"w": normal(256, 256, scale=1 / 16)})
     layers = cpu.result("bench", model, *BRIEFLY, "--profile-layers")["layers"]

@@ -35,7 +35,9 @@ def projections(norm, tail="y = Add(q, k)"):
     weights |= {"gain": LOUD, "bias": normal(64, scale=0.1) * LOUD}
     np.save("calib.npy", normal(64, 8, 64))
     body = f"{norm}  q = MatMul(h, wq)  k = MatMul(h, wk)  {tail}"
-    return save_model("m.onnx", f"(float[n,8,64] x) => (float[n,8,64] y) {{ {body} }}", weights, opset=17)
+    return save_model(
+        "m.onnx", f"(float[n,8,64] x) => (float[n,8,64] y) {{ {body} }}", weights, opset=17
+    )
 
 
 @pytest.mark.parametrize("norm", NORMS.values(), ids=NORMS)
@@ -63,7 +65,8 @@ def test_stored_ranges_bring_the_smoothing_back(convert):
 @pytest.mark.parametrize("flat", [False, True])
 def test_padding_never_enters_the_statistics(convert, flat):
     rows = "to = Constant<value_ints=[-1,16]>()  h = Reshape(x, to)" if flat else "h = Relu(x)"
-    text = f"""(float[n,8,16] x, int64[n,8] attention_mask) => (float{"[m,16]" if flat else "[n,8,16]"} y)
+    shape = "m,16" if flat else "n,8,16"
+    text = f"""(float[n,8,16] x, int64[n,8] attention_mask) => (float[{shape}] y)
         {{ {rows}  y = MatMul(h, w) }}"""
     x, mask = normal(40, 8, 16), np.tile([1, 1, 1, 1, 1, 0, 0, 0], (40, 1))
     x[:, 5:] *= 1000
@@ -100,7 +103,8 @@ def test_the_bias_takes_back_what_rounding_the_weights_shifts(convert, layer):
 
 def detector():
     def gated(name, source, weights):
-        return f"{name}c = Conv({source}, {weights})  {name}s = Sigmoid({name}c)  {name} = Mul({name}c, {name}s) "
+        gate = f"{name}s = Sigmoid({name}c)  {name} = Mul({name}c, {name}s)"
+        return f"{name}c = Conv({source}, {weights})  {gate}"
 
     text = f"""(float[n,32,8,8] x) => (float[n,1,16,16] boxes, float[n,1,16,16] scores) {{
         {gated("a", "x", "w1")}  left, right = Split<axis=1>(a)
@@ -148,7 +152,8 @@ SUBGRAPHS = {
             else_branch = g2 () => (float[n,16] b) { m = Neg(x)  b = MatMul(m, w) }>""",
     "loop": """turns = Constant<value=int64 {3}>()
         start = Constant<value=bool {1}>()
-        y = Loop(turns, start, x) <body = g (int64 i, bool go, float[n,16] s) => (bool on, float[n,16] t) {
+        y = Loop(turns, start, x) <
+            body = g (int64 i, bool go, float[n,16] s) => (bool on, float[n,16] t) {
             on = Identity(go)  p = MatMul(s, w)  t = Tanh(p)
         }>""",
 }
@@ -192,7 +197,9 @@ def test_int4_says_what_it_cannot_do(convert, cpu):
     assert "divides its depth" in convert(decoder_layer(40), "int4").kept["h"]
     command = ("convert", "-o", "x.onnx", "--precision")
     assert "multiple of 32" in cpu.error(*command, "int4", detector())
-    assert "INT8 or FP8" in cpu.error(*command, "int4", decoder_layer(), "--calib", "calib.npy", "--calib-method", "minmax")
+    assert "INT8 or FP8" in cpu.error(
+        *command, "int4", decoder_layer(), "--calib", "calib.npy", "--calib-method", "minmax"
+    )
     assert "keep one" in cpu.error(*command, "int4+int8", "m.onnx", "--calib", "calib.npy")
     assert "has no Q/DQ" in cpu.error(*command, "int4", "out.onnx")
 

@@ -184,7 +184,7 @@ TEST(Searching, FindsNearlyTheLeastHarmAtASpeedup) {
     const double least = machine.least(&Machine::harm_of, [&](const Variant& variant) {
       return machine.ms_of(variant) <= most_ms;
     });
-near += machine.harm_of(found) <= 1.3 * least ? 1 : 0;
+    near += machine.harm_of(found) <= 1.3 * least ? 1 : 0;
   }
   fmt::print("{} of 40 within 1.3 times the least harm\n", near);
   EXPECT_GE(near, 34);
