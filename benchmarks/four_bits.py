@@ -6,6 +6,7 @@ the second.
 """
 
 import tempfile
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,7 @@ def main() -> None:
         calib = ["--calib", f"{folder}/c.npz"]
         target = Path(folder) / "q.onnx"
         convert = [*given.trtdyno, "convert", given.model, "--precision=fp32+int4", "-o", target]
-        ways = {
+        ways: dict[str, Callable[[], object]] = {
             "trtdyno, --calib": lambda: run([*convert, *calib]),
             "trtdyno, no data": lambda: run([*convert, "--no-check"]),
             "ONNX Runtime": lambda: quantise_by_peer(given.model, target),

@@ -58,11 +58,10 @@ std::map<std::string, double> share_multiply_adds(const Graph& graph, const Plan
   std::map<std::string, double> shares;
   for (const auto& [key, count] : plan.multiply_adds) {
     const NodePlan& own = plan.nodes.at(key);
-    const DType given = precision_of(*index.producer(key), index).value_or(DType::float32);
-    shares[std::string(traits(own.quantised                         ? plan.quantised->dtype
-                              : own.half && given == DType::float32 ? plan.half->dtype
-                                                                    : given)
-                           .short_name)] += count;
+    DType dtype = precision_of(*index.producer(key), index).value_or(DType::float32);
+    if (own.half && dtype == DType::float32) dtype = plan.half->dtype;
+    if (own.quantised) dtype = plan.quantised->dtype;
+    shares[std::string(traits(dtype).short_name)] += count;
     all += count;
   }
   for (auto& [type, share] : shares) share /= all;

@@ -82,23 +82,24 @@ void insert_block_weights(Graph& graph, const Plan& plan, HalfNodes& halves) {
   for (const Node* layer : index.nodes()) {
     const auto form = LayerWeights::form_of(*layer, index);
     if (!form || !plan.nodes.at(key_of(*layer)).quantised) continue;
-    const std::string name = layer->input(1);
+    const std::string weights = layer->input(1);
     const auto seen = plan.powers.find(layer->input(0));
     auto [levels, scales] =
-        quantise_in_blocks(graph.read(*index.constant(name)), *form,
+        quantise_in_blocks(graph.read(*index.constant(weights)), *form,
                            seen != plan.powers.end() && seen->second.size() == form->inputs
                                ? seen->second
                                : std::vector<float>(form->inputs, 1),
                            plan);
-    const std::string output = index.fresh_name(name + "_dq");
-    Node& node = *nodes.Add() = graph::make_node("DequantizeLinear",
-                                                 {add_constant(name + "_int4", std::move(levels)),
-                                                  add_constant(name + "_scale", std::move(scales))},
-                                                 output);
+    const std::string output = index.fresh_name(weights + "_dq");
+    Node& node = *nodes.Add() =
+        graph::make_node("DequantizeLinear",
+                         {add_constant(weights + "_int4", std::move(levels)),
+                          add_constant(weights + "_scale", std::move(scales))},
+                         output);
     graph::set_int_attribute(node, "axis", form->transposed ? 0 : 1);
     graph::set_int_attribute(node, "block_size",
                              block_size_for(static_cast<std::int64_t>(form->inputs)));
-    index.declare(main, output, onnx::TensorProto::FLOAT, name);
+    index.declare(main, output, onnx::TensorProto::FLOAT, weights);
     if (halves.contains(key_of(*layer))) halves.insert(output);
     const_cast<Node*>(layer)->set_input(1, output);
   }

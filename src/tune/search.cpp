@@ -133,7 +133,7 @@ std::optional<Variant> Search::propose_partial(const std::vector<Variant>& tried
       continue;
     const Effects effects = estimates.effects(narrow);
     for (const double share : {0.03, 0.1, 0.3, 0.6, 0.95}) {
-      const Variant variant =
+      Variant variant =
           allocate(space_, narrow, effects, share * effects.harm_of(space_.plain(narrow)));
       if (!variant.narrow.empty() && !holds(tried, variant)) return variant;
     }
@@ -204,9 +204,11 @@ std::vector<Attempt> Search::finalists() const {
 Names Search::reasons_for(const Variant& variant) const {
   const std::string narrow = variant.narrow.empty() ? working_types().front() : variant.narrow;
   const Effects effects = Estimates(space_, attempts_).effects(narrow);
-  if (variant.narrow.empty() && narrow.empty() && !slow_types().empty())
-    return Names(variant.styles.size(),
-                 fmt::format("plain {} was no faster", join(slow_types(), " or ")));
+  if (variant.narrow.empty() && narrow.empty() && !slow_types().empty()) {
+    Names alike(variant.styles.size(),
+                fmt::format("plain {} was no faster", join(slow_types(), " or ")));
+    return alike;
+  }
   Names reasons;
   for (std::size_t at = 0; at < variant.styles.size(); ++at) {
     const bool barred = !narrow.empty() && !space_.regions[at].narrow_styles.contains(narrow);

@@ -108,9 +108,9 @@ TEST(Cores, AreLimitedUnderCgroupVersion1) {
   const ScratchFolder root;
   fs::create_directory(root.path() / "cpu");
   const int all = usable_cores(root.path());
-  write_atomically(root.path() / "cpu/cpu.cfs_period_us", std::string("100000\n"));
+  write_atomically(root.path() / "cpu/cpu.cfs_period_us", "100000\n");
   for (const auto& [quota, cores] : {std::pair{"100000\n", 1}, {"-1\n", all}}) {
-    write_atomically(root.path() / "cpu/cpu.cfs_quota_us", std::string(quota));
+    write_atomically(root.path() / "cpu/cpu.cfs_quota_us", quota);
     EXPECT_EQ(usable_cores(root.path()), cores);
   }
 }

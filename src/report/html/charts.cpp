@@ -215,10 +215,21 @@ std::string layer_chart(std::vector<LayerTime> layers) {
       rows, std::min(layers.size(), kLayersShown), plural(layers.size(), "layer"), 100 * shown);
 }
 
+std::vector<Point> trial_points(const Tuning& tuning) {
+  std::vector<Point> trials;
+  for (const Trial& trial : tuning.trials) {
+    if (trial.latency_ms && trial.loss && trial.loss->rms_error)
+      trials.push_back({*trial.latency_ms, 100 * *trial.loss->rms_error,
+                        tuning.held_out.contains(trial.name) ? trial.name : "", trial.name,
+                        trial.loss->within_budget ? "dot" : "over"});
+  }
+  return trials;
+}
+
 std::string front_charts(const std::vector<Result>& results, const Tuning& tuning) {
   std::vector<Point> latencies;
   std::vector<Point> energies;
-  std::vector<Point> trials;
+  const std::vector<Point> trials = trial_points(tuning);
   for (const Result& result : results) {
     const auto loss = tuning.held_out.find(result.id);
     const auto lost = loss == tuning.held_out.end() ? std::nullopt : loss->second.value;
@@ -232,12 +243,6 @@ std::string front_charts(const std::vector<Result>& results, const Tuning& tunin
     latencies.push_back(point);
     point.x = result.energy.value_or(Energy{}).mj_per_inference.value_or(0);
     if (point.x > 0) energies.push_back(point);
-  }
-  for (const Trial& trial : tuning.trials) {
-    if (trial.latency_ms && trial.loss && trial.loss->rms_error)
-      trials.push_back({*trial.latency_ms, 100 * *trial.loss->rms_error,
-                        tuning.held_out.contains(trial.name) ? trial.name : "", trial.name,
-                        trial.loss->within_budget ? "dot" : "over"});
   }
   const double budget = shown_loss(tuning, tuning.budget);
   const auto front = [&](const std::vector<Point>& points, const std::string& label,
