@@ -44,7 +44,11 @@ def test_old_resizing_keeps_its_coordinates_and_its_ranges(convert, opset, mode,
     save_model("m.onnx", graph, {**ONE, "scales": np.float32([1, 1, 1, scale])}, opset)
     x = np.float32([[[[0, 8, 1, 6, 3, 4]]]])
     np.testing.assert_allclose(raised(convert, "m.onnx", x=x), run("m.onnx", x=x), atol=0.1)
-    assert sum(node.op_type == "QuantizeLinear" for node in onnx.load("out.onnx").graph.node) == 4
+    nodes = onnx.load("out.onnx").graph.node
+    dequantised = {node.output[0] for node in nodes if node.op_type == "DequantizeLinear"}
+    operands = [set(node.input) for node in nodes if node.op_type == "Conv"]
+    assert len(operands) == 2
+    assert all(both <= dequantised for both in operands)
 
 
 def test_old_hardmax_spans_the_later_axes(convert):
@@ -208,9 +212,12 @@ def test_random_graphs_are_converted_rightly_or_not_at_all(native, precision):
             continue
         onnx.checker.check_model("out.onnx", full_check=True)
         sessions = [onnxruntime.InferenceSession(path, options) for path in ("m.onnx", "out.onnx")]
-        for flag in (True, False):
-            inputs = {"x": x[0], "flag": np.array(flag)}
-            expected, actual = (session.run(None, inputs)[0] for session in sessions)
-            most = (0.01 if precision == "fp16" else 0.08) * np.abs(expected).max()
-            assert np.abs(actual - expected).max() <= most + 1e-3, seed
+        branches = [{"x": x[0], "flag": np.array(flag)} for flag in (True, False)]
+        expected, actual = (
+            np.stack([session.run(None, inputs)[0] for inputs in branches]) for session in sessions
+        )
+        # A branch whose terms cancel is no finer than the terms' steps, so 8 bits have one scale.
+        peaks = np.abs(expected).max(axis=(1, 2, 3, 4), keepdims=True)
+        most = 0.01 * peaks if precision == "fp16" else 0.08 * peaks.max()
+        assert (np.abs(actual - expected) <= most + 1e-3).all(), seed
     assert len(refused) <= 3, refused

@@ -186,13 +186,16 @@ def test_clipped_detections_are_not_delivered(cpu):
     assert not Path("out.onnx").exists()
 
 
-def test_a_real_detector_passes_in_fp16_and_fails_in_int8(cpu):
+def test_a_real_detector_passes_in_fp16_and_fails_with_wrong_ranges(cpu):
     model, images = shared_data("detectors/yolox_nano.onnx"), shared_data("coco-val2017/calib")
     options = ("--calib", images, "--calib-samples", 4, "--preprocess", "letterbox")
-    options += ("--pixel-max", 255, "--channels", "bgr")
-    half = cpu.result("check", model, "--precision", "fp16", *options)["check"]
+    dark = ("--precision", "int8", "--pixel-max", 32, "--no-check")
+    cpu("convert", model, *options, *dark, "-o", "clipped.onnx")
+    reading = ("--preprocess", "letterbox", "--pixel-max", 255, "--channels", "bgr")
+    half = cpu.result("check", model, "--precision", "fp16", *options[:4], *reading)["check"]
     assert max(output["relative_error"] for output in half["outputs"]) > 0.05
-    check = cpu.result("check", model, "--precision", "int8", *options, "--find-layer", status=1)
+    against = ("--against", model, "--data", images, "--samples", 4, *reading)
+    check = cpu.result("check", "clipped.onnx", *against, "--find-layer", status=1)
     assert check["check"]["verdict"] == "mismatch"
     assert check["check"]["first_wrong"]["tensor"]["problem"]
 
