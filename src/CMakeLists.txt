@@ -24,8 +24,10 @@ target_link_libraries(trtdyno_internal PUBLIC trtdyno_core PRIVATE
 # Optimising the template engine would take longer than every page that it will ever fill.
 set_source_files_properties(report/html/layout.cpp PROPERTIES COMPILE_OPTIONS -O0
                             SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
-# Their short loops, over resamples and over sizes, are only unrolled at this level.
-set_source_files_properties(tasks/detection/coco_matches.cpp tasks/detection/coco_resampling.cpp
+# Their loops, over pixels, scores, resamples and sizes, are only unrolled or vectorised at this level.
+set_source_files_properties(data/images/opencv_resize.cpp tasks/detection/box_reader.cpp
+                            tasks/detection/coco_matches.cpp tasks/detection/coco_resampling.cpp
+                            tasks/detection/yolo_heads.cpp
                             PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON
                             SKIP_UNITY_BUILD_INCLUSION ON)
 trtdyno_unity_groups(trtdyno_internal)

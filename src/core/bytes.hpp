@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <algorithm>
 
 namespace trtdyno {
 
@@ -60,5 +61,8 @@ class Bytes {
   ByteView view_;
   std::shared_ptr<const void> owner_;
 };
+
+/// GCC's std::ranges::copy takes a span's bytes one at a time.
+inline void copy_bytes(ByteView from, std::byte* to) { std::copy_n(from.data(), from.size(), to); }
 
 }  // namespace trtdyno

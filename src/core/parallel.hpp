@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
-#include <ranges>
 #include <span>
 #include <thread>
 #include <vector>
 
 #include "core/system.hpp"
+#include "core/bytes.hpp"
 
 namespace trtdyno {
 
@@ -38,7 +38,8 @@ inline void in_parallel(std::size_t count, std::size_t threads,
 }
 
 inline void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& work) {
-  in_parallel(count, count > 1 ? static_cast<std::size_t>(usable_cores()) : 1, work);
+  static const auto threads = static_cast<std::size_t>(usable_cores());
+  in_parallel(count, threads, work);
 }
 
 /// One core copies at a fraction of the memory's speed, and a GPU would wait for its batches.
@@ -48,7 +49,8 @@ inline void copy_on_all_cores(std::span<const std::byte> from, std::byte* to) {
   const std::size_t pieces = (from.size() + kPiece - 1) / kPiece;
   static const auto threads = std::min(kMostThreads, static_cast<std::size_t>(usable_cores()));
   in_parallel(pieces, pieces > 2 ? threads : 1, [&](std::size_t piece) {
-    std::ranges::copy(from.subspan(piece * kPiece) | std::views::take(kPiece), to + piece * kPiece);
+    const std::size_t start = piece * kPiece;
+    copy_bytes(from.subspan(start, std::min(kPiece, from.size() - start)), to + start);
   });
 }
 

@@ -6,6 +6,7 @@
 #include "prepare/prepare.hpp"
 #include "tasks/task_options.hpp"
 #include "tasks/top_k.hpp"
+#include "core/bytes.hpp"
 
 namespace trtdyno::operations {
 namespace {
@@ -21,7 +22,7 @@ TensorMap padded(TensorMap inputs, std::size_t rows, std::int64_t batch) {
           plural(rows, "label"), format_shape(shape));
     if (std::exchange(shape.front(), batch) == batch) continue;
     Tensor whole(tensor.dtype(), shape);
-    std::ranges::copy(tensor.bytes(), whole.bytes().begin());
+    copy_bytes(tensor.bytes(), whole.bytes().data());
     tensor = std::move(whole);
   }
   return inputs;

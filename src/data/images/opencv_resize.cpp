@@ -6,7 +6,7 @@
 
 namespace trtdyno::data {
 
-OpenCvResize::OpenCvResize(const Placement& placed, Span columns) : down_(placed.y) {
+OpenCvResize::OpenCvResize(const Placement& placed, Span columns) : down_(placed.y), keeps_width_(placed.x.resized == placed.x.source.size && columns.size > 0) {
   for (int x = columns.start; x < columns.end(); ++x) {
     Pair& pair = across_.emplace_back(pair_for(placed.x, x));
     if (pair.places[0] == pair.places[1]) pair.weights = {2048, 0};
@@ -34,8 +34,14 @@ void OpenCvResize::resize_across(const Image& image, int y, std::vector<std::int
   const auto at = [&, first = image.held.x.start](int x) {
     return start + static_cast<std::size_t>(x - first) * kPixelBytes;
   };
+  if (keeps_width_) {
+    // The weight of 2048, less the four bits that are dropped.
+    std::transform(at(across_.front().places[0]), at(across_.back().places[0] + 1), row.begin(),
+                   [](std::uint8_t level) { return static_cast<std::int16_t>(level * 128); });
+    return;
+  }
   std::int16_t* out = row.data();
-  for (const auto& [places, weights] : across_) {
+  for (const auto [places, weights] : across_) {
     const std::uint8_t* const left = at(places[0]);
     const std::uint8_t* const right = at(places[1]);
     for (std::size_t channel = 0; channel < kPixelBytes; ++channel)
@@ -55,12 +61,12 @@ void OpenCvResize::write_row(const Image& image, int y, std::uint8_t* out) {
       resize_across(image, places.at(at), rows_.at(at));
   }
   const auto part = [](std::int16_t value, std::int16_t weight) {
-    return static_cast<unsigned>(value * weight) >> 16U;
+    return static_cast<std::uint16_t>(static_cast<unsigned>(value * weight) >> 16U);
   };
-  std::ranges::transform(
-      rows_[0], rows_[1], out, [&, both = weights](std::int16_t upper, std::int16_t lower) {
-        return static_cast<std::uint8_t>((part(upper, both[0]) + part(lower, both[1]) + 2) >> 2U);
-      });
+  std::transform(rows_[0].begin(), rows_[0].end(), rows_[1].begin(), out,
+                 [&, both = weights](std::int16_t upper, std::int16_t lower) {
+                   return static_cast<std::uint8_t>((part(upper, both[0]) + part(lower, both[1]) + 2) / 4);
+                 });
 }
 
 }  // namespace trtdyno::data

@@ -26,6 +26,7 @@ class OpenCvResize {
   void resize_across(const Image& image, int y, std::vector<std::int16_t>& row) const;
 
   AxisPlacement down_;
+  bool keeps_width_;
   std::vector<Pair> across_;
   /// The last two rows of the source, resized across, and which they are.
   std::array<std::vector<std::int16_t>, 2> rows_;

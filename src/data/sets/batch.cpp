@@ -4,7 +4,8 @@
 #include <ranges>
 
 #include "core/fail.hpp"
-#include "core/parallel.hpp"
+#include <future>
+#include "core/bytes.hpp"
 
 namespace trtdyno::data {
 namespace {
@@ -23,7 +24,7 @@ void add_sample(Batch& batch, std::size_t place, const Feed& feed, const Sample&
     if (!batch.inputs.contains(name) || batch.inputs.at(name).shape() != shape)
       batch.inputs.insert_or_assign(name, Tensor(given.dtype(), shape));
     const std::size_t start = batch.samples.size() * given.bytes().size();
-    copy_on_all_cores(given.bytes(), batch.inputs.at(name).bytes().subspan(start).data());
+    copy_bytes(given.bytes(), batch.inputs.at(name).bytes().subspan(start).data());
   }
   batch.samples.push_back(sample.index);
   if (!sample.geometry.empty()) batch.geometry.push_back(sample.geometry[place]);
@@ -56,6 +57,62 @@ void report_skipped(const std::vector<SkippedSample>& skipped, std::size_t read,
                 fmt::arg("samples", skipped.size() + read));
 }
 
+/// Gathers a set's samples into a batch for each feed.
+class BatchGatherer {
+ public:
+  BatchGatherer(const Dataset& set, const std::vector<BatchLayout>& layouts, const Places& places)
+      : set_(set) {
+    for (const auto& [feed, inputs] : layouts) {
+      feeds_.push_back(feed);
+      batches.push_back({.inputs = inputs, .rows = static_cast<std::size_t>(feed.batch)});
+    }
+    stream_ = set.stream(feeds_, places);
+  }
+
+  bool may_skip() const { return std::ranges::all_of(feeds_, &Feed::skips_unreadable); }
+
+  /// Reads until a batch is full or a sample is passed over. False once there is no more.
+  bool gather() {
+    while (const Sample* const sample = stream_->next()) {
+      if (!sample->problem.empty()) {
+        skipped.push_back({set_.name_of(sample->index), sample->problem});
+        return true;
+      }
+      ++read;
+      // The rest is only decoded, to name all that cannot be.
+      if (!may_skip() && !skipped.empty()) return true;
+      for (std::size_t feed = 0; feed < feeds_.size(); ++feed)
+        add_sample(batches[feed], feed, feeds_[feed], *sample);
+      if (std::ranges::any_of(batches, is_full)) return true;
+    }
+    return false;
+  }
+
+  /// Swaps each full batch with its feed's in `taken`, whose memory is then filled next.
+  std::vector<std::size_t> take_full(std::vector<Batch>& taken) {
+    std::vector<std::size_t> full;
+    for (std::size_t feed = 0; feed < batches.size(); ++feed) {
+      if (!is_full(batches[feed])) continue;
+      std::swap(batches[feed], taken[feed]);
+      batches[feed].samples.clear();
+      batches[feed].geometry.clear();
+      full.push_back(feed);
+    }
+    return full;
+  }
+
+  std::vector<Batch> batches;
+  std::vector<SkippedSample> skipped;
+  std::size_t read = 0;
+
+ private:
+  static bool is_full(const Batch& batch) { return batch.samples.size() == batch.rows; }
+
+  const Dataset& set_;
+  std::vector<Feed> feeds_;
+  std::unique_ptr<SampleStream> stream_;
+};
+
 struct SetReader {
   const Dataset* set;
   std::vector<BatchLayout> layouts;
@@ -65,39 +122,28 @@ struct SetReader {
   std::vector<SkippedSample>* all_skipped;
 
   void operator()(const BatchSource::Visit& visit) const {
-    std::vector<Feed> feeds;
-    std::vector<Batch> batches;
-    for (const auto& [feed, inputs] : layouts) {
-      feeds.push_back(feed);
-      batches.push_back({.inputs = inputs, .rows = static_cast<std::size_t>(feed.batch)});
-    }
-    std::vector<SkippedSample> skipped;
-    std::size_t read = 0;
-    const bool may_skip = std::ranges::all_of(feeds, &Feed::skips_unreadable);
-    const auto stream = set->stream(feeds, places);
-    for (const Sample* sample = nullptr;
-         !reporter.cancelled() && (sample = stream->next()) != nullptr;) {
-      if (!sample->problem.empty()) {
-        skipped.push_back({set->name_of(sample->index), sample->problem});
-        continue;
-      }
-      ++read;
-      // The rest is only decoded, to name all that cannot be.
-      if (!may_skip && !skipped.empty()) continue;
-      for (std::size_t feed = 0; feed < feeds.size(); ++feed) {
-        add_sample(batches[feed], feed, feeds[feed], *sample);
-        if (batches[feed].samples.size() < batches[feed].rows) continue;
-        visit(feed, batches[feed]);
-        batches[feed].samples.clear();
-        batches[feed].geometry.clear();
-      }
-    }
+    BatchGatherer gatherer(*set, layouts, places);
+    visit_full_batches(gatherer, visit);
+    const std::size_t read = gatherer.read;
     if (read == 0) reporter.throw_if_cancelled();
-    report_skipped(skipped, read, may_skip, reporter);
-    if (all_skipped != nullptr) *all_skipped = skipped;
-    for (std::size_t feed = 0; feed < feeds.size(); ++feed)
-      finish(feed, batches[feed], read, visit);
-    if (read + skipped.size() < places.size()) throw Cancelled();
+    report_skipped(gatherer.skipped, read, gatherer.may_skip(), reporter);
+    if (all_skipped != nullptr) *all_skipped = gatherer.skipped;
+    for (std::size_t feed = 0; feed < layouts.size(); ++feed)
+      finish(feed, gatherer.batches[feed], read, visit);
+    if (read + gatherer.skipped.size() < places.size()) throw Cancelled();
+  }
+
+  /// Images are large, so their next batch is gathered while one is visited.
+  void visit_full_batches(BatchGatherer& gatherer, const BatchSource::Visit& visit) const {
+    const std::launch when = set->holds_images() ? std::launch::async : std::launch::deferred;
+    std::vector<Batch> taken = gatherer.batches;
+    for (bool more = !reporter.cancelled() && gatherer.gather(); more;) {
+      const std::vector<std::size_t> full = gatherer.take_full(taken);
+      std::future<bool> next;
+      if (!reporter.cancelled()) next = std::async(when, &BatchGatherer::gather, &gatherer);
+      for (const std::size_t feed : full) visit(feed, taken[feed]);
+      more = next.valid() && next.get();
+    }
   }
 
   void finish(std::size_t feed, Batch& last, std::size_t read,

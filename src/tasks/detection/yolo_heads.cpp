@@ -10,6 +10,16 @@ std::size_t classes_among(std::size_t columns, const HeadInput& input) {
   return input.named_classes > 0 ? std::min(input.named_classes, columns) : columns;
 }
 
+/// Few scores pass, so they are looked at in runs that the compiler turns into vector code.
+constexpr std::size_t kCellsAtOnce = 32;
+
+bool none_above(std::span<const float> scores, double least) {
+  const float below = std::nextafter(static_cast<float>(least), -HUGE_VALF);
+  unsigned found = 0;
+  for (const float score : scores) found |= score > below ? 1U : 0U;
+  return found == 0;
+}
+
 struct Cell {
   double x;
   double y;
@@ -64,10 +74,15 @@ Candidates read_yolov8(const HeadInput& input) {
   const std::size_t classes = classes_among(channels - 4, input);
   Candidates found{.classes = classes};
   for (std::size_t label = 0; label < classes; ++label) {
-    for (std::size_t cell = 0; cell < cells; ++cell) {
-      if (const float score = value(4 + label, cell); score > input.min_score)
-        found.boxes.push_back(box_around(value(0, cell), value(1, cell), value(2, cell),
-                                         value(3, cell), score, label));
+    for (std::size_t first = 0; first < cells; first += kCellsAtOnce) {
+      const std::size_t end = std::min(first + kCellsAtOnce, cells);
+      if (!transposed && none_above(head.row(4 + label).subspan(first, end - first), input.min_score))
+        continue;
+      for (std::size_t cell = first; cell < end; ++cell) {
+        if (const float score = value(4 + label, cell); score > input.min_score)
+          found.boxes.push_back(box_around(value(0, cell), value(1, cell), value(2, cell),
+                                           value(3, cell), score, label));
+      }
     }
   }
   return found;
