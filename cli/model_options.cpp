@@ -117,6 +117,10 @@ const OptionGroup& load_options() {
            [](Settings& s, const Argument&) { s.options.load.allow_host_code = true; }},
           {"lean-runtime", "FILE", "The lean runtime to load a version-compatible engine with",
            [](Settings& s, const Argument& a) { s.options.load.lean_runtime = a.value; }},
+          {"refit", "FILE", "An ONNX model whose weights a refittable or stripped engine takes",
+           [](Settings& s, const Argument& a) { s.options.load.refit = a.value; }},
+          {"weight-budget", "SIZE", "The streamed weights that stay on the GPU: auto, 50% or 2GiB",
+           [](Settings& s, const Argument& a) { s.options.load.weight_budget = a.value; }},
       }};
   return group;
 }

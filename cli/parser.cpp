@@ -4,6 +4,7 @@
 #include "core/fail.hpp"
 #include "core/names.hpp"
 #include "core/system.hpp"
+#include "spellings.hpp"
 
 namespace trtdyno::cli {
 namespace {
@@ -56,8 +57,12 @@ void check_complete(const Invocation& invocation, const Names& extras) {
     for (const Option& option : group->options) flags.push_back("--" + option.name);
   }
   for (const std::string& word : extras) {
-    if (word.starts_with('-') && word != "--")
-      reject_unknown(command.name, "option", word.substr(0, word.find('=')), flags);
+    if (!word.starts_with('-') || word == "--") continue;
+    const std::string flag = word.substr(0, word.find('='));
+    const std::string ours = our_spelling(flag);
+    if (!ours.empty() && (!ours.starts_with("--") || holds(flags, split(ours, " ").front())))
+      reject("{}: {} is another tool's flag; here that is `{}`", command.name, flag, ours);
+    reject_unknown(command.name, "option", flag, flags);
   }
   for (const std::string& word : extras) {
     if (word != "--")

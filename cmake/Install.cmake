@@ -31,3 +31,8 @@ if(TARGET _native)
   install(TARGETS _native LIBRARY DESTINATION trtdyno COMPONENT python EXCLUDE_FROM_ALL)
   trtdyno_install_modules(trtdyno/modules python EXCLUDE_FROM_ALL)
 endif()
+
+if(SKBUILD AND TRTDYNO_LICENCES)
+  install(DIRECTORY ${TRTDYNO_LICENCES}/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses/libraries
+          COMPONENT python)
+endif()

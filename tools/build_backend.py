@@ -1,6 +1,7 @@
 """pip's way in: scikit-build-core, with the C++ libraries brought in first and bundled after."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,16 @@ prepare_metadata_for_build_editable = _core.prepare_metadata_for_build_editable
 prepare_metadata_for_build_wheel = _core.prepare_metadata_for_build_wheel
 
 Settings = dict[str, str | list[str]]
+NEVER_BUNDLED = (
+    "_",
+    "ca-certificates",
+    "ccache",
+    "cuda-",
+    "gmock",
+    "gtest",
+    "libhiredis",
+    "onnxruntime",
+)
 
 
 def _own_libraries(folder: Path) -> Settings:
@@ -32,6 +43,19 @@ def _own_libraries(folder: Path) -> Settings:
             max(onnxruntime.glob("capi/libonnxruntime.so.*"))
         ),
     }
+
+
+def _gather_licences(folder: Path) -> Path:
+    """Those of every library that the wheel may hold, but for ONNX Runtime's, which lie beside it."""
+    licences = folder / "licences"
+    for package in folder.glob("*/licences/*"):
+        if not package.name.startswith(NEVER_BUNDLED):
+            shutil.copytree(package, licences / package.name)
+    (licences / "nanobind").mkdir()
+    for file in distribution("nanobind").files or []:
+        if file.name == "LICENSE":
+            shutil.copy(str(file.locate()), licences / "nanobind" / f"LICENSE.{file.parent.name}")
+    return licences
 
 
 def build_editable(
@@ -56,6 +80,7 @@ def build_wheel(
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         settings = _own_libraries(folder) | (config_settings or {})
+        settings["cmake.define.TRTDYNO_LICENCES"] = str(_gather_licences(folder))
         bare = folder / _core.build_wheel(name, settings)
         # It gives each library a name of its own, so that none clashes with another package's.
         repair = [

@@ -2,7 +2,9 @@
 
 import argparse
 import asyncio
+import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -11,6 +13,15 @@ import rattler
 
 def platform_name() -> str:
     return {"x86_64": "linux-64"}.get(os.uname().machine, f"linux-{os.uname().machine}")
+
+
+def keep_licences(prefix: Path) -> None:
+    """A package's licence texts are not among the files that it installs."""
+    for file in prefix.glob("conda-meta/*.json"):
+        record = json.loads(file.read_text())
+        texts = Path(record["extracted_package_dir"], "info", "licenses")
+        if texts.is_dir():
+            shutil.copytree(texts, prefix / "licences" / record["name"], dirs_exist_ok=True)
 
 
 async def install(listing: Path, prefix: Path, with_dependencies: bool) -> None:
@@ -22,6 +33,7 @@ async def install(listing: Path, prefix: Path, with_dependencies: bool) -> None:
         names = {spec.split()[0] for spec in specs}
         records = [record for record in records if record.name.normalized in names]
     await rattler.install(records, prefix, show_progress=False)
+    keep_licences(prefix)
 
 
 def main() -> None:

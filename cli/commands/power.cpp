@@ -14,19 +14,19 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Empty on a machine with no GPU, unless one was asked for.
-std::string gpu_uuid(const std::optional<int>& index) {
+GpuIdentity gpu_at(const std::optional<int>& index) {
   try {
-    return cuda::find_device(index).uuid;
+    return cuda::identity_of(&cuda::find_device(index));
   } catch (const BackendError&) {
     if (index) throw;
-    return "";
+    return {};
   }
 }
 
 power::Survey survey(const Call& call, const Reporter& reporter) {
   const Settings& settings = call.settings;
   if (call.invocation.operands.empty()) {
-    power::Source source(settings.sensor, gpu_uuid(settings.options.backend.device));
+    power::Source source(settings.sensor, gpu_at(settings.options.backend.device));
     return power::survey_sensor(
         source, to_nanos(std::min<Seconds>(settings.measure.length.time.value_or(1s), 24h * 7)),
         reporter);

@@ -94,7 +94,7 @@ int verbosity_in(const Flags& flags) {
 
 void echo_build(Echo& echo, const Flags& flags) {
   std::string precision = "FP32";
-  for (const std::string type : {"fp16", "bf16", "int8", "fp8"}) {
+  for (const std::string type : {"fp16", "bf16", "int8", "fp8", "int4"}) {
     if (flags.has(type) || (flags.has("best") && (type == "fp16" || type == "int8")))
       precision += "+" + uppercase(type);
   }
@@ -102,11 +102,11 @@ void echo_build(Echo& echo, const Flags& flags) {
   echo.add("Max batch", "explicit batch");
   echo.add("Memory Pools", pools_in(flags));
   echo.add("minTiming", 1);
-  echo.add("avgTiming", 8);
+  echo.text("avgTiming", "avgTiming", "8");
   echo.add("Precision", precision);
   echo.text("LayerPrecisions", "layerPrecisions");
   echo.text("Calibration", "calib", contains(precision, "INT8") ? "Dynamic" : "");
-  echo.state("Refit", false);
+  echo.state("Refit", flags.has("refit") || flags.has("stripAllWeights"));
   echo.state("Sparsity", flags.text("sparsity") == "enable");
   echo.state("Safe mode", false);
   echo.flag("DirectIO mode", "directIO");
@@ -139,13 +139,13 @@ void echo_inference(Echo& echo, const Flags& flags, const RunPlan& plan) {
   echo.state("ExposeDMA", plan.exposes_copies);
   echo.state("Data transfers", plan.copies);
   echo.state("Spin-wait", plan.spins);
-  echo.state("Multithreading", false);
+  echo.state("Multithreading", plan.threads);
   echo.state("CUDA Graph", plan.graph);
   echo.state("Separate profiling", plan.profiles_apart);
-  echo.state("Time Deserialize", false);
-  echo.state("Time Refit", false);
+  echo.flag("Time Deserialize", "timeDeserialize");
+  echo.flag("Time Refit", "timeRefit");
   echo.add("NVTX verbosity", verbosity_in(flags));
-  echo.add("Persistent Cache Ratio", 0);
+  echo.add("Persistent Cache Ratio", plan.persistent_l2_share);
   echo.lines.emplace_back("Inputs:");
   for (const auto& [name, file] :
        data::parse_named("--loadInputs", flags.all("loadInputs"), "images:images.bin"))
@@ -170,7 +170,8 @@ std::string echo_options(const Flags& flags, const RunPlan& plan) {
   echo.flag("Verbose", "verbose");
   echo.add("Averages", fmt::format("{} inferences", flags.count("avgRuns", 10)));
   echo.text("Percentiles", "percentile", "90,95,99");
-  echo.lines.emplace_back("Dump refittable layers:Disabled");
+  echo.lines.push_back(
+      fmt::format("Dump refittable layers:{}", flags.has("dumpRefit") ? "Enabled" : "Disabled"));
   echo.flag("Dump output", "dumpOutput");
   echo.flag("Profile", "dumpProfile");
   echo.text("Export timing to JSON file", "exportTimes");

@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "core/names.hpp"
 #include "core/units.hpp"
+#include "trtexec/refusals.hpp"
 
 namespace trtdyno::cli::trtexec {
 namespace {
@@ -11,23 +12,33 @@ namespace {
 constexpr auto kGroups = std::to_array<std::pair<std::string_view, std::string_view>>(
     {{"Model",
       "onnx= saveEngine= loadEngine= skipInference device= verbose staticPlugins= dynamicPlugins= "
-      "help"},
+      "asyncFileReader getPlanVersionOnly useRuntime= tempdir= help"},
      {"Shapes", "minShapes= optShapes= maxShapes= shapes= profile= useProfile= explicitBatch"},
      {"Precision",
-      "noTF32 stronglyTyped sparsity= fp16 bf16 int8 fp8 best calib= precisionConstraints= "
+      "noTF32 stronglyTyped sparsity= fp16 bf16 int8 fp8 int4 best calib= precisionConstraints= "
       "layerPrecisions= layerOutputTypes="},
      {"Build",
       "memPoolSize= workspace= builderOptimizationLevel= timingCacheFile= noBuilderCache "
       "profilingVerbosity= tacticSources= preview= directIO "
       "versionCompatible excludeLeanRuntime leanDLLPath= hardwareCompatibilityLevel= useDLACore= "
-      "allowGPUFallback inputIOFormats= outputIOFormats="},
+      "allowGPUFallback inputIOFormats= outputIOFormats= layerDeviceTypes= avgTiming= "
+      "maxAuxStreams= maxTactics= tilingOptimizationLevel= l2LimitForTiling= runtimePlatform= "
+      "noCompilationCache errorOnTimingCacheMiss monitorMemory distributiveIndependence "
+      "pluginInstanceNorm uint8AsymmetricQuantizationDLA adjustForDLA enablePluginOverride "
+      "setPluginsToSerialize= ignoreParsedPluginLibs markDebug= markUnfusedTensorsAsDebugTensors"},
+     {"Weights",
+      "refit stripWeights stripAllWeights refitFromOnnx= allowWeightStreaming "
+      "weightStreamingBudget="},
      {"Run",
       "warmUp= duration= iterations= idleTime= sleepTime= infStreams= exposeDMA loadInputs= "
       "noDataTransfers includeDataTransfers useCudaGraph "
-      "noCudaGraph useSpinWait noSpinWait separateProfileRun"},
+      "noCudaGraph useSpinWait noSpinWait separateProfileRun threads persistentCacheRatio= "
+      "allocationStrategy= timeDeserialize timeRefit"},
+     {"Accuracy", "loadRefOutputs= accuracyThreshold= accuracyAlgorithm= atol= rtol="},
      {"Report",
       "avgRuns= percentile= dumpProfile dumpLayerInfo dumpOutput exportProfile= exportLayerInfo= "
-      "exportOutput= exportTimes="}});
+      "exportOutput= exportTimes= dumpRefit dumpOptimizationProfile dumpRawBindingsToFile "
+      "saveDebugTensors= saveAllDebugTensors="}});
 
 std::string present_name(const std::string& name) {
   const std::map<std::string, std::string> older{{"buildOnly", "skipInference"},
@@ -35,6 +46,8 @@ std::string present_name(const std::string& name) {
                                                  {"streams", "infStreams"},
                                                  {"nvtxMode", "profilingVerbosity"},
                                                  {"vc", "versionCompatible"},
+                                                 {"pi", "pluginInstanceNorm"},
+                                                 {"weightless", "stripWeights"},
                                                  {"h", "help"},
                                                  {"v", "verbose"}};
   return older.contains(name) ? older.at(name) : name;
@@ -55,11 +68,12 @@ Flags::Flags(const Names& words) {
     const std::size_t start = std::min(word.find_first_not_of('-'), word.size());
     const std::size_t equals = std::min(word.find('='), word.size());
     const std::string name = present_name(word.substr(start, equals - start));
+    if (const auto reason = reason_to_refuse(name); reason && start > 0)
+      reject("--{} is not taken, since {}", name, *reason);
     const bool takes_value = holds(known, name + "=");
     if (start == 0 || (!takes_value && !holds(known, name)))
-      reject(
-          "Unknown option: {}. trtdyno's trtexec cannot honour it; --help lists those that it can",
-          printable(word.substr(0, equals)));
+      reject("Unknown option: {}. --help lists those that are taken",
+             printable(word.substr(0, equals)));
     if (takes_value ? equals + 1 >= word.size() : equals < word.size())
       reject("--{} takes {}", name, takes_value ? "a value, after =" : "no value");
     add(name, takes_value ? word.substr(equals + 1) : "");
@@ -74,7 +88,7 @@ void Flags::add(const std::string& name, const std::string& value) {
   } else if (name.ends_with("Shapes")) {
     if (!profiles_[profile_].try_emplace(name, value).second)
       reject("--{} is given twice; keep one", name);
-  } else if (has(name) && !value.empty() && !name.ends_with("Plugins")) {
+  } else if (has(name) && !value.empty() && !contains(name, "Plugins")) {
     reject("--{} is given twice; keep one", name);
   } else {
     values_[name].push_back(value);
@@ -91,6 +105,21 @@ double Flags::number(const std::string& name, double otherwise) const {
 int Flags::count(const std::string& name, int otherwise) const {
   return has(name) ? static_cast<int>(parse_integer("--" + name, text(name), 0, 1'000'000'000))
                    : otherwise;
+}
+
+Names build_flags_in(const Flags& flags) {
+  Names names = split("onnx refit stripWeights stripAllWeights allowWeightStreaming", " ");
+  for (const auto& [title, list] : kGroups) {
+    if (title != "Precision" && title != "Build") continue;
+    for (const std::string& flag : split(list, " "))
+      names.push_back(flag.substr(0, flag.find('=')));
+  }
+  const Names for_loading_too{"versionCompatible", "leanDLLPath", "useDLACore", "noBuilderCache",
+                              "profilingVerbosity"};
+  std::erase_if(names, [&](const std::string& name) {
+    return !flags.has(name) || holds(for_loading_too, name);
+  });
+  return names;
 }
 
 std::string help_text() {

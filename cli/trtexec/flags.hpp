@@ -19,6 +19,8 @@ class Flags {
     return has(name) ? values_.at(name).front() : "";
   }
   Names all(const std::string& name) const { return has(name) ? values_.at(name) : Names(); }
+  /// Its value's parts between commas.
+  Names list(const std::string& name) const { return has(name) ? split(text(name), ",") : Names(); }
   /// Neither may be negative.
   double number(const std::string& name, double otherwise) const;
   int count(const std::string& name, int otherwise) const;
@@ -34,6 +36,9 @@ class Flags {
   std::map<int, Shapes> profiles_;
   int profile_ = 0;
 };
+
+/// Those that were given, and only matter to a build.
+Names build_flags_in(const Flags& flags);
 
 std::string help_text();
 

@@ -1,5 +1,7 @@
 #include "trtexec/stand_in.hpp"
 
+#include <cstdlib>
+
 #include "backends/selection.hpp"
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
@@ -12,8 +14,11 @@
 #include "prepare/outcome.hpp"
 #include "prepare/prepare.hpp"
 #include "runtime/file_uses.hpp"
+#include "spellings.hpp"
 #include "trtexec/echo.hpp"
+#include "trtexec/engine_reports.hpp"
 #include "trtexec/summary.hpp"
+#include "trtexec/tensors.hpp"
 #include "trtexec/translate.hpp"
 
 namespace trtdyno::cli::trtexec {
@@ -50,21 +55,30 @@ class StandIn {
 
   void run() {
     log_.info(echo_options(flags_, plan_));
-    const bool only_builds = flags_.has("skipInference") && !wants_layer_info();
-    // TensorRT-RTX can build with no GPU, for one who asks for it by name.
-    if (!host_.on_cpu() && !(only_builds && environment("TRTDYNO_BACKEND") == "tensorrt-rtx"))
+    if (flags_.has("getPlanVersionOnly")) {
+      report_plan_version(model_, log_);
+      return;
+    }
+    // TensorRT reads this variable where it is given no folder.
+    if (flags_.has("tempdir")) ::setenv("TMPDIR", flags_.text("tempdir").c_str(), 1);
+    const bool only_builds = skips_inference() && !wants_reports() &&
+                             !has_any("timeDeserialize timeRefit refitFromOnnx");
+    if (!host_.on_cpu() && !(only_builds && host_.release().builds_without_gpu()))
       log_.info(echo_device(cuda::find_device(flags_.count("device", 0))));
     log_.info("TensorRT version: " +
               (host_.is_onnxruntime() ? "none, on " + host_.backend : host_.release().version()));
     if (model_.is_engine()) warn_of_build_flags();
     options_ = options_for(flags_, host_, model_, log_);
-    check_files();
+    files_ = files_used();
+    files_.check();
     if (!model_.is_engine()) build();
     const std::optional<Engine> engine =
         only_builds && !flags_.has("loadEngine") && !host_.is_onnxruntime() ? std::nullopt
                                                                             : std::optional(load());
-    if (engine && wants_layer_info()) show_layers(*engine);
-    if (engine && !flags_.has("skipInference")) {
+    if (engine && wants_reports()) report_engine(flags_, *engine, log_);
+    if (engine && flags_.has("timeDeserialize")) time_loading(*engine, log_);
+    if (flags_.has("timeRefit")) time_refitting(model_, loading(), flags_.text("onnx"), log_);
+    if (engine && !skips_inference()) {
       infer(*engine);
     } else {
       log_.info("Skipped inference phase since --skipInference is added.");
@@ -72,21 +86,53 @@ class StandIn {
   }
 
  private:
-  bool wants_layer_info() const {
-    return flags_.has("dumpLayerInfo") || flags_.has("exportLayerInfo");
+  bool wants_reports() const {
+    return has_any("dumpLayerInfo exportLayerInfo dumpOptimizationProfile dumpRefit");
+  }
+
+  bool has_any(std::string_view names) const {
+    return std::ranges::any_of(split(names, " "),
+                               [&](const std::string& name) { return flags_.has(name); });
+  }
+
+  /// An engine for another platform cannot run here.
+  bool skips_inference() const {
+    return has_any("skipInference timeDeserialize") ||
+           !holds(Names{"", "SameAsBuild"}, flags_.text("runtimePlatform"));
   }
 
   void check_flags() const {
-    if (wants_layer_info() && host_.is_onnxruntime())
-      reject("{} has no layer information; leave out --dumpLayerInfo and --exportLayerInfo",
-             host_.backend);
-    for (const std::string name : {"exportTimes", "exportProfile", "exportOutput"}) {
-      if (flags_.has(name) && flags_.has("skipInference"))
+    for (const std::string& name :
+         split("dumpLayerInfo exportLayerInfo dumpOptimizationProfile dumpRefit timeRefit "
+               "persistentCacheRatio saveDebugTensors saveAllDebugTensors",
+               " ")) {
+      if (flags_.has(name) && host_.is_onnxruntime())
+        reject("{} has no engines; leave out --{}", host_.backend, name);
+    }
+    for (const std::string& name :
+         split("exportTimes exportProfile exportOutput loadRefOutputs dumpRawBindingsToFile "
+               "saveDebugTensors saveAllDebugTensors",
+               " ")) {
+      if (flags_.has(name) && skips_inference())
         reject("--{} needs the inference that --skipInference leaves out", name);
     }
+    if (!holds(Names{"", "full"}, flags_.text("useRuntime")))
+      reject(
+          "--useRuntime takes only full; for another runtime, set TRTDYNO_TENSORRT to its library");
+    if (!holds(Names{"", "static"}, flags_.text("allocationStrategy")))
+      reject(
+          "--allocationStrategy takes only static, since each context has TensorRT allocate its "
+          "memory");
+    if (flags_.has("timeRefit") && !(flags_.has("onnx") && flags_.has("refit")))
+      reject("--timeRefit needs --onnx and --refit");
+    if (flags_.has("asyncFileReader"))
+      log_.warn("--asyncFileReader changes nothing, since the file is read whole.");
+    if (flags_.has("tempdir") && !is_folder(flags_.text("tempdir")))
+      reject("--tempdir: {} is no folder", quote(flags_.text("tempdir")));
+    check_tensor_flags(flags_);
   }
 
-  void check_files() const {
+  runtime::FileUses files_used() const {
     runtime::FileUses files;
     files.reads(model_);
     files.uses(options_);
@@ -106,22 +152,13 @@ class StandIn {
     for (const std::string name :
          {"exportTimes", "exportProfile", "exportOutput", "exportLayerInfo"})
       files.writes(flags_.text(name), "--" + name, runtime::FileKind::text);
-    files.check();
+    add_tensor_files(flags_, files);
+    return files;
   }
 
   void warn_of_build_flags() const {
-    Names idle;
-    for (const std::string& name :
-         split("onnx noTF32 stronglyTyped sparsity fp16 bf16 int8 fp8 best calib "
-               "precisionConstraints layerPrecisions layerOutputTypes "
-               "memPoolSize workspace builderOptimizationLevel timingCacheFile tacticSources "
-               "preview directIO excludeLeanRuntime "
-               "hardwareCompatibilityLevel allowGPUFallback inputIOFormats outputIOFormats",
-               " ")) {
-      if (flags_.has(name)) idle.push_back("--" + name);
-    }
-    if (!idle.empty())
-      log_.warn("The engine is already built, so these change nothing: " + join(idle, " "));
+    if (const Names idle = build_flags_in(flags_); !idle.empty())
+      log_.warn("The engine is already built, so these change nothing: --" + join(idle, " --"));
   }
 
   void build() {
@@ -143,7 +180,11 @@ class StandIn {
           prepare::build_only(model_, building, reporter_, prepare::Use::stand_in);
       if (built.cache == "hit")
         log_.info("The engine comes from trtdyno's cache; --noBuilderCache builds it again.");
-      options_.load.allow_host_code = options_.recipe.builder.version_compatible;
+      const BuilderOptions& builder = options_.recipe.builder;
+      options_.load.allow_host_code =
+          builder.version_compatible || !builder.embedded_plugins.empty();
+      if (builder.strip_weights && options_.load.refit.empty())
+        options_.load.refit = flags_.text("onnx");
       model_ = built.plan;
     }
     if (const fs::path& cache = options_.cache.timing_cache; path_exists(cache))
@@ -162,32 +203,30 @@ class StandIn {
     graph::save(*runtime::onnx_of(model_).graph, path);
   }
 
+  Options loading() const {
+    return {.backend = options_.backend, .load = options_.load, .observer = options_.observer};
+  }
+
   Engine load() {
     const Nanos start = now();
     if (flags_.has("loadEngine"))
       log_.info(fmt::format("Engine loaded in {:g} sec.", ms_since(started_) / 1000));
-    Engine engine = Engine::load(
-        model_,
-        {.backend = options_.backend, .load = options_.load, .observer = options_.observer});
+    Engine engine = Engine::load(model_, loading());
     log_.info(fmt::format("Engine deserialized in {:g} sec.", ms_since(start) / 1000));
     if (flags_.has("loadEngine") && options_.inputs.shapes.empty() &&
-        options_.inputs.files.empty() && !flags_.has("skipInference"))
+        options_.inputs.files.empty() && !skips_inference())
       add_run_shapes(flags_, prepare::data_of(engine).signature.inputs, host_.release().major != 8,
                      options_.inputs, log_);
     return engine;
   }
 
-  void show_layers(const Engine& engine) const {
-    const runtime::EngineDetails details = prepare::data_of(engine).engine->details();
-    if (flags_.has("dumpLayerInfo"))
-      log_.info("Layer Information:\nLayers:\n" + join(names_of(details.layers), "\n"));
-    if (flags_.has("exportLayerInfo"))
-      write_atomically(flags_.text("exportLayerInfo"), details.inspector_json);
-  }
-
   void show_bindings(const Engine& engine, const TensorMap& inputs,
                      const TensorMap& outputs) const {
-    log_.info("Setting persistentCacheLimit to 0 bytes.");
+    const double most = plan_.persistent_l2_share > 0
+                            ? cuda::find_device(flags_.count("device", 0)).persistent_l2_bytes
+                            : 0;
+    log_.info(fmt::format("Setting persistentCacheLimit to {:.0f} bytes.",
+                          most * plan_.persistent_l2_share));
     for (const TensorInfo& input : engine.inputs()) {
       const InputFile* const file = find_named(options_.inputs.files, input.name);
       log_.info(file != nullptr ? fmt::format("Using values loaded from {} for input {}",
@@ -204,7 +243,13 @@ class StandIn {
 
   void infer(const Engine& engine) const {
     const TensorMap inputs = prepare::with_inputs(engine, options_.inputs, reporter_).make_inputs();
-    show_bindings(engine, inputs, Inferencer(engine).run(inputs));
+    TensorMap debug =
+        Inferencer(engine, {.debug_tensors = wants_debug_tensors(flags_)}).run(inputs);
+    TensorMap outputs;
+    for (const TensorInfo& output : engine.outputs()) outputs.insert(debug.extract(output.name));
+    show_bindings(engine, inputs, outputs);
+    save_tensors(flags_, inputs, outputs, debug, files_, log_);
+    check_accuracy(flags_, outputs, log_);
     log_.info("Starting inference");
     const runtime::Engine& loaded = *prepare::data_of(engine).engine;
     const bool only_profiles = plan_.profiles && !plan_.profiles_apart;
@@ -230,6 +275,7 @@ class StandIn {
   Reporter reporter_;
   Model model_;
   Options options_;
+  runtime::FileUses files_;
 };
 
 }  // namespace
@@ -244,7 +290,7 @@ int run(const Names& words) {
     log.set_verbose(flags.has("verbose"));
     words.empty() || flags.has("help") ? log.plain(help_text()) : StandIn(flags, host, log).run();
   } catch (...) {
-    log.error(current_failure({}).message);
+    log.error(with_typed_flags(current_failure({}).message, words));
     log.plain(banner("FAILED", host, words));
     return 1;
   }

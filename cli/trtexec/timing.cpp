@@ -1,14 +1,16 @@
 #include "trtexec/timing.hpp"
 
 #include <deque>
+#include <span>
 #include <thread>
 
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 
 namespace trtdyno::cli::trtexec {
 namespace {
 
-using Sessions = std::vector<std::unique_ptr<runtime::Session>>;
+using Sessions = std::span<const std::unique_ptr<runtime::Session>>;
 
 bool is_on(const Flags& flags, const std::string& on, const std::string& off, bool by_default) {
   if (flags.has(on) && flags.has(off))
@@ -19,10 +21,8 @@ bool is_on(const Flags& flags, const std::string& on, const std::string& off, bo
 Nanos from_ms(double ms) { return to_nanos(std::chrono::duration<double, std::milli>(ms)); }
 
 /// One query on each stream is an iteration.
-void issue(const Sessions& sessions, const RunPlan& plan, const Reporter& reporter, Trace& trace) {
+void issue(Sessions sessions, const RunPlan& plan, const Reporter& reporter, Trace& trace) {
   const std::size_t depth = plan.exposes_copies ? 1 : sessions.front()->depth();
-  std::this_thread::sleep_for(from_ms(plan.sleep_ms));
-  trace.origin = now();
   const Nanos warm = trace.origin + from_ms(plan.warmup_ms);
   const std::size_t fewest =
       static_cast<std::size_t>(std::max(plan.iterations, 1)) * sessions.size();
@@ -44,6 +44,21 @@ void issue(const Sessions& sessions, const RunPlan& plan, const Reporter& report
   }
 }
 
+Trace issue_all(Sessions sessions, const RunPlan& plan, const Reporter& reporter) {
+  std::this_thread::sleep_for(from_ms(plan.sleep_ms));
+  Trace all{.origin = now()};
+  std::vector<Trace> traces(plan.threads ? sessions.size() : 1, all);
+  in_parallel(traces.size(), traces.size(), [&](std::size_t at) {
+    issue(plan.threads ? sessions.subspan(at, 1) : sessions, plan, reporter, traces[at]);
+  });
+  for (const Trace& trace : traces) {
+    all.warmups += trace.warmups;
+    all.queries.insert(all.queries.end(), trace.queries.begin(), trace.queries.end());
+  }
+  std::ranges::stable_sort(all.queries, {}, &runtime::Timestamps::start);
+  return all;
+}
+
 }  // namespace
 
 RunPlan::RunPlan(const Flags& flags, const Host& host)
@@ -59,7 +74,10 @@ RunPlan::RunPlan(const Flags& flags, const Host& host)
       graph(is_on(flags, "useCudaGraph", "noCudaGraph", host.has_defaults_of_11())),
       spins(is_on(flags, "useSpinWait", "noSpinWait", host.has_defaults_of_11())),
       profiles(flags.has("dumpProfile") || flags.has("exportProfile")),
-      profiles_apart(flags.has("separateProfileRun") || host.has_defaults_of_11()) {
+      profiles_apart(flags.has("separateProfileRun") || host.has_defaults_of_11()),
+      threads(flags.has("threads")),
+      persistent_l2_share(flags.number("persistentCacheRatio", 0)) {
+  if (persistent_l2_share > 1) reject("--persistentCacheRatio: expected 0 to 1");
   if (streams < 1 || streams > 64) reject("--infStreams: expected 1 to 64, got {}", streams);
   if (host.on_cpu() && (copies || graph || streams > 1))
     reject("--includeDataTransfers, --useCudaGraph and --infStreams need a GPU; leave them out");
@@ -75,8 +93,9 @@ Trace run_queries(const runtime::Engine& engine, const TensorMap& inputs, const 
       .profile_layers = profiled,
       .overlap_copies = !plan.exposes_copies,
       .sleeps = !plan.spins,
-      .reporter = reporter};
-  Sessions sessions;
+      .reporter = reporter,
+      .persistent_l2_share = plan.persistent_l2_share};
+  std::vector<std::unique_ptr<runtime::Session>> sessions;
   while (std::ssize(sessions) < (profiled ? 1 : plan.streams)) {
     runtime::Session& session = *sessions.emplace_back(engine.open(options));
     session.set_inputs(inputs);
@@ -88,8 +107,7 @@ Trace run_queries(const runtime::Engine& engine, const TensorMap& inputs, const 
         "graph-not-captured",
         "The engine has operations that are not permitted under CUDA graph capture, so it runs "
         "without a graph.");
-  Trace trace;
-  issue(sessions, plan, reporter, trace);
+  Trace trace = issue_all(sessions, plan, reporter);
   trace.outputs = sessions.front()->outputs();
   if (profiled) trace.layers = sessions.front()->layer_times();
   return trace;

@@ -23,6 +23,9 @@ struct RunPlan {
   bool profiles;
   /// The summary has a run of its own, without the profiler.
   bool profiles_apart;
+  /// Each stream has a thread of its own.
+  bool threads;
+  double persistent_l2_share;
 };
 
 struct Trace {

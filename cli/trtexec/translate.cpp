@@ -1,15 +1,14 @@
 #include "trtexec/translate.hpp"
 
-#include "backends/tensorrt/vocabulary.hpp"
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/names.hpp"
 #include "core/units.hpp"
 #include "data/shape_grammar.hpp"
 #include "graph/values.hpp"
-#include "operations/trtexec/flags.hpp"
 #include "precision/formats.hpp"
 #include "runtime/model_data.hpp"
+#include "trtexec/builder_flags.hpp"
 
 namespace trtdyno::cli::trtexec {
 namespace {
@@ -20,10 +19,6 @@ Shapes shapes_in(const std::string& flag, const std::string& text, const std::ve
   return text.empty()
              ? Shapes()
              : expand_keys(flag, "input", data::parse_values(flag, {text}), names_of(ports));
-}
-
-Names list_in(const Flags& flags, const std::string& name) {
-  return flags.has(name) ? split(flags.text(name), ",") : Names();
 }
 
 /// A missing end is copied from another, and --shapes stands in for --optShapes.
@@ -39,69 +34,18 @@ Profile profile_of(Flags::Shapes given, const Flags& flags, const std::vector<Po
   return profile;
 }
 
-/// "dlaSRAM" is one of "DLA_MANAGED_SRAM" and its fellows.
-std::string word_among(const Host& host, const std::string& type, const std::string& name) {
-  const auto letters = [](std::string text) {
-    std::erase_if(text, [](unsigned char c) { return std::isalnum(c) == 0; });
-    return lowercase(text);
-  };
-  const std::map<std::string, std::string> odd{{"dlaSRAM", "dla-managed-sram"},
-                                               {"tacticSharedMem", "tactic-shared-memory"},
-                                               {"ampere+", "ampere-plus"}};
-  for (const std::string& member : host.trt != nullptr ? host.trt->offer.members(type) : Names()) {
-    if (letters(member) == letters(name) ||
-        trtdyno::trtexec::preview_name(tensorrt::word_for(member)) == name)
-      return tensorrt::word_for(member);
-  }
-  return odd.contains(name) ? odd.at(name) : name;
-}
-
-std::map<std::string, bool> switches_in(const Flags& flags, const std::string& name,
-                                        const Host& host, const std::string& type) {
-  std::map<std::string, bool> switches;
-  for (const std::string& entry : list_in(flags, name)) {
-    if (!entry.starts_with('+') && !entry.starts_with('-'))
-      reject("--{}: each name needs + or - before it, got {}", name, quote(entry));
-    switches[word_among(host, type, entry.substr(1))] = entry.starts_with('+');
-  }
-  return switches;
-}
-
-BuilderOptions builder_for(const Flags& flags, const Host& host) {
-  BuilderOptions builder{
-      .tf32 = !flags.has("noTF32"),
-      .sparsity = flags.text("sparsity") == "enable",
-      .direct_io = flags.has("directIO"),
-      .tactic_sources = switches_in(flags, "tacticSources", host, "TacticSource"),
-      .preview_features = switches_in(flags, "preview", host, "PreviewFeature"),
-      .profiling_verbosity = flags.text("profilingVerbosity"),
-      .version_compatible = flags.has("versionCompatible"),
-      .exclude_lean_runtime = flags.has("excludeLeanRuntime"),
-      .gpu_fallback = flags.has("allowGPUFallback")};
-  if (flags.has("sparsity"))
-    require_choice("--sparsity", flags.text("sparsity"), {"enable", "disable"});
-  if (flags.has("builderOptimizationLevel"))
-    builder.optimization_level = flags.count("builderOptimizationLevel", 0);
-  if (const std::string level = flags.text("hardwareCompatibilityLevel");
-      !level.empty() && level != "none")
-    builder.hardware_compatibility = word_among(host, "HardwareCompatibilityLevel", level);
-  std::string& verbosity = builder.profiling_verbosity;
-  if (verbosity == "verbose") verbosity = "detailed";
-  if (verbosity == "layer_names_only" || verbosity == "default" ||
-      (verbosity.empty() && !host.is_onnxruntime()))
-    verbosity = "names";
-  Names pools = list_in(flags, "memPoolSize");
-  if (flags.has("workspace")) pools.push_back("workspace:" + flags.text("workspace"));
-  for (const auto& [pool, size] : data::parse_named("--memPoolSize", pools, "workspace:1024"))
-    builder.memory_pools[word_among(host, "MemoryPoolType", pool)] =
-        parse_bytes("--memPoolSize", to_number(size) ? size + "M" : size);
-  return builder;
+/// -2 keeps all the weights on the GPU, and a bare number counts bytes.
+std::string weight_budget_in(const Flags& flags) {
+  const std::string budget = flags.text("weightStreamingBudget");
+  if (budget == "-1") return "auto";
+  if (budget == "-2") return "";
+  return to_number(budget) ? budget + "B" : budget;
 }
 
 void add_precision(const Flags& flags, const Host& host, const graph::OnnxModel& model,
                    Recipe& recipe, Log& log) {
   Names parts;
-  for (const std::string type : {"fp16", "bf16", "int8", "fp8"}) {
+  for (const std::string type : {"fp16", "bf16", "int8", "fp8", "int4"}) {
     if (flags.has(type) || (flags.has("best") && (type == "fp16" || type == "int8")))
       parts.push_back(type);
   }
@@ -109,7 +53,8 @@ void add_precision(const Flags& flags, const Host& host, const graph::OnnxModel&
   if (parts.size() == 1 && quantises) parts.insert(parts.begin(), "fp32");
   recipe.precision = join(parts, "+");
   recipe.calibration.cache = flags.text("calib");
-  recipe.timing_only = quantises && !flags.has("calib");
+  recipe.timing_only =
+      quantises && !flags.has("calib") && (holds(parts, "int8") || holds(parts, "fp8"));
   recipe.parse.strongly_typed = flags.has("stronglyTyped") && !host.is_onnxruntime();
   if (flags.has("calib") && host.weak_typing() && !recipe.parse.strongly_typed)
     recipe.precision_method = "builder";
@@ -148,7 +93,7 @@ void add_output_types(const Flags& flags, const graph::OnnxModel& model, Network
 /// "fp16:chw+hwc8" or "chw", for each tensor in order, or one for all.
 void add_formats(const Flags& flags, const std::string& flag, const std::vector<Port>& ports,
                  NetworkEdits& edits) {
-  const Names entries = list_in(flags, flag);
+  const Names entries = flags.list(flag);
   if (entries.size() > 1 && entries.size() != ports.size())
     reject("--{}: expected one format, or one for each of {}", flag,
            plural(ports.size(), "tensor"));
@@ -220,11 +165,13 @@ void add_run_shapes(const Flags& flags, const std::vector<Port>& ports, bool kee
 }
 
 Options options_for(const Flags& flags, const Host& host, const Model& model, Log& log) {
-  Options options{
-      .backend = {.name = host.backend},
-      .inputs = {.generated = true},
-      .load = {.profile = flags.count("useProfile", 0), .lean_runtime = flags.text("leanDLLPath")},
-      .observer = log.observer()};
+  Options options{.backend = {.name = host.backend},
+                  .inputs = {.generated = true},
+                  .load = {.profile = flags.count("useProfile", 0),
+                           .lean_runtime = flags.text("leanDLLPath"),
+                           .refit = flags.text("refitFromOnnx"),
+                           .weight_budget = weight_budget_in(flags)},
+                  .observer = log.observer()};
   if (flags.has("device") && (!host.on_cpu() || flags.count("device", 0) > 0))
     options.backend.device = flags.count("device", 0);
   if (flags.has("useDLACore")) options.backend.dla_core = flags.count("useDLACore", 0);
@@ -244,7 +191,7 @@ Options options_for(const Flags& flags, const Host& host, const Model& model, Lo
         "{} has no timing cache, so --timingCacheFile is neither read nor written.", host.backend));
   }
   options.cache.engines = !flags.has("noBuilderCache");
-  options.recipe.builder = builder_for(flags, host);
+  options.recipe = recipe_for(flags, host);
   add_precision(flags, host, *onnx, options.recipe, log);
   add_types(flags, host, *onnx, options.recipe);
   add_profiles(flags, onnx->signature.inputs, options, log);

@@ -84,6 +84,10 @@ struct LoadOptions {
   bool allow_host_code = false;
   /// A lean runtime library to load version-compatible engines with.
   std::filesystem::path lean_runtime;
+  /// An ONNX model whose weights a refittable or stripped engine takes.
+  std::filesystem::path refit;
+  /// How much of a streaming engine's weights stays on the GPU: "auto", "50%" or "2GiB".
+  std::string weight_budget;
 };
 
 struct CacheOptions {

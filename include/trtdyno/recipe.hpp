@@ -34,6 +34,8 @@ struct ParseOptions {
   bool strongly_typed = false;
   /// "native" or "plugin"; empty leaves it to the parser.
   std::string instance_norm;
+  /// The parser's other flags, such as "adjust-for-dla".
+  std::map<std::string, bool> flags;
 };
 
 /// Changes to the parsed network. A name may hold one `*`.
@@ -80,6 +82,28 @@ struct BuilderOptions {
   bool gpu_fallback = false;
   /// Called on the live configuration after the options above. Needs the native driver.
   std::function<void(nvinfer1::IBuilderConfig&)> on_config;
+  /// Lets the engine take other weights when it is loaded.
+  bool refittable = false;
+  /// Leaves the weights out of the engine, which then loads only with LoadOptions::refit.
+  bool strip_weights = false;
+  /// Lets the weights stay in the host's memory. See LoadOptions::weight_budget.
+  bool weight_streaming = false;
+  /// Plugin libraries that go into the engine.
+  std::vector<std::string> embedded_plugins;
+  /// False leaves out of a version-compatible engine the plugin libraries that the parser used.
+  bool embed_parsed_plugins = true;
+  /// "gpu" or "dla", by layer.
+  std::map<std::string, std::string> layer_devices;
+  /// TensorRT's flags that have no option of their own, such as "strict-nans".
+  std::map<std::string, bool> flags;
+  /// How often each kernel is timed.
+  std::optional<int> timing_iterations;
+  std::optional<int> max_aux_streams;
+  std::optional<int> max_tactics;
+  std::optional<int> tiling_level;
+  std::optional<std::int64_t> tiling_l2_bytes;
+  /// "windows-amd64"; empty builds for this platform.
+  std::string runtime_platform;
 };
 
 /// Where the ranges for INT8 and FP8 come from.

@@ -26,6 +26,12 @@ class PythonBuilder final : public Builder {
   bool supports_operator(const std::string& type) override {
     return remote_.call<bool>("supports_operator", type);
   }
+  Names parsed_plugin_libraries() override {
+    return remote_.call<Names>("parsed_plugin_libraries");
+  }
+  bool load_plugin(const std::string& path) override {
+    return remote_.call<bool>("load_plugin", path);
+  }
   NetworkPorts ports() override { return remote_.call<NetworkPorts>("ports"); }
   std::vector<NetworkLayer> layers() override {
     return remote_.call<std::vector<NetworkLayer>>("layers");
@@ -108,6 +114,9 @@ class PythonContext final : public Context {
   std::optional<Bytes> merge_runtime_cache(const Bytes& other) override {
     return remote_.call_for_bytes("merge_runtime_cache", other);
   }
+  bool set_persistent_cache(std::size_t bytes) override {
+    return remote_.call<bool>("set_persistent_cache", bytes);
+  }
   bool set_shape(const std::string& input, const Shape& shape) override {
     return remote_.call<bool>("set_shape", input, shape);
   }
@@ -137,6 +146,18 @@ class PythonEngine final : public LoadedEngine {
   }
   std::string layer_json() override { return remote_.call<std::string>("layer_json"); }
   std::optional<Bytes> serialize() override { return remote_.call_for_bytes("serialize"); }
+  RefittableWeights refittable_weights() override {
+    return remote_.call<RefittableWeights>("refittable_weights");
+  }
+  Names refit(const Bytes& model, const std::string& path) override {
+    return remote_.call<Names>("refit", model, path);
+  }
+  StreamableWeights streamable_weights() override {
+    return remote_.call<StreamableWeights>("streamable_weights");
+  }
+  bool set_weight_budget(std::int64_t bytes) override {
+    return remote_.call<bool>("set_weight_budget", bytes);
+  }
   std::unique_ptr<Context> create_context() override {
     return remote_.call_for<PythonContext>("create_context");
   }

@@ -86,13 +86,33 @@ def _relay(ray: Any, nodes: list[Any], output: IO[bytes]) -> int:
     return status if status >= 0 else 128 - status
 
 
+def _nodes(ray: Any) -> list[Any]:
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    return [node for node in nodes if node.get("CPU") or node.get("GPU")]
+
+
+def _scale_from_zero(ray: Any) -> None:
+    """Waits for one node, if the cluster can have a GPU and has none, or has no node at all."""
+    # Ray has no public call for what its autoscaler may add.
+    config = import_module("ray._private.state").state.get_cluster_config()
+    groups = [group for group in config.node_group_configs if group.max_count] if config else []
+    for resource in ("GPU", "CPU"):
+        if any(node.get(resource) for node in _nodes(ray)):
+            return
+        if any(group.resources.get(resource) for group in groups):
+            print(f"no node with a {resource} has started", file=sys.stderr, flush=True)
+            share = {"num_cpus": 0, f"num_{resource.lower()}s": 1}
+            ray.get(ray.remote(**share)(lambda: None).remote())
+            return
+
+
 def main(address: str, *flags: str) -> int:
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     ray = import_module("ray")
     ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    nodes = [node for node in nodes if node.get("CPU") or node.get("GPU")]
+    _scale_from_zero(ray)
+    nodes = _nodes(ray)
     if flags:
         largest = [node for node in nodes if node.get("CPU") == max(n.get("CPU", 0) for n in nodes)]
         output.write(b"%d\n" % (sum(node.get("GPU", 0) for node in nodes) or len(largest)))

@@ -41,6 +41,8 @@ void check_applicable(const Kind& kind, const Options& options) {
   refuse(options.load.profile != 0, "--use-profile", "tensorrt");
   refuse(options.load.allow_host_code, "--allow-host-code", "tensorrt");
   refuse(!options.load.lean_runtime.empty(), "--lean-runtime", "tensorrt");
+  refuse(!options.load.refit.empty(), "--refit", "tensorrt");
+  refuse(!options.load.weight_budget.empty(), "--weight-budget", "tensorrt");
   refuse(!options.cache.timing_cache.empty(), "--timing-cache", "tensorrt");
   refuse(!options.cache.runtime_cache.empty(), "--runtime-cache", "tensorrt-rtx");
 }

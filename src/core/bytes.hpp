@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <functional>
@@ -8,7 +9,6 @@
 #include <string>
 #include <string_view>
 #include <vector>
-#include <algorithm>
 
 namespace trtdyno {
 

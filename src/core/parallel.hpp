@@ -7,8 +7,8 @@
 #include <thread>
 #include <vector>
 
-#include "core/system.hpp"
 #include "core/bytes.hpp"
+#include "core/system.hpp"
 
 namespace trtdyno {
 

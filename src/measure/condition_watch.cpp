@@ -21,6 +21,7 @@ Conditions summarise(Conditions seen, const std::vector<power::Snapshot>& snapsh
     widen(seen.memory_clock_mhz, look.memory_clock_mhz);
     widen(seen.temperature_c, look.temperature_c);
     seen.peak_memory_bytes = std::max(seen.peak_memory_bytes, look.memory_used_bytes);
+    seen.process_memory_bytes = std::max(seen.process_memory_bytes, look.process_memory_bytes);
     seen.other_processes = std::max(seen.other_processes, look.other_processes);
     if (!look.throttle_reasons) continue;
     seen.throttled_share =
@@ -40,6 +41,10 @@ void warn_of_doubts(const Conditions& seen, const Reporter& reporter) {
                   "energy; see nvidia-smi",
                   others == 1 ? " is using" : "es are using", fmt::arg("processes", others));
   }
+  if (seen.partitioned)
+    reporter.warn("gpu-partitioned",
+                  "the GPU is split by MIG, so its power and energy are those of all its instances "
+                  "together; measure energy on a whole GPU");
   const auto& clock = seen.gpu_clock_mhz;
   if (!seen.throttle_reasons.empty()) {
     reporter.warn("gpu-throttled",
@@ -70,13 +75,13 @@ void widen(std::optional<Range>& range, const std::optional<double>& value) {
                   : Range{*value, *value};
 }
 
-ConditionWatch::ConditionWatch(const std::string& gpu_uuid, Reporter reporter)
+ConditionWatch::ConditionWatch(const GpuIdentity& gpu, Reporter reporter)
     : reporter_(std::move(reporter)) {
   try {
-    if (power::is_jetson()) {
+    if (power::is_jetson() && !gpu.discrete) {
       probe_ = power::probe_jetson();
-    } else if (!gpu_uuid.empty()) {
-      probe_ = power::probe_gpu(gpu_uuid);
+    } else if (!gpu.uuid.empty()) {
+      probe_ = power::probe_gpu(gpu.uuid);
     }
   } catch (const BackendError& error) {
     reporter_.warn("no-conditions",

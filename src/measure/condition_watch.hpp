@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "core/gpu_identity.hpp"
 #include "core/reporter.hpp"
 #include "power/conditions.hpp"
 #include "power/recorder.hpp"
@@ -13,8 +14,8 @@ namespace trtdyno::measure {
 /// the GPU that is in use.
 class ConditionWatch {
  public:
-  /// `gpu_uuid` is empty for work on the CPU.
-  ConditionWatch(const std::string& gpu_uuid, Reporter reporter);
+  /// `gpu` is empty for work on the CPU.
+  ConditionWatch(const GpuIdentity& gpu, Reporter reporter);
 
   void start();
   /// Warns of what casts doubt on the measurement. Nothing if there is no device to look at.

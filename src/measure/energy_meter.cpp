@@ -6,10 +6,9 @@ namespace trtdyno::measure {
 
 using namespace std::chrono_literals;
 
-EnergyMeter::EnergyMeter(const EnergyOptions& options, const std::string& gpu_uuid,
-                         Reporter reporter)
+EnergyMeter::EnergyMeter(const EnergyOptions& options, const GpuIdentity& gpu, Reporter reporter)
     : reporter_(std::move(reporter)),
-      source_(options, gpu_uuid),
+      source_(options, gpu),
       trace_{.lag = source_.lag(), .idle_from = now(), .time_constant = source_.time_constant()},
       recorder_([this] { return source_.next(); }) {
   reporter_.progress({"measuring idle power"});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/gpu_identity.hpp"
 #include "measure/energy_estimate.hpp"
 #include "power/recorder.hpp"
 #include "power/source.hpp"
@@ -10,8 +11,8 @@ namespace trtdyno::measure {
 class EnergyMeter {
  public:
   /// Waits through the idle spell, so nothing may be running. Throws BackendError if no sensor
-  /// works. `gpu_uuid` is empty for work on the CPU.
-  EnergyMeter(const EnergyOptions& options, const std::string& gpu_uuid, Reporter reporter);
+  /// works. `gpu` is empty for work on the CPU.
+  EnergyMeter(const EnergyOptions& options, const GpuIdentity& gpu, Reporter reporter);
 
   /// How long to measure by default, and how long at the least.
   Nanos usual_window() const;

@@ -37,12 +37,12 @@ int loads_for(const MeasureOptions& options, const Loads& loads, std::size_t inp
 
 }  // namespace
 
-Samples take_samples(Schedule& schedule, const MeasureOptions& options, const std::string& gpu_uuid,
+Samples take_samples(Schedule& schedule, const MeasureOptions& options, const GpuIdentity& gpu,
                      const Reporter& reporter, Result& result, const Loads& loads) {
   const int count = loads_for(options, loads, result.input_sets.value_or(0));
-  ConditionWatch watch(gpu_uuid, reporter);
+  ConditionWatch watch(gpu, reporter);
   std::optional<EnergyMeter> meter;
-  if (options.energy) meter.emplace(*options.energy, gpu_uuid, reporter);
+  if (options.energy) meter.emplace(*options.energy, gpu, reporter);
   Sampler sampler(schedule, options, reporter);
 
   Nanos start = now();

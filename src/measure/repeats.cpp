@@ -90,6 +90,7 @@ void add_conditions(Conditions& all, const Conditions& load, double count) {
     }
   }
   all.peak_memory_bytes = std::max(all.peak_memory_bytes, load.peak_memory_bytes);
+  all.process_memory_bytes = std::max(all.process_memory_bytes, load.process_memory_bytes);
   all.other_processes = std::max(all.other_processes, load.other_processes);
   if (all.throttled_share)
     all.throttled_share =

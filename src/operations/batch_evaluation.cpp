@@ -2,11 +2,11 @@
 
 #include <cmath>
 
+#include "core/bytes.hpp"
 #include "core/fail.hpp"
 #include "prepare/prepare.hpp"
 #include "tasks/task_options.hpp"
 #include "tasks/top_k.hpp"
-#include "core/bytes.hpp"
 
 namespace trtdyno::operations {
 namespace {

@@ -17,9 +17,8 @@ Result measure_one_load(prepare::Prepared prepared, const MeasureOptions& option
                         const Reporter& reporter, std::size_t repeat = 0) {
   TimedEngine timed(std::move(prepared), options, reporter);
   timed.set_repeat(repeat);
-  return timed.finish(measure::take_samples(timed.schedule(), options,
-                                            timed.capabilities().gpu_uuid, reporter, timed.result(),
-                                            timed.loads()));
+  return timed.finish(measure::take_samples(timed.schedule(), options, timed.capabilities().device,
+                                            reporter, timed.result(), timed.loads()));
 }
 
 /// Once cancelled, it keeps the loads that have timings, or else the one that has none.

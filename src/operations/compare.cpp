@@ -68,11 +68,11 @@ Report compare(const std::vector<Job>& jobs, const CompareOptions& options,
   const Reporter reporter(observer);
   std::vector<TimedEngine> engines = operations::open_timed_engines(jobs, false);
   std::vector<measure::Contender> contenders;
-  std::map<std::string, measure::ConditionWatch> watches;
+  std::map<GpuIdentity, measure::ConditionWatch> watches;
   for (TimedEngine& timed : engines) {
     contenders.push_back(
         {&timed.schedule(), timed.capabilities().gpu ? Nanos{} : kSettlingOnCpu, timed.loads()});
-    watches.try_emplace(timed.capabilities().gpu_uuid, timed.capabilities().gpu_uuid, reporter);
+    watches.try_emplace(timed.capabilities().device, timed.capabilities().device, reporter);
     warm_up(timed, timed.schedule(), jobs[contenders.size() - 1].measure);
   }
 
@@ -82,7 +82,7 @@ Report compare(const std::vector<Job>& jobs, const CompareOptions& options,
       measure::interleave(contenders, options, reporter, std::random_device()());
   const double ms = ms_since(start);
   if (found.samples.back().size() == 0) throw Cancelled();
-  std::map<std::string, std::optional<Conditions>> conditions;
+  std::map<GpuIdentity, std::optional<Conditions>> conditions;
   for (auto& [uuid, watch] : watches) conditions[uuid] = watch.finish();
 
   Report report{.comparisons = std::move(found.comparisons)};
@@ -91,7 +91,7 @@ Report compare(const std::vector<Job>& jobs, const CompareOptions& options,
     result.status = reporter.cancelled() ? Status::interrupted : Status::ok;
     result.wall_ms.measure = ms;
     reporter.add_to(result);
-    result.conditions = conditions.at(engines[index].capabilities().gpu_uuid);
+    result.conditions = conditions.at(engines[index].capabilities().device);
     if (index > 0) {
       Comparison& comparison = report.comparisons[index - 1];
       comparison.baseline = report.results.front().id;

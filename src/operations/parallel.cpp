@@ -35,17 +35,17 @@ MeasureOptions shared_options(const std::vector<Job>& jobs) {
 }
 
 /// The GPU whose sensors stand for the round; empty if all run on the CPU.
-std::string gpu_of(const std::vector<TimedEngine>& engines, bool for_energy) {
-  std::string uuid;
+GpuIdentity gpu_of(const std::vector<TimedEngine>& engines, bool for_energy) {
+  GpuIdentity gpu;
   for (const TimedEngine& timed : engines) {
-    const std::string& own = timed.capabilities().gpu_uuid;
-    if (uuid.empty()) uuid = own;
-    if (for_energy && !own.empty() && own != uuid)
+    const GpuIdentity own = timed.capabilities().device;
+    if (gpu.uuid.empty()) gpu = own;
+    if (for_energy && !own.uuid.empty() && own != gpu)
       reject(
           "--energy reads one device, and these models are on several GPUs; measure each GPU's "
           "models apart");
   }
-  return uuid;
+  return gpu;
 }
 
 Result describe_round(std::vector<TimedEngine>& engines) {
@@ -78,7 +78,7 @@ std::vector<Result> measure_one_load(const std::vector<Job>& jobs, MeasureOption
     for (TimedEngine& timed : engines) timed.renew();
     return *(schedule = in_lockstep(engines));
   };
-  const std::string gpu = gpu_of(engines, options.energy.has_value());
+  const GpuIdentity gpu = gpu_of(engines, options.energy.has_value());
   Result round = describe_round(engines);
   measure::Samples samples = measure::take_samples(*schedule, options, gpu, reporter, round, loads);
   if (samples.size() == 0) throw Cancelled();
@@ -87,11 +87,11 @@ std::vector<Result> measure_one_load(const std::vector<Job>& jobs, MeasureOption
   for (std::size_t index = 0; index < engines.size(); ++index) {
     Result& result = engines[index].result();
     result.status = round.status;
-    if (engines[index].capabilities().gpu_uuid == gpu) result.conditions = round.conditions;
+    if (engines[index].capabilities().device == gpu) result.conditions = round.conditions;
     results.push_back(engines[index].finish(std::move(samples.members[index]), false));
   }
   options.copies = round.mode.value_or(Mode{}).copies;
-  measure::summarise(std::move(samples), options, !gpu.empty(), reporter, round);
+  measure::summarise(std::move(samples), options, !gpu.uuid.empty(), reporter, round);
   measure::warn_if_unconverged(round, options, reporter);
   results.push_back(std::move(round));
   return results;

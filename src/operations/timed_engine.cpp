@@ -55,7 +55,7 @@ void check_backend(const runtime::Backend& backend, const MeasureOptions& option
   }
   if (options.profile_layers && !can.profiles_layers)
     reject("{} cannot time layers; use --backend tensorrt or ort-cpu", name);
-  if (options.energy) std::ignore = power::Source(*options.energy, can.gpu_uuid);
+  if (options.energy) std::ignore = power::Source(*options.energy, can.device);
 }
 
 void check_job(const Job& job) {

@@ -19,6 +19,7 @@ struct Snapshot {
   std::optional<std::uint64_t> memory_used_bytes;
   std::optional<int> other_processes;
   std::optional<Names> throttle_reasons;
+  std::optional<std::uint64_t> process_memory_bytes;
 };
 
 struct ConditionProbe {

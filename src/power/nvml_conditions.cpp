@@ -1,4 +1,9 @@
+#include <unistd.h>
+
+#include <algorithm>
 #include <array>
+#include <utility>
+#include <vector>
 
 #include "power/conditions.hpp"
 #include "power/nvml.hpp"
@@ -39,6 +44,30 @@ std::optional<int> other_processes(const NvmlDevice& device) {
   return static_cast<int>(count + drawing) - 1;
 }
 
+/// In a container the numbers are the host's, so ours is known only if it is alone.
+std::optional<std::uint64_t> own_memory(const NvmlDevice& device) {
+  std::vector<nvmlProcessInfo_v2_t> processes(256);
+  auto count = static_cast<unsigned>(processes.size());
+  if (device.call("nvmlDeviceGetComputeRunningProcesses_v2", &count, processes.data()) !=
+      NVML_SUCCESS)
+    return std::nullopt;
+  processes.resize(count);
+  const auto own = std::ranges::find_if(processes, [&](const nvmlProcessInfo_v2_t& process) {
+    return count == 1 || std::cmp_equal(process.pid, ::getpid());
+  });
+  if (own == processes.end() ||
+      own->usedGpuMemory == static_cast<unsigned long long>(NVML_VALUE_NOT_AVAILABLE))
+    return std::nullopt;
+  return own->usedGpuMemory;
+}
+
+bool is_partitioned(const NvmlDevice& device) {
+  unsigned mode = NVML_DEVICE_MIG_DISABLE;
+  unsigned pending = 0;
+  return device.call("nvmlDeviceGetMigMode", &mode, &pending) == NVML_SUCCESS &&
+         mode == NVML_DEVICE_MIG_ENABLE;
+}
+
 Snapshot look_at(const NvmlDevice& device) {
   const auto memory = device.get<nvmlMemory_t>("nvmlDeviceGetMemoryInfo");
   return {.gpu_clock_mhz = device.get<unsigned>("nvmlDeviceGetClockInfo", NVML_CLOCK_SM),
@@ -46,14 +75,18 @@ Snapshot look_at(const NvmlDevice& device) {
           .temperature_c = device.get<unsigned>("nvmlDeviceGetTemperature", NVML_TEMPERATURE_GPU),
           .memory_used_bytes = memory ? std::optional<std::uint64_t>(memory->used) : std::nullopt,
           .other_processes = other_processes(device),
-          .throttle_reasons = throttle_reasons(device)};
+          .throttle_reasons = throttle_reasons(device),
+          .process_memory_bytes = own_memory(device)};
 }
 
 }  // namespace
 
 ConditionProbe probe_gpu(const std::string& uuid) {
-  return {{.gpu_uuid = uuid, .driver = probe_nvml().driver_version},
-          [device = NvmlDevice(uuid)] { return look_at(device); }};
+  const NvmlDevice device(uuid);
+  return {{.gpu_uuid = uuid,
+           .driver = probe_nvml().driver_version,
+           .partitioned = is_partitioned(device)},
+          [device] { return look_at(device); }};
 }
 
 }  // namespace trtdyno::power

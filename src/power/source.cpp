@@ -10,18 +10,20 @@ namespace {
 using namespace std::chrono_literals;
 
 /// On a Jetson, NVML may start and know no power, and it never sees the CPU's.
-Names sources_to_try(const EnergyOptions& options) {
+Names sources_to_try(const EnergyOptions& options, const GpuIdentity& gpu) {
   if (!options.source.empty()) return {options.source};
+  // A module's rails do not feed a card in its slot.
+  if (is_jetson() && gpu.discrete && options.rails.empty()) return {"nvml"};
   if (is_jetson() || !options.rails.empty()) return {"sysfs", "tegrastats", "nvml"};
   return {"nvml", "sysfs", "tegrastats"};
 }
 
-std::unique_ptr<Sensor> open_sensor(const std::string& name, const std::string& gpu_uuid,
+std::unique_ptr<Sensor> open_sensor(const std::string& name, const GpuIdentity& gpu,
                                     Nanos interval) {
   if (name == "sysfs") return open_sysfs_sensor(interval);
   if (name == "tegrastats") return open_tegrastats(interval);
-  if (gpu_uuid.empty()) fail("it reads only a GPU, and none is in use");
-  return open_nvml_sensor(gpu_uuid, interval);
+  if (gpu.uuid.empty()) fail("it reads only a GPU, and none is in use");
+  return open_nvml_sensor(gpu.uuid, interval);
 }
 
 }  // namespace
@@ -34,12 +36,12 @@ void check_options(const EnergyOptions& options) {
   }
 }
 
-Source::Source(const EnergyOptions& options, const std::string& gpu_uuid) {
+Source::Source(const EnergyOptions& options, const GpuIdentity& gpu) {
   check_options(options);
   std::string reasons;
-  for (const std::string& name : sources_to_try(options)) {
+  for (const std::string& name : sources_to_try(options, gpu)) {
     try {
-      open(name, options, gpu_uuid);
+      open(name, options, gpu);
       return;
     } catch (const BackendError& error) {
       reasons += fmt::format("\n  {}: {}", name, error.what());
@@ -48,11 +50,10 @@ Source::Source(const EnergyOptions& options, const std::string& gpu_uuid) {
   fail("no power sensor works here; energy needs an NVIDIA GPU with NVML, or a Jetson:{}", reasons);
 }
 
-void Source::open(const std::string& name, const EnergyOptions& options,
-                  const std::string& gpu_uuid) {
+void Source::open(const std::string& name, const EnergyOptions& options, const GpuIdentity& gpu) {
   // NVML's counter moves every 100 ms or so, and the polls have to show when.
   interval_ = to_nanos(options.interval.value_or(name == "nvml" ? 10ms : 20ms));
-  sensor_ = open_sensor(name, gpu_uuid, interval_);
+  sensor_ = open_sensor(name, gpu, interval_);
   std::optional<Reading> reading;
   while (!reading) reading = sensor_->next();
   if (reading->rails.empty()) fail("it shows no power rails; some boards show them only to root");

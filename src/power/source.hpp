@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "core/gpu_identity.hpp"
 #include "power/rules.hpp"
 #include "power/sensor.hpp"
 #include "trtdyno/options/measure.hpp"
@@ -12,9 +13,9 @@ namespace trtdyno::power {
 /// A sensor that has given a real reading, with its board's rule.
 class Source {
  public:
-  /// Opens the source that the options name, or else the best that works. `gpu_uuid` is empty for
+  /// Opens the source that the options name, or else the best that works. `gpu` is empty for
   /// work on the CPU. Throws BackendError, with each source's reason, if none does.
-  Source(const EnergyOptions& options, const std::string& gpu_uuid);
+  Source(const EnergyOptions& options, const GpuIdentity& gpu);
 
   /// "nvml", "sysfs" or "tegrastats".
   const std::string& name() const { return name_; }
@@ -28,7 +29,7 @@ class Source {
   std::optional<Reading> next();
 
  private:
-  void open(const std::string& name, const EnergyOptions& options, const std::string& gpu_uuid);
+  void open(const std::string& name, const EnergyOptions& options, const GpuIdentity& gpu);
 
   std::string name_;
   Nanos interval_{};

@@ -51,13 +51,13 @@ Model with_engine_checked(const Model& plan, std::shared_ptr<runtime::Backend> b
   if (!built.manifest || !needs_engine_check(lowering, built.manifest->precision)) return plan;
   std::shared_ptr<EngineData> loaded;
   try {
-    if (backend->capabilities().gpu_uuid.empty()) {
+    if (backend->capabilities().device.uuid.empty()) {
       Options running{options.backend};
       running.backend.name = backend->identity().name;
       backend = backends::open_backend(running, backends::Purpose::run, &built, reporter.quiet());
     }
     loaded = start_loading(backend, built, reporter.quiet());
-    load(*loaded, plan, {.trusted = true});
+    load(*loaded, plan, {.trusted = true, .source = lowering.calibrator()->model()});
   } catch (const Cancelled&) {
     throw;
   } catch (const Error& error) {
@@ -80,6 +80,8 @@ void check_only_building(const Options& options) {
   refuse(options.load.profile != 0, "--use-profile");
   refuse(options.load.allow_host_code, "--allow-host-code");
   refuse(!options.load.lean_runtime.empty(), "--lean-runtime");
+  refuse(!options.load.refit.empty(), "--refit");
+  refuse(!options.load.weight_budget.empty(), "--weight-budget");
   refuse(!options.cache.runtime_cache.empty(), "--runtime-cache");
 }
 

@@ -81,8 +81,12 @@ void load_onnx(const std::shared_ptr<EngineData>& loaded, const Model& model,
         build_plan(data.backend, model, options, lowering, *inputs, data.reporter);
     data.origin.engine_cache = built.cache;
     data.origin.wall_ms.build = built.ms;
+    const BuilderOptions& builder = options.recipe.builder;
     data.origin.wall_ms.load =
-        load(data, built.plan, {options.recipe.builder.version_compatible, onnx.node_names});
+        load(data, built.plan,
+             {.trusted = builder.version_compatible || !builder.embedded_plugins.empty(),
+              .onnx_nodes = onnx.node_names,
+              .source = builder.strip_weights ? std::optional(model) : std::nullopt});
     return;
   }
   data::require_tensors(onnx.signature);

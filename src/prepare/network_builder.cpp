@@ -15,6 +15,14 @@ bool is_about_model(const Diagnostic& said) {
   return said.code == "backend-warning" && !contains(lowercase(said.text), "cache");
 }
 
+void check_strippable(const Recipe& recipe, bool graph_changes) {
+  if (recipe.builder.strip_weights && graph_changes)
+    reject(
+        "--strip-weights: the graph is rewritten for this build, so no file would have the "
+        "engine's weights; "
+        "save it with `trtdyno convert`, with the same --precision and a --target, and build that");
+}
+
 }  // namespace
 
 NetworkBuilder::NetworkBuilder(std::shared_ptr<runtime::Backend> backend,
@@ -26,7 +34,10 @@ NetworkBuilder::NetworkBuilder(std::shared_ptr<runtime::Backend> backend,
       reporter_(std::move(reporter)) {
   const Recipe& recipe = options_.recipe;
   if (lowering != nullptr) {
+    check_strippable(
+        recipe, !holds(Names{"", "fp32"}, recipe.precision) && lowering->rest().precision.empty());
     lowered_ = lowering->run();
+    check_strippable(recipe, !lowered_->rewrites.empty() || lowered_->precision.method == "graph");
     rest_ = lowering->rest();
     precision_ = lowered_->precision;
     if (source_)

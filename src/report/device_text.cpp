@@ -59,8 +59,11 @@ std::string describe_conditions(const Conditions& conditions) {
   add("GPU ", conditions.gpu_clock_mhz, "MHz");
   add("memory ", conditions.memory_clock_mhz, "MHz");
   add("", conditions.temperature_c, "°C");
-  if (conditions.peak_memory_bytes)
-    parts.push_back(format_bytes(*conditions.peak_memory_bytes) + " used");
+  if (conditions.process_memory_bytes) {
+    parts.push_back(format_bytes(*conditions.process_memory_bytes) + " used by this process");
+  } else if (conditions.peak_memory_bytes) {
+    parts.push_back(format_bytes(*conditions.peak_memory_bytes) + " used by all processes");
+  }
   if (!conditions.throttle_reasons.empty())
     parts.push_back("throttled by " + join(conditions.throttle_reasons, " and "));
   return join(parts);

@@ -79,6 +79,8 @@ Json encode(const Conditions& seen) {
           {"memory_clock_mhz", encode(seen.memory_clock_mhz)},
           {"temperature_c", encode(seen.temperature_c)},
           {"peak_memory_bytes", seen.peak_memory_bytes},
+          {"process_memory_bytes", seen.process_memory_bytes},
+          {"partitioned", seen.partitioned},
           {"other_processes", seen.other_processes},
           {"throttled_share", seen.throttled_share},
           {"throttle_reasons", seen.throttled_share ? Json(seen.throttle_reasons) : Json()}};

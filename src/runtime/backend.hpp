@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "core/gpu_identity.hpp"
 #include "graph/layer_graph.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/model_data.hpp"
@@ -43,7 +44,7 @@ struct Capabilities {
   bool builds_plans = false;
   bool profiles_layers = false;
   /// Of the GPU that it runs on, if any.
-  std::string gpu_uuid;
+  GpuIdentity device;
   double compute_capability = 0;
   /// Its builder can choose precisions, as TensorRT 8 and 10 can.
   bool has_precision_flags = false;
@@ -68,6 +69,8 @@ struct LoadHints {
   Names onnx_nodes;
   /// It runs in turn with many others, so it should hold no memory or core between runs.
   bool one_of_many = false;
+  /// What the plan was just built from, which has the weights that a stripped one lacks.
+  std::optional<Model> source;
 };
 
 /// One runtime on one device, opened with the options of one operation.

@@ -28,6 +28,7 @@ struct EngineDetails {
   std::uint64_t activation_bytes = 0;
   std::vector<EngineLayer> layers;
   std::string inspector_json;
+  Names refittable_weights;
 };
 
 /// A model that is ready to run on one backend and device. Immutable.

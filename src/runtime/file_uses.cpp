@@ -55,6 +55,9 @@ void FileUses::uses(const Options& options) {
   reads(options.inputs.data.source, "--data");
   reads(options.recipe.calibration.data, "--calib");
   reads(options.load.lean_runtime, "--lean-runtime");
+  reads(options.load.refit, "--refit");
+  for (const std::string& file : options.recipe.builder.embedded_plugins)
+    reads(file, "--embed-plugin");
   reads(data::preprocess_file(options.images.preprocess), "--preprocess");
   reads(options.labels.list, "--labels");
   reads(options.text.tokenizer, "--tokenizer");

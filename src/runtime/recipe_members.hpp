@@ -22,6 +22,9 @@ void read(const std::string& flag, const std::string& text, DType& dtype);
 void read(const std::string& flag, const std::string& text, std::uint64_t& bytes);
 void read(const std::string& flag, const std::string& text, bool& on);
 void read(const std::string& flag, const std::string& text, Names& formats);
+inline void read(const std::string& /*flag*/, const std::string& text, std::string& word) {
+  word = text;
+}
 
 template <class Value>
 std::string spell(const std::map<std::string, Value>& named) {

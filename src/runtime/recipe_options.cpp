@@ -49,6 +49,8 @@ std::vector<RecipeOption> network_rows() {
   return {
       {"strongly-typed", "", "Take every type from the model", flag(&ParseOptions::strongly_typed)},
       {"instance-norm", "KIND", "native or plugin", text(&ParseOptions::instance_norm)},
+      {"parser-flag", "NAME:on|off...", "One of the parser's flags, such as adjust-for-dla:on",
+       named(&ParseOptions::flags, "adjust-for-dla:on")},
       {"mark-output", "NAME...", "Make a tensor an output; '*' marks all",
        names(&NetworkEdits::mark_outputs)},
       {"exclude-output", "NAME...", "Take a tensor out of the outputs",
@@ -100,6 +102,52 @@ std::vector<RecipeOption> builder_rows() {
   };
 }
 
+std::vector<RecipeOption> content_rows() {
+  using namespace members;
+  return {
+      {"refittable", "", "Build an engine that takes other weights, with --refit",
+       flag(&BuilderOptions::refittable)},
+      {"strip-weights", "", "Leave the weights out; the engine then loads with --refit",
+       flag(&BuilderOptions::strip_weights)},
+      {"weight-streaming", "", "Let the weights stay on the host, as --weight-budget says",
+       flag(&BuilderOptions::weight_streaming)},
+      {"embed-plugin", "FILE...", "Put a plugin library into the engine",
+       names(&BuilderOptions::embedded_plugins)},
+      {"no-parsed-plugins", "",
+       "Leave the parser's plugin libraries out of a version-compatible engine",
+       flag(&BuilderOptions::embed_parsed_plugins)},
+      {"runtime-platform", "NAME", "Build for another platform: windows-amd64",
+       text(&BuilderOptions::runtime_platform)},
+  };
+}
+
+std::vector<RecipeOption> tactic_rows() {
+  using namespace members;
+  return {
+      {"layer-device", "NAME:gpu|dla...", "Where a layer runs, with --dla-core",
+       named(&BuilderOptions::layer_devices, "conv1:gpu")},
+      {"builder-flag", "NAME:on|off...", "Another of TensorRT's flags, such as strict-nans:on",
+       named(&BuilderOptions::flags, "strict-nans:on")},
+      {"timing-iterations", "N", "How often the builder times each kernel",
+       integer(&BuilderOptions::timing_iterations, 1, 1'000'000)},
+      {"max-aux-streams", "N", "The most further streams for one inference",
+       integer(&BuilderOptions::max_aux_streams, 0, 1024)},
+      {"max-tactics", "N", "The most kernels to time for a layer",
+       integer(&BuilderOptions::max_tactics, 1, 1'000'000)},
+      {"tiling-level", "N", "How long to search for tilings, 0 to 3",
+       integer(&BuilderOptions::tiling_level, 0, 3)},
+      {"tiling-l2-bytes", "N", "How much of the L2 cache a tiling may count on",
+       integer(&BuilderOptions::tiling_l2_bytes, 0, INT64_MAX)},
+  };
+}
+
+std::vector<RecipeOption> all_builder_rows() {
+  std::vector<RecipeOption> rows = builder_rows();
+  for (const auto& more : {content_rows(), tactic_rows()})
+    rows.insert(rows.end(), more.begin(), more.end());
+  return rows;
+}
+
 std::vector<RecipeOption> callback_rows() {
   return {{"on_network", "", "", members::callback(&NetworkEdits::on_network)},
           {"on_config", "", "", members::callback(&BuilderOptions::on_config)}};
@@ -119,7 +167,7 @@ const std::map<RecipePart, std::vector<RecipeOption>>& recipe_options() {
          members::text(&Recipe::target)}}},
       {RecipePart::calibration, calibration_rows()},
       {RecipePart::network, network_rows()},
-      {RecipePart::builder, builder_rows()},
+      {RecipePart::builder, all_builder_rows()},
       {RecipePart::callbacks, callback_rows()}};
   return parts;
 }

@@ -26,6 +26,8 @@ struct SessionOptions {
   /// collect() sleeps instead of spinning.
   bool sleeps = false;
   Reporter reporter;
+  /// Of the L2 cache that may be set aside, the share that TensorRT keeps for activations.
+  double persistent_l2_share = 0;
 };
 
 /// A dense tensor in a GPU's memory.

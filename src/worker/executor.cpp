@@ -55,7 +55,7 @@ Reply describe(const Parameters& parameters) {
   Payload found{.capabilities = backend->capabilities()};
   found.has_power_sensor = succeeds([&] {
     std::ignore = power::Source(parameters.measure.energy.value_or(EnergyOptions{}),
-                                found.capabilities.gpu_uuid);
+                                found.capabilities.device);
   });
   found.has_optimization_level =
       succeeds([&] { backend->check({.builder = {.optimization_level = 5}}, nullptr); });

@@ -141,7 +141,9 @@ void FileTransfer::place_files_of(Options& options) {
                          &options.cache.runtime_cache})
     *file = file->empty() ? *file : rename(*file, fs::absolute(*file));
   BackendOptions& backend = options.backend;
-  for (fs::path* file : {&backend.library, &options.load.lean_runtime}) *file = place(*file);
+  for (fs::path* file : {&backend.library, &options.load.lean_runtime, &options.load.refit})
+    *file = place(*file);
+  for (std::string& library : options.recipe.builder.embedded_plugins) library = place(library);
   // A bare name is looked up on PATH.
   if (fs::path& program = backend.trtexec.program; program.has_parent_path())
     program = place(program);

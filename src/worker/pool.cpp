@@ -124,6 +124,8 @@ std::vector<WorkerOptions> one_for_each_gpu() {
 }
 
 std::vector<WorkerOptions> on_ray(const std::string& address, std::optional<Seconds> timeout) {
+  // A cloud takes minutes to start a node.
+  constexpr Seconds kTimeToScale = 15min;
   Names command = python_command("trtdyno._ray");
   command.push_back(address);
   Names counting = command;
@@ -132,7 +134,8 @@ std::vector<WorkerOptions> on_ray(const std::string& address, std::optional<Seco
   ChildProcess counter(counting,
                        {.on_error_line = [&](std::string_view line) { complaint = line; }});
   const std::int64_t count =
-      to_integer(counter.read_line(to_nanos(time_to_start(timeout))).value_or("")).value_or(0);
+      to_integer(counter.read_line(to_nanos(timeout.value_or(kTimeToScale))).value_or(""))
+          .value_or(0);
   counter.stop(2s);
   if (count < 1)
     fail(

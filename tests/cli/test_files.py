@@ -17,7 +17,7 @@ STORED = Path(__file__).parent / "stored"
 INPUTS = [
     *("against", "baseline", "calib", "class-map", "data", "dynamic-plugin", "input", "labels"),
     *("lean-runtime", "library", "plugin", "preprocess", "suite", "tokenizer", "trtexec"),
-    "ultralytics",
+    *("embed-plugin", "refit", "ultralytics"),
 ]
 FOR_THE_WHOLE_COMMAND = {"against", "baseline", "data", "suite", "ultralytics"}
 IMPLIED = {

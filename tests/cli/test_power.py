@@ -21,6 +21,12 @@ ORIN_LINE = "RAM 1/2MB (lfb 4x4MB) SWAP 0/9MB CPU [0%@2201,off] gpu@39.6C " + " 
 ODD_LINE = "RAM 1/2MB VDD_A 1000/1 VDD_B 2000/1 VDD_ALL 3500/1"
 
 
+STAND_INS = {
+    f"TRTDYNO_{name.upper()}": str(BUILD / "lib" / f"libstand_in_{name}.so")
+    for name in ("cuda", "nvml")
+}
+
+
 def listed_totals():
     table = shared_data("tegrastats/README.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| (\w+\.log) \| [^|]+ \| (\d+) \| (\w+)", table, re.MULTILINE)
@@ -68,8 +74,8 @@ def install_hwmon(rails):
         write(f"{folder}/in7_label", "sum of shunt voltages")
 
 
-def first_total(program, *arguments):
-    return program.json("power", *arguments)["power"]["samples"][0]["total_mw"]
+def first_total(program, *arguments, env=None):
+    return program.json("power", *arguments, env=env)["power"]["samples"][0]["total_mw"]
 
 
 def test_every_real_log_gives_its_listed_total_saved_or_replayed(board):
@@ -210,8 +216,13 @@ def test_no_sensor_is_an_error_before_the_work(board, net):
 
 
 def test_nvml_is_matched_to_cuda_by_uuid(board):
-    stand_ins = {
-        f"TRTDYNO_{name.upper()}": str(BUILD / "lib" / f"libstand_in_{name}.so")
-        for name in ("cuda", "nvml")
-    }
-    assert board.json("power", "--duration", "50ms", env=stand_ins)["power"]["mean_mw"] == 250_000
+    assert board.json("power", "--duration", "50ms", env=STAND_INS)["power"]["mean_mw"] == 250_000
+
+
+def test_a_card_in_a_tegra_is_read_through_nvml(board):
+    write("root/etc/nv_tegra_release", "# R36 (release), REVISION: 4.0")
+    install_hwmon({"VDD_IN": 5000})
+    assert first_total(board, "--duration=50ms", env=STAND_INS) == 250_000
+    assert (
+        first_total(board, "--duration=50ms", env=STAND_INS | {"STAND_IN_INTEGRATED": "1"}) == 5000
+    )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import BUILD, shared_data
+from support import BUILD, ROOT, shared_data
 
 SHORT = ("--warmUp=0", "--duration=0", "--iterations=20")
 
@@ -61,7 +61,10 @@ def test_the_exports(cpu, net):
 @pytest.mark.parametrize(
     ("flag", "cause"),
     [
-        ("--refit", "Unknown option: --refit"),
+        ("--quickly", "Unknown option: --quickly"),
+        ("--safe", "DRIVE OS"),
+        ("--builderOptimizationLevel=2", "--builderOptimizationLevel 2"),
+        ("--useDLACore=0", "--useDLACore does not apply"),
         ("--sparsity=force", "force"),
         ("--useCudaGraph", "need a GPU"),
         ("--layerPrecisions=c_node:fp32", "--precisionConstraints"),
@@ -75,6 +78,49 @@ def test_a_flag_that_cannot_be_honoured_fails(cpu, net, flag, cause):
     done = cpu("trtexec", f"--onnx={net}", flag, status=1)
     assert re.search(r"\[E\].*" + re.escape(cause), done.stderr)
     assert done.stdout.splitlines()[-1].startswith("&&&& FAILED")
+
+
+@pytest.mark.parametrize(
+    ("flag", "ours"),
+    [
+        ("--fp16", "--precision fp16"),
+        ("--minShapes=x:1", "--profile"),
+        ("--pool-limit", "--memory-pool"),
+    ],
+)
+def test_another_tools_flag_gets_our_spelling(cpu, net, flag, ours):
+    assert f"here that is `{ours}`" in cpu.error("bench", net, flag)
+
+
+def test_every_flag_in_the_docs_table_gets_a_spelling_or_is_ours(cpu):
+    table = (ROOT / "docs/trtexec.md").read_text().partition("## From other tools")[2]
+    own = cpu("bench", "--help").stdout
+    for trtexec, polygraphy in re.findall(r"^\|([^|]*)\|([^|]*)\|", table, re.M):
+        for flag in re.findall(r"--\w[\w-]*", trtexec + polygraphy):
+            assert f"{flag} " in own or "here that is" in cpu.error("bench", "m.onnx", flag), flag
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "loss"), [("l0", 0.1), ("l1", 0.2), ("l2", 0.4), ("lInf", 2)]
+)
+def test_outputs_are_held_to_a_reference(cpu, net, algorithm, loss):
+    cpu("trtexec", f"--onnx={net}", "--dumpRawBindingsToFile", *SHORT)
+    (np.fromfile("y.output.1.10.fp32.raw", "f") + 2 * np.eye(10, dtype="f")[3]).tofile("y.bin")
+    flags = (
+        f"--onnx={net}",
+        *SHORT,
+        "--loadRefOutputs=y:y.bin",
+        f"--accuracyAlgorithm={algorithm}",
+    )
+    cpu("trtexec", *flags, f"--accuracyThreshold={1.01 * loss}")
+    cpu("trtexec", *flags, f"--accuracyThreshold={0.99 * loss}", status=1)
+
+
+def test_skip_inference_builds_with_no_gpu_and_no_backend_named(rtx, net, no_gpu):
+    del rtx.env["TRTDYNO_BACKEND"]
+    rtx("trtexec", f"--onnx={net}", "--skipInference", "--saveEngine=m.engine")
+    log = rtx("trtexec", "--loadEngine=m.engine", "--getPlanVersionOnly").stdout
+    assert "Plan was created with TensorRT version 1.6" in log
 
 
 def test_it_fails_without_a_gpu(native, net, no_gpu):

@@ -37,7 +37,15 @@ constexpr std::size_t kMemory = std::size_t{64} << 20U;
 int allocations = 0;
 int live_allocations = 0;
 
+thread_local CUcontext current = nullptr;
+
+/// The real driver would fail, or use another GPU.
+void require_own_context() {
+  if (current != reinterpret_cast<CUcontext>(&allocations)) std::abort();
+}
+
 CUresult allocate(void** address, std::size_t size) {
+  require_own_context();
   if (size > kMemory) return CUDA_ERROR_OUT_OF_MEMORY;
   *address = std::malloc(size);
   ++allocations;
@@ -46,12 +54,14 @@ CUresult allocate(void** address, std::size_t size) {
 }
 
 CUresult release(void* address) {
+  require_own_context();
   std::free(address);
   --live_allocations;
   return CUDA_SUCCESS;
 }
 
 CUresult enqueue(CUstream stream, const std::function<void()>& work) {
+  require_own_context();
   stream->capturing ? stream->recorded.push_back(work) : work();
   return CUDA_SUCCESS;
 }
@@ -64,6 +74,7 @@ CUresult give(Object* out, Object value) {
 
 template <class Object>
 CUresult destroy(Object* object) {
+  require_own_context();
   delete object;
   return CUDA_SUCCESS;
 }
@@ -86,12 +97,17 @@ CUresult cuDeviceGetName(char* name, int, CUdevice) {
   return give(std::ranges::copy(std::string_view("Stand-in GPU"), name).out, '\0');
 }
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice) { return give(uuid, CUuuid{{0x12, 0x34}}); }
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute, CUdevice) { return give(value, 8); }
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
+  const bool lacks =
+      which == CU_DEVICE_ATTRIBUTE_INTEGRATED && std::getenv("STAND_IN_INTEGRATED") == nullptr;
+  return give(value, lacks ? 0 : 8);
+}
 CUresult cuDeviceTotalMem(std::size_t* size, CUdevice) { return give(size, kMemory); }
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) {
   return give(context, reinterpret_cast<CUcontext>(&allocations));
 }
-CUresult cuCtxSetCurrent(CUcontext) { return CUDA_SUCCESS; }
+CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, current); }
+CUresult cuCtxSetCurrent(CUcontext context) { return give(&current, context); }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned) { return give(stream, new CUstream_st); }
 CUresult cuStreamDestroy(CUstream stream) { return destroy(stream); }
@@ -103,6 +119,7 @@ CUresult cuStreamSynchronize(CUstream stream) {
 CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, new CUevent_st); }
 CUresult cuEventDestroy(CUevent event) { return destroy(event); }
 CUresult cuEventRecord(CUevent event, CUstream) {
+  require_own_context();
   return give(&event->time, std::chrono::steady_clock::now());
 }
 CUresult cuEventQuery(CUevent) { return CUDA_SUCCESS; }

@@ -1,11 +1,14 @@
 // Stands in for NVML, with two GPUs that it numbers otherwise than CUDA does. The stand-in CUDA
 // driver's draws 250 W, is hot, throttled and shared; the other draws 30 W.
 #include <nvml.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdlib>
 #include <string_view>
+#include <utility>
 
 // NOLINTBEGIN(misc-use-internal-linkage, readability-inconsistent-declaration-parameter-name,
 // readability-named-parameter)
@@ -67,9 +70,14 @@ nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v2(nvmlDevice_t, unsigned* co
   return NVML_ERROR_INSUFFICIENT_SIZE;
 }
 
-nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t, unsigned* count, void*) {
-  *count = 2;
-  return NVML_ERROR_INSUFFICIENT_SIZE;
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t, unsigned* count,
+                                                     nvmlProcessInfo_v2_t* processes) {
+  if (std::exchange(*count, 2) < 2) return NVML_ERROR_INSUFFICIENT_SIZE;
+  processes[0] = {.pid = 0, .usedGpuMemory = 3072};
+  return give(&processes[1], {.pid = static_cast<unsigned>(::getpid()), .usedGpuMemory = 1024});
+}
+nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t, unsigned* mode, unsigned*) {
+  return give(mode, std::getenv("STAND_IN_MIG") != nullptr ? 1U : 0U);
 }
 }
 // NOLINTEND(misc-use-internal-linkage, readability-inconsistent-declaration-parameter-name,

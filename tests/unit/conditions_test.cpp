@@ -17,7 +17,7 @@ class Watching : public InScratchFolder {
   }
 
   std::optional<Conditions> watch(const std::string& uuid) const {
-    measure::ConditionWatch watch(uuid, reporter);
+    measure::ConditionWatch watch({uuid}, reporter);
     watch.start();
     return watch.finish();
   }
@@ -30,6 +30,7 @@ TEST_F(Watching, FindsCudasGpuAndWarnsOfWhatItSees) {
   EXPECT_EQ(present(seen.gpu_clock_mhz).min, 1400);
   EXPECT_EQ(present(seen.memory_clock_mhz).max, 2600);
   EXPECT_EQ(seen.peak_memory_bytes, 4096U);
+  EXPECT_EQ(seen.process_memory_bytes, 1024U);
   EXPECT_EQ(seen.throttled_share, 1);
   EXPECT_THAT(reporter.warnings(),
               ElementsAre(HasSubstr("2 other processes"), HasSubstr("throttled (power cap)"),

@@ -1,5 +1,6 @@
 // The session's own logic, on the stand-in driver. The conformance suite runs it on real GPUs.
 
+#include "backends/cuda/context.hpp"
 #include "backends/cuda/executable.hpp"
 #include "core/dtype.hpp"
 #include "support/fixtures.hpp"
@@ -54,6 +55,7 @@ class CudaSession : public InScratchFolder {
   }
   std::unique_ptr<runtime::Session> open(const runtime::SessionOptions& options,
                                          bool synchronises = false) {
+    const cuda::CurrentContext current(&cuda::find_device({}));
     return cuda::open_session(cuda::find_device({}),
                               std::make_unique<Echo>(synchronises, plain_runs), options);
   }
@@ -67,6 +69,25 @@ class CudaSession : public InScratchFolder {
 
   int plain_runs = 0;
 };
+
+TEST_F(CudaSession, LeavesTheCallersContextCurrent) {
+  auto* const callers = reinterpret_cast<CUcontext>(&plain_runs);
+  for (CUcontext before : {callers, CUcontext{}}) {
+    cuda::api().set_context(before);
+    const auto is_kept = [&] {
+      CUcontext after = nullptr;
+      cuda::api().get_context(&after);
+      return after == before;
+    };
+    auto session = open({.cuda_graph = std::nullopt});
+    echo(*session, random_tensor({9}));
+    runtime::DeviceTensors outputs = session->device_outputs();
+    EXPECT_TRUE(is_kept());
+    session.reset();
+    outputs.clear();
+    EXPECT_TRUE(is_kept());
+  }
+}
 
 TEST_F(CudaSession, CapturesOnceAndThenReplays) {
   const auto session = open({.cuda_graph = std::nullopt});

@@ -85,20 +85,24 @@ TEST(RecipeOptions, WhatIsSpelledReadsBackAsTheSameRecipe) {
 TEST(RecipeOptions, TheirSpellingIsThatOfStoredKeysAndManifests) {
   Recipe recipe;
   vary(recipe);
-  EXPECT_EQ(
-      runtime::spell_options(options_of(recipe)),
-      "--calib none --calib-cache none --calib-method none --calib-percentile 3 --calib-samples 3 "
-      "--convert-io --debug-tensor none --debug-unfused --direct-io --exclude-lean-runtime "
-      "--exclude-output none --gpu-fallback --hardware-compatible none --instance-norm none "
-      "--layer-precision workspace:float16 --mark-output none --memory-pool workspace:3B "
-      "--no-check "
-      "--no-tf32 "
-      "on_config on_network --opt-level 3 --precision none --precision-method none "
-      "--preview workspace:on --profile workspace:3 --profiling-verbosity none --rewrite none "
-      "--sparsity "
-      "--strongly-typed --tactic-source workspace:on --target none --target-gpu none "
-      "--tensor-format workspace:none --tensor-type workspace:float16 --timing-only "
-      "--version-compatible");
+  EXPECT_EQ(runtime::spell_options(options_of(recipe)),
+            "--builder-flag workspace:on --calib none --calib-cache none --calib-method none "
+            "--calib-percentile 3 --calib-samples 3 "
+            "--convert-io --debug-tensor none --debug-unfused --direct-io --embed-plugin none "
+            "--exclude-lean-runtime "
+            "--exclude-output none --gpu-fallback --hardware-compatible none --instance-norm none "
+            "--layer-device workspace:none "
+            "--layer-precision workspace:float16 --mark-output none --max-aux-streams 3 "
+            "--max-tactics 3 --memory-pool workspace:3B "
+            "--no-check --no-parsed-plugins --no-tf32 on_config on_network --opt-level 3 "
+            "--parser-flag workspace:on --precision none --precision-method none "
+            "--preview workspace:on --profile workspace:3 --profiling-verbosity none --refittable "
+            "--rewrite none --runtime-platform none "
+            "--sparsity --strip-weights --strongly-typed --tactic-source workspace:on --target "
+            "none --target-gpu none "
+            "--tensor-format workspace:none --tensor-type workspace:float16 --tiling-l2-bytes 3 "
+            "--tiling-level 3 --timing-iterations 3 --timing-only "
+            "--version-compatible --weight-streaming");
 }
 
 /// Whether a backend's `translate` gives something else for `options`, or else refuses them.

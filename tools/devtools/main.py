@@ -8,7 +8,7 @@ from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
 from typing import NoReturn
 
-from . import aarch64, lint, testing
+from . import aarch64, lint, testing, wheel
 from .build import build
 from .shell import BUILD, VENV, DevError, output_of, say, tool
 
@@ -18,6 +18,7 @@ usage: ./dev COMMAND
   demo [OPTION...]   benchmark Xenova/all-MiniLM-L6-v2 from Hugging Face
   run ARGUMENT...    run trtdyno
   test [FILTER]      run the tests, or those with FILTER in their name or their file's
+  test-wheel         build the wheel, install it elsewhere, and run it
   test-aarch64       cross-compile, and run the unit tests under qemu
   build              build the product and the tests
   lint [FILE...]     run clang-format, ruff, mypy and clang-tidy
@@ -62,6 +63,8 @@ def _dispatch(command: str, arguments: list[str]) -> int:
         lint.lint(arguments)
     elif command == "test" and len(arguments) <= 1:
         testing.test(*arguments)
+    elif command == "test-wheel" and not arguments:
+        wheel.test()
     elif command == "test-aarch64" and not arguments:
         aarch64.test()
     elif command == "build" and not arguments:

@@ -11,6 +11,8 @@ from pathlib import Path
 from .shell import BARE_PREFIX, PREFIX, PRIVATE, ROOT, VENV, DevError, call, say, tool
 
 LISTS = ROOT / "tools" / "requirements"
+# The tests of a release skip where it has no bindings.
+NEWEST_PYTHON = {"8.6": (3, 11), "10.0": (3, 12)}
 
 
 def _once(folder: Path, listing: Path, install: Callable[[], None]) -> None:
@@ -44,8 +46,25 @@ def python_packages(group: str) -> None:
     _once(VENV, listing, lambda: call(install))
 
 
+def _tensorrt_releases() -> None:
+    listing, folder = LISTS / "tensorrt.txt", PRIVATE / "tensorrt"
+
+    def install() -> None:
+        shutil.rmtree(folder)
+        for line in listing.read_text().splitlines():
+            release, *packages = line.split()
+            if release != "#" and sys.version_info[:2] <= NEWEST_PYTHON.get(release, (3, 13)):
+                flags = ["-q", "--no-deps", f"--target={folder / release}"]
+                call([tool("python"), "-m", "pip", "install", *flags, *packages])
+
+    if os.uname().machine == "x86_64" and sys.version_info < (3, 14):
+        folder.mkdir(exist_ok=True)
+        _once(folder, listing, install)
+
+
 def for_testing() -> None:
     python_packages("test")
+    _tensorrt_releases()
     listing, folder = LISTS / "rtx-int8.txt", PRIVATE / "rtx-int8"
     folder.mkdir(exist_ok=True)
     install = ["-m", "pip", "install", "-q", "--upgrade", f"--target={folder}", "-r", str(listing)]

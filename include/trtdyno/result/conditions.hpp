@@ -26,6 +26,8 @@ struct Conditions {
   std::optional<int> other_processes;
   std::optional<double> throttled_share;  ///< Of the readings, from 0 to 1.
   std::vector<std::string> throttle_reasons;
+  std::optional<std::uint64_t> process_memory_bytes;  ///< This process's peak on the device.
+  bool partitioned = false;                           ///< By MIG.
 };
 
 }  // namespace trtdyno

@@ -44,11 +44,16 @@ class Builder:
         if self._parser.parse(model, path):
             hooks.call("on_network", self._network)
             return []
-        errors = [self._parser.get_error(index) for index in range(self._parser.num_errors)]
-        return [error.desc() for error in errors] or ["no reason given"]
+        return compat.errors_of(self._parser)
 
     def supports_operator(self, name: str) -> bool:
         return bool(self._parser.supports_operator(name))
+
+    def parsed_plugin_libraries(self) -> list[str]:
+        return list(self._parser.get_used_vc_plugin_libraries())
+
+    def load_plugin(self, path: str) -> bool:
+        return self._builder.get_plugin_registry().load_library(path) is not None
 
     def ports(self) -> Record:
         return {
@@ -113,6 +118,11 @@ class Builder:
             self._config = make_config(self._trt, self._builder, settings)
         except RefusedError as refused:
             return str(refused)
+        on_dla, devices = settings["on_dla"], self._trt.DeviceType
+        for layer in self._layers() if on_dla else ():
+            if layer.name in on_dla:
+                device = devices.DLA if on_dla[layer.name] else devices.GPU
+                self._config.set_device_type(layer, device)
         return ""
 
     def timing_cache_size(self, content: memoryview) -> int:

@@ -14,8 +14,16 @@ ENUMS = (
     "NetworkDefinitionCreationFlag",
     "OnnxParserFlag",
     "PreviewFeature",
+    "RuntimePlatform",
     "TacticSource",
     "TensorFormat",
+)
+NUMBERS = (
+    "avg_timing_iterations",
+    "l2_limit_for_tiling",
+    "max_aux_streams",
+    "max_num_tactics",
+    "tiling_optimization_level",
 )
 
 
@@ -31,6 +39,9 @@ def offer(trt: Any) -> Record:
         "dynamic_plugins": hasattr(trt.IPluginRegistry, "load_library"),
         "host_code": hasattr(trt.Runtime, "engine_host_code_allowed"),
         "runtime_cache": has_runtime_cache(trt),
+        "numbers": [name for name in NUMBERS if hasattr(trt.IBuilderConfig, name)],
+        "refits_from_onnx": hasattr(trt, "OnnxParserRefitter"),
+        "weight_budget": hasattr(trt.ICudaEngine, "weight_streaming_budget_v2"),
     }
 
 
@@ -44,6 +55,12 @@ def extents(dims: Any) -> list[int] | None:
         return list(dims)
     except ValueError:
         return None
+
+
+def errors_of(parser: Any) -> list[str]:
+    """Of a parser that has failed."""
+    errors = [parser.get_error(index) for index in range(parser.num_errors)]
+    return [error.desc() for error in errors] or ["no reason given"]
 
 
 def find_plugin(registry: Any, name: str) -> object:

@@ -51,6 +51,13 @@ def _set_unchecked(trt: Any, config: Any, settings: Record) -> None:
         config.builder_optimization_level = settings["optimization_level"]
     if level := settings["hardware_compatibility"]:
         config.hardware_compatibility_level = getattr(trt.HardwareCompatibilityLevel, level)
+    for name, number in settings["numbers"].items():
+        is_level = name == "tiling_optimization_level"
+        setattr(config, name, trt.TilingOptimizationLevel(number) if is_level else number)
+    if platform := settings["runtime_platform"]:
+        config.runtime_platform = getattr(trt.RuntimePlatform, platform)
+    if libraries := settings["embedded_plugins"]:
+        config.plugins_to_serialize = libraries
     if settings["dla_core"] is not None:
         config.default_device_type = trt.DeviceType.DLA
         config.DLA_core = settings["dla_core"]

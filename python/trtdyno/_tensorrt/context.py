@@ -64,6 +64,10 @@ class Context:
             return True
         return context.set_optimization_profile_async(profile, stream) is not False
 
+    def set_persistent_cache(self, size: int) -> bool:
+        self._context.persistent_cache_limit = size
+        return True
+
     def set_shape(self, name: str, shape: list[int]) -> bool:
         return bool(self._context.set_input_shape(name, shape))
 

@@ -81,7 +81,7 @@ class Driver:
         if settings["allow_host_code"] and hasattr(runtime, "engine_host_code_allowed"):
             runtime.engine_host_code_allowed = True
         engine = runtime.deserialize_cuda_engine(plan)
-        return None if engine is None else LoadedEngine(self._trt, engine, runtimes)
+        return None if engine is None else LoadedEngine(self._trt, engine, runtimes, self._logger)
 
 
 def _find(name: str) -> ModuleSpec | None:

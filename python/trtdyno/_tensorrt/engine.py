@@ -7,10 +7,11 @@ from .context import Context
 
 
 class LoadedEngine:
-    def __init__(self, trt: Any, engine: Any, runtimes: list[Any]) -> None:
+    def __init__(self, trt: Any, engine: Any, runtimes: list[Any], logger: Any) -> None:
         self._trt = trt
         self._engine = engine
         self._runtimes = runtimes
+        self._logger = logger
 
     def __del__(self) -> None:
         # An engine must go before its runtime, and a lean runtime before the one that loaded it.
@@ -61,6 +62,7 @@ class LoadedEngine:
             "tensors": [self._describe_tensor(name, profile) for name in names],
             "profiles": engine.num_optimization_profiles,
             "activation_bytes": compat.activation_bytes(engine),
+            "refittable": engine.refittable,
         }
 
     def layer_json(self) -> str:
@@ -69,6 +71,26 @@ class LoadedEngine:
 
     def serialize(self) -> object:
         return self._engine.serialize()
+
+    def refittable_weights(self) -> Record:
+        refitter = self._trt.Refitter(self._engine, self._logger)
+        return {"all": refitter.get_all_weights(), "missing": refitter.get_missing_weights()}
+
+    def refit(self, model: memoryview, path: str) -> list[str]:
+        refitter = self._trt.Refitter(self._engine, self._logger)
+        parser = self._trt.OnnxParserRefitter(refitter, self._logger)
+        if not parser.refit_from_bytes(model, path):
+            return compat.errors_of(parser)
+        return [] if refitter.refit_cuda_engine() else ["the engine did not take the weights"]
+
+    def streamable_weights(self) -> Record:
+        size = self._engine.streamable_weights_size
+        budget = self._engine.get_weight_streaming_automatic_budget() if size > 0 else 0
+        return {"bytes": size, "automatic_budget": budget}
+
+    def set_weight_budget(self, size: int) -> bool:
+        self._engine.weight_streaming_budget_v2 = size
+        return bool(self._engine.weight_streaming_budget_v2 == size)
 
     def create_context(self) -> Context:
         return Context(self._trt, self._engine)

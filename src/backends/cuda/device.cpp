@@ -49,7 +49,9 @@ Device describe(int index) {
       .clock_khz = attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
       .memory_clock_khz = attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE),
       .memory_bus_bits = attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH),
-      .ecc = attribute(CU_DEVICE_ATTRIBUTE_ECC_ENABLED) != 0};
+      .ecc = attribute(CU_DEVICE_ATTRIBUTE_ECC_ENABLED) != 0,
+      .integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0,
+      .persistent_l2_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE)};
 }
 
 std::vector<Device> list_devices() {
@@ -98,20 +100,6 @@ std::string driver_version() {
 }
 
 std::string driver_path() { return api().library.path(); }
-
-void make_current(const Device& device) {
-  // Retained for the life of the process, since engines and caches outlive any one call.
-  static std::mutex mutex;
-  static std::map<int, CUcontext> contexts;
-  const std::scoped_lock lock(mutex);
-  CUcontext& context = contexts[device.index];
-  if (context == nullptr) {
-    CUdevice handle = 0;
-    api().device_get(&handle, device.index);
-    api().retain_context(&context, handle);
-  }
-  api().set_context(context);
-}
 
 std::optional<std::string> evidence_of_gpu(const std::string& root) {
   const fs::path top = root;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/gpu_identity.hpp"
 #include "trtdyno/error.hpp"
 
 // Free of CUDA's headers, so that other folders may ask about GPUs.
@@ -23,7 +24,15 @@ struct Device {
   int memory_clock_khz = 0;
   int memory_bus_bits = 0;
   bool ecc = false;
+  /// Part of a Tegra, with no memory of its own.
+  bool integrated = false;
+  int persistent_l2_bytes = 0;
 };
+
+/// Empty for none.
+inline GpuIdentity identity_of(const Device* device) {
+  return device != nullptr ? GpuIdentity{device->uuid, !device->integrated} : GpuIdentity{};
+}
 
 /// The driver works, and has no GPU to give.
 class NoDevice : public BackendError {
@@ -39,9 +48,6 @@ const Device& find_device(std::optional<int> index);
 /// The newest CUDA release that the driver serves, such as "13.0".
 std::string driver_version();
 std::string driver_path();
-
-/// Makes the device's primary context, which the CUDA runtime also uses, this thread's.
-void make_current(const Device& device);
 
 /// What shows that this machine has an NVIDIA GPU, even one that CUDA cannot use.
 /// `root` stands in for "/" in tests.

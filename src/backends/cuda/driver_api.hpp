@@ -40,6 +40,7 @@ struct DriverApi {
   Call<int*, CUdevice_attribute, CUdevice> device_attribute{library, "cuDeviceGetAttribute"};
   Call<std::size_t*, CUdevice> device_memory{library, "cuDeviceTotalMem_v2"};
   Call<CUcontext*, CUdevice> retain_context{library, "cuDevicePrimaryCtxRetain"};
+  Call<CUcontext*> get_context{library, "cuCtxGetCurrent"};
   Call<CUcontext> set_context{library, "cuCtxSetCurrent"};
 
   Call<CUstream*, unsigned> stream_create{library, "cuStreamCreate"};

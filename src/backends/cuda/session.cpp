@@ -1,6 +1,7 @@
 #include <array>
 #include <map>
 
+#include "backends/cuda/context.hpp"
 #include "backends/cuda/executable.hpp"
 #include "backends/cuda/shared_clock.hpp"
 #include "core/dtype.hpp"
@@ -54,6 +55,7 @@ class CudaSession final : public runtime::Session {
   CudaSession(const CudaSession&) = delete;
   CudaSession& operator=(const CudaSession&) = delete;
   ~CudaSession() override {
+    at_end_.enter(&device_);
     for (const Stream* used : {&in_stream(), &stream(), &out_stream()})
       api().stream_synchronize.unchecked(used->get());
   }
@@ -62,7 +64,7 @@ class CudaSession final : public runtime::Session {
 
   void set_device_inputs(const TensorMap& on_host,
                          const runtime::DeviceTensors& on_device) override {
-    make_current(device_);
+    const CurrentContext current(&device_);
     stream().synchronize();
     submitted_ = collected_ = 0;
     warm_ = graph_ = false;
@@ -77,6 +79,7 @@ class CudaSession final : public runtime::Session {
   }
 
   void submit() override {
+    const CurrentContext current(&device_);
     if (submitted_ == collected_) wake();
     PendingRun& run = pending_.at(submitted_ % kDepth);
     if (options_.flush_l2) flush_l2();
@@ -91,6 +94,7 @@ class CudaSession final : public runtime::Session {
   }
 
   runtime::Timestamps collect() override {
+    const CurrentContext current(&device_);
     last_event().synchronize();
     const PendingRun& run = pending_.at(collected_++ % kDepth);
     runtime::Timestamps times{.submitted = run.submitted, .enqueued = run.enqueued};
@@ -105,7 +109,10 @@ class CudaSession final : public runtime::Session {
     return times;
   }
 
-  bool finished() override { return last_event().reached(); }
+  bool finished() override {
+    const CurrentContext current(&device_);
+    return last_event().reached();
+  }
   std::size_t depth() const override { return kDepth; }
 
   TensorMap outputs() override {
@@ -115,7 +122,7 @@ class CudaSession final : public runtime::Session {
   }
 
   void read_outputs(TensorMap& tensors) override {
-    make_current(device_);
+    const CurrentContext current(&device_);
     copy_out(stream());
     stream().synchronize();
     TensorMap old = std::exchange(tensors, executable_->debug_tensors());
@@ -135,14 +142,18 @@ class CudaSession final : public runtime::Session {
   }
 
   runtime::DeviceTensors device_outputs() override {
+    const CurrentContext current(&device_);
     runtime::DeviceTensors tensors;
     for (const auto& [info, placement, address] : executable_->outputs()) {
       require_dense_on_device(info.name, placement);
       const std::size_t size = byte_size(info.dtype, info.shape);
       const auto buffer = std::make_shared<DeviceBuffer>();
       api().copy_on_device(buffer->reserve(size), address, size, stream().get());
-      // Its last owner may be a thread that has no context yet.
-      const auto release = [buffer, device = device_](void*) { make_current(device); };
+      const auto release = [buffer, device = device_](void*) {
+        ContextAtEnd at_end;
+        at_end.enter(&device);
+        *buffer = {};
+      };
       tensors[info.name] = {info.dtype, info.shape, device_.index, {buffer->get(), release}};
     }
     stream().synchronize();
@@ -150,7 +161,10 @@ class CudaSession final : public runtime::Session {
   }
 
   bool uses_cuda_graph() const override { return graph_; }
-  std::vector<runtime::LayerSamples> layer_times() override { return executable_->layer_times(); }
+  std::vector<runtime::LayerSamples> layer_times() override {
+    const CurrentContext current(&device_);
+    return executable_->layer_times();
+  }
 
  private:
   const Stream& stream() const { return executable_->stream(); }
@@ -213,7 +227,6 @@ class CudaSession final : public runtime::Session {
 
   /// What is due when nothing is in flight.
   void wake() {
-    make_current(device_);
     anchor_ = ClockAnchor::recent(device_);
     if (submitted_ == 0 && options_.cuda_graph.value_or(true)) capture();
   }
@@ -245,6 +258,7 @@ class CudaSession final : public runtime::Session {
     }
   }
 
+  ContextAtEnd at_end_;
   Device device_;
   runtime::SessionOptions options_;
   std::map<std::string, Input> inputs_;
@@ -265,7 +279,7 @@ class CudaSession final : public runtime::Session {
 std::unique_ptr<runtime::Session> open_session(const Device& device,
                                                std::unique_ptr<Executable> executable,
                                                const runtime::SessionOptions& options) {
-  make_current(device);
+  const CurrentContext current(&device);
   return std::make_unique<CudaSession>(device, std::move(executable), options);
 }
 

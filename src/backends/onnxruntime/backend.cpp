@@ -41,7 +41,7 @@ class OrtBackend final : public runtime::Backend {
     return {
         .gpu = device_ != nullptr,
         .profiles_layers = device_ == nullptr,
-        .gpu_uuid = device_ != nullptr ? device_->uuid : "",
+        .device = cuda::identity_of(device_),
         .loads_to_time = device_ != nullptr ? 1 : 5,
         .error_between_processes = device_ != nullptr ? runtime::kErrorBetweenProcessesOnGpu : 0};
   }

@@ -1,5 +1,6 @@
 #include <mutex>
 
+#include "backends/cuda/context.hpp"
 #include "backends/cuda/executable.hpp"
 #include "backends/onnxruntime/cuda_instance.hpp"
 #include "backends/onnxruntime/engines.hpp"
@@ -126,12 +127,15 @@ class CudaEngine final : public runtime::Engine {
         device_(device),
         spare_(create_cuda_instance(*source_, device, std::nullopt, reporter)),
         graph_obstacle_(spare_->graph_obstacle) {}
+  CudaEngine(const CudaEngine&) = delete;
+  CudaEngine& operator=(const CudaEngine&) = delete;
+  ~CudaEngine() override { at_end_.enter(&device_); }
 
   const Signature& signature() const override { return source_->model().signature; }
 
   std::unique_ptr<runtime::Session> open(const runtime::SessionOptions& options) const override {
     const std::scoped_lock lock(mutex_);
-    cuda::make_current(device_);
+    const cuda::CurrentContext current(&device_);
     CudaInstance instance =
         spare_ ? std::move(*spare_)
                : create_cuda_instance(*source_, device_, graph_obstacle_, options.reporter);
@@ -143,6 +147,7 @@ class CudaEngine final : public runtime::Engine {
   }
 
  private:
+  cuda::ContextAtEnd at_end_;
   std::shared_ptr<const Source> source_;
   cuda::Device device_;
   mutable std::mutex mutex_;
@@ -154,6 +159,7 @@ class CudaEngine final : public runtime::Engine {
 
 std::shared_ptr<const runtime::Engine> load_on_gpu(Source source, const cuda::Device& device,
                                                    const Reporter& reporter) {
+  const cuda::CurrentContext current(&device);
   return std::make_shared<CudaEngine>(std::move(source), device, reporter);
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <mutex>
 
+#include "backends/cuda/context.hpp"
 #include "backends/onnxruntime/engines.hpp"
 #include "core/fail.hpp"
 #include "core/library_search.hpp"
@@ -80,6 +81,7 @@ Handle<OrtSession> create_session(const Source& source, const cuda::Device& devi
 }  // namespace
 
 void check_cuda_provider(const Library& ort, const cuda::Device& device) {
+  const cuda::CurrentContext current(&device);
   const auto options = ort.make(ort->ReleaseSessionOptions, ort->CreateSessionOptions);
   try {
     add_provider(ort, options.get(), device, nullptr, false);
@@ -90,7 +92,6 @@ void check_cuda_provider(const Library& ort, const cuda::Device& device) {
 
 CudaInstance create_cuda_instance(const Source& source, const cuda::Device& device,
                                   std::optional<std::string> obstacle, const Reporter& reporter) {
-  cuda::make_current(device);
   CudaInstance instance{.graph_obstacle =
                             obstacle ? std::move(obstacle) : data_dependence(source.model())};
   try {

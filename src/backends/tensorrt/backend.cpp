@@ -7,6 +7,7 @@
 #include "backends/tensorrt/plugins.hpp"
 #include "backends/tensorrt/settings.hpp"
 #include "backends/tensorrt/vocabulary.hpp"
+#include "backends/tensorrt/weights.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "core/shared_library.hpp"
@@ -41,6 +42,7 @@ void check_options(Installation& trt, const Options& options) {
     require_offer(trt, trt.offer.host_code && !trt.release.rtx(), "--lean-runtime", "leave it out");
     if (!path_exists(lean)) reject("--lean-runtime: {} does not exist", quote(lean.string()));
   }
+  check_weight_options(trt, options.load);
   if (const auto core = options.backend.dla_core) {
     require_offer(trt, trt.release.dla_usable(), "--dla-core", "use TensorRT 8 or 10 on a Jetson");
     if (const int cores = trt.driver->dla_cores(); *core < 0 || *core >= cores) {
@@ -71,7 +73,7 @@ class TrtBackend final : public runtime::Backend {
     return {.gpu = true,
             .builds_plans = true,
             .profiles_layers = true,
-            .gpu_uuid = state_.device != nullptr ? state_.device->uuid : "",
+            .device = cuda::identity_of(state_.device),
             .compute_capability =
                 state_.device != nullptr ? to_number(state_.device->capability).value_or(0) : 0,
             .has_precision_flags = trt_.offer.weak_typing(),
@@ -103,6 +105,8 @@ class TrtBackend final : public runtime::Backend {
     for (const auto* libraries : {&state_.backend.plugins, &state_.backend.dynamic_plugins}) {
       std::ranges::transform(*libraries, std::back_inserter(parts), hash_of_library);
     }
+    std::ranges::transform(recipe.builder.embedded_plugins, std::back_inserter(parts),
+                           hash_of_library);
     return join(parts, "\n");
   }
 
@@ -131,6 +135,7 @@ class TrtBackend final : public runtime::Backend {
                       .lean_runtime = lean.empty() ? lean : fs::absolute(lean)});
     if (!loaded)
       explain_load_failure(trt_.release, state_.device->name, model, trt_.log.take_errors());
+    load_weights(state_, *loaded, model, hints.source);
     return make_engine(state_, std::move(loaded), hints.onnx_nodes);
   }
 
@@ -143,7 +148,7 @@ class TrtBackend final : public runtime::Backend {
 
   std::shared_ptr<void> keep_kernels() override {
     if (!trt_.offer.runtime_cache || state_.device == nullptr) return nullptr;
-    return trt_.kept_kernels.keep(state_.device->index);
+    return trt_.kept_kernels.keep(*state_.device);
   }
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/cuda/context.hpp"
 #include "backends/cuda/device.hpp"
 #include "backends/tensorrt/installation.hpp"
 #include "core/reporter.hpp"
@@ -17,10 +18,14 @@ struct BackendState {
   CacheOptions cache;
   Reporter reporter;
 
+  struct Entered {
+    cuda::CurrentContext context;
+    runtime::BackendLog::Subscription subscription;
+  };
+
   /// Makes the device current and the log the reporter's, for as long as the result lives.
-  [[nodiscard]] runtime::BackendLog::Subscription enter() const {
-    if (device != nullptr) cuda::make_current(*device);
-    return trt->log.subscribe(reporter);
+  [[nodiscard]] Entered enter() const {
+    return {cuda::CurrentContext(device), trt->log.subscribe(reporter)};
   }
 };
 

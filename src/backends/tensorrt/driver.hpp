@@ -27,7 +27,7 @@ using LogSink = std::function<void(runtime::LogLevel, std::string_view)>;
 struct Offer {
   /// The members of "BuilderFlag", "ComputeCapability", "DataType", "HardwareCompatibilityLevel",
   /// "MemoryPoolType", "NetworkDefinitionCreationFlag", "OnnxParserFlag", "PreviewFeature",
-  /// "TacticSource" and "TensorFormat".
+  /// "RuntimePlatform", "TacticSource" and "TensorFormat".
   std::map<std::string, Names> enums;
   bool optimization_level = false;
   bool progress = false;
@@ -37,6 +37,11 @@ struct Offer {
   bool host_code = false;  ///< And with it, lean runtimes.
   bool runtime_cache = false;
   bool live_objects = false;  ///< C++ callbacks and engines that the caller loaded.
+
+  /// Those of BuilderSettings::numbers that it has.
+  Names numbers;
+  bool refits_from_onnx = false;
+  bool weight_budget = false;
 
   Names members(const std::string& type) const {
     return enums.contains(type) ? enums.at(type) : Names{};
@@ -105,6 +110,12 @@ struct BuilderSettings {
   Names compute_capabilities;
   std::optional<int> dla_core;
   std::vector<std::vector<ProfileEntry>> profiles;
+  /// By the configuration's attribute in the Python bindings, such as "max_aux_streams".
+  std::map<std::string, std::int64_t> numbers;
+  std::string runtime_platform;
+  Names embedded_plugins;
+  /// By the layer's exact name.
+  std::map<std::string, bool> on_dla;
 };
 
 /// What `ITimingCache::combine` left, and what it returned.
@@ -125,6 +136,10 @@ class Builder {
   virtual Names parse(const Bytes& model, const std::string& path,
                       const std::map<std::string, bool>& parser_flags) = 0;
   virtual bool supports_operator(const std::string& type) = 0;
+  /// The libraries of the plugins that the parser used, as a version-compatible engine needs them.
+  virtual Names parsed_plugin_libraries() = 0;
+  /// Hands a library to the builder's own registry.
+  virtual bool load_plugin(const std::string& path) = 0;
   virtual NetworkPorts ports() = 0;
   virtual std::vector<NetworkLayer> layers() = 0;
   /// Returns the position of the first edit that was refused.
@@ -165,6 +180,17 @@ struct EngineDescription {
   std::vector<EngineTensor> tensors;
   int profiles = 0;
   std::uint64_t activation_bytes = 0;
+  bool refittable = false;
+};
+
+struct RefittableWeights {
+  Names all;
+  Names missing;
+};
+
+struct StreamableWeights {
+  std::int64_t bytes = 0;
+  std::int64_t automatic_budget = 0;
 };
 
 /// How a context calls back during enqueue(). None of these throws.
@@ -191,6 +217,7 @@ class Context {
   virtual bool start(int profile, void* stream, ContextHooks hooks) = 0;
   virtual std::optional<Bytes> merge_runtime_cache(const Bytes& other) = 0;
 
+  virtual bool set_persistent_cache(std::size_t bytes) = 0;
   virtual bool set_shape(const std::string& input, const Shape& shape) = 0;
   /// A null address leaves an output to ContextHooks::allocate.
   virtual bool bind(const std::string& tensor, void* address) = 0;
@@ -214,6 +241,12 @@ class LoadedEngine {
   /// The engine inspector's JSON.
   virtual std::string layer_json() = 0;
   virtual std::optional<Bytes> serialize() = 0;
+  /// These two are for a refittable engine. The second returns the errors.
+  virtual RefittableWeights refittable_weights() = 0;
+  virtual Names refit(const Bytes& model, const std::string& path) = 0;
+  /// These two need the Offer's weight budget, and come before any context.
+  virtual StreamableWeights streamable_weights() = 0;
+  virtual bool set_weight_budget(std::int64_t bytes) = 0;
   /// The engine must outlive it.
   virtual std::unique_ptr<Context> create_context() = 0;
 };

@@ -36,7 +36,7 @@ class TrtEngine final : public runtime::Engine {
 
   std::unique_ptr<runtime::Session> open(const runtime::SessionOptions& options) const override {
     const cuda::Device& device = *program_->state.device;
-    cuda::make_current(device);
+    const cuda::CurrentContext current(&device);
     return cuda::open_session(device, make_executable(program_, options), options);
   }
 
@@ -52,6 +52,8 @@ class TrtEngine final : public runtime::Engine {
     const EngineDescription& description = program_->description;
     runtime::EngineDetails details{.activation_bytes = description.activation_bytes,
                                    .inspector_json = program_->loaded->layer_json()};
+    if (description.refittable)
+      details.refittable_weights = program_->loaded->refittable_weights().all;
     details.layers = read_layers(details.inspector_json, program_->onnx_nodes);
     for (const EngineTensor& tensor : description.tensors) {
       if (tensor.format != "LINEAR") details.formats[tensor.name] = word_for(tensor.format);
@@ -82,7 +84,7 @@ std::shared_ptr<const runtime::Engine> make_engine(const BackendState& state,
     description = loaded->describe(profile);
   }
   return std::make_shared<TrtEngine>(std::make_shared<const Program>(
-      Program{state, std::move(loaded), std::move(description), std::move(onnx_nodes)}));
+      state, std::move(loaded), std::move(description), std::move(onnx_nodes)));
 }
 
 }  // namespace trtdyno::tensorrt

@@ -10,6 +10,17 @@ namespace trtdyno::tensorrt {
 
 /// A loaded plan, shared by its Engine and that engine's sessions.
 struct Program {
+  Program(BackendState own, std::unique_ptr<LoadedEngine> engine, EngineDescription described,
+          Names nodes)
+      : state(std::move(own)),
+        loaded(std::move(engine)),
+        description(std::move(described)),
+        onnx_nodes(std::move(nodes)) {}
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program() { at_end.enter(state.device); }
+
+  cuda::ContextAtEnd at_end;
   BackendState state;
   std::unique_ptr<LoadedEngine> loaded;
   EngineDescription description;

@@ -152,6 +152,9 @@ class TrtExecutable final : public cuda::Executable {
   void start(const runtime::SessionOptions& options) {
     expect(context_->start(state_.load.profile, stream_.get(), hooks(options)),
            "to create an execution context");
+    const auto bytes =
+        static_cast<std::size_t>(options.persistent_l2_share * state_.device->persistent_l2_bytes);
+    if (bytes > 0) expect(context_->set_persistent_cache(bytes), "to set aside the L2 cache");
   }
 
   std::optional<std::string> let_it_capture() {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "backends/cuda/context.hpp"
 #include "backends/tensorrt/driver.hpp"
 
 namespace trtdyno::tensorrt {
@@ -15,10 +16,10 @@ namespace trtdyno::tensorrt {
 class KeptKernels {
  public:
   /// Keeps the device's kernels for as long as the result lives.
-  std::shared_ptr<void> keep(int device) {
+  std::shared_ptr<void> keep(const cuda::Device& device) {
     const std::scoped_lock lock(mutex_);
-    auto slot = slots_[device].lock();
-    if (!slot) slots_[device] = slot = std::make_shared<Slot>();
+    auto slot = slots_[device.index].lock();
+    if (!slot) slots_[device.index] = slot = std::make_shared<Slot>(device);
     return slot;
   }
 
@@ -31,6 +32,13 @@ class KeptKernels {
 
  private:
   struct Slot {
+    explicit Slot(const cuda::Device& own) : device(own) {}
+    Slot(const Slot&) = delete;
+    Slot& operator=(const Slot&) = delete;
+    ~Slot() { at_end.enter(&device); }
+
+    cuda::ContextAtEnd at_end;
+    const cuda::Device& device;
     std::shared_ptr<void> cache;
   };
   std::mutex mutex_;

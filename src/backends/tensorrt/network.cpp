@@ -5,6 +5,7 @@
 #include "backends/tensorrt/settings.hpp"
 #include "backends/tensorrt/vocabulary.hpp"
 #include "core/fail.hpp"
+#include "core/names.hpp"
 #include "rewrite/runnable.hpp"
 #include "runtime/cache_file.hpp"
 
@@ -42,7 +43,13 @@ class TrtNetwork final : public runtime::Network {
     model_ = rewrite::runnable(*model);
     const Names errors = builder_->parse(model_.bytes, model_.path, parser_flags(trt_, recipe));
     if (!errors.empty()) explain_parse_failure(trt_, *builder_, *model, errors);
+    if (recipe.builder.version_compatible && recipe.builder.embed_parsed_plugins)
+      load_parsed_plugins(recipe.builder);
   }
+
+  TrtNetwork(const TrtNetwork&) = delete;
+  TrtNetwork& operator=(const TrtNetwork&) = delete;
+  ~TrtNetwork() override { at_end_.enter(state_.device); }
 
   void edit(const NetworkEdits& edits) override {
     const auto entered = state_.enter();
@@ -122,6 +129,26 @@ class TrtNetwork final : public runtime::Network {
   }
 
  private:
+  /// A later release may lack the stock plugins, so a version-compatible engine has its own.
+  void load_parsed_plugins(const BuilderOptions& options) {
+    const Names libraries = builder_->parsed_plugin_libraries();
+    for (const std::string& library : libraries) {
+      if (!builder_->load_plugin(library))
+        fail(
+            "{} cannot load {}, which a version-compatible engine of this model needs; install its "
+            "lean libraries{}",
+            trt_.release.title(), quote(library), trt_.log.take_errors());
+    }
+    if (!options.exclude_lean_runtime) {
+      parsed_plugins_ = libraries;
+    } else if (!libraries.empty()) {
+      state_.reporter.warn(
+          "plugins-left-out",
+          "with no lean runtime in it, the engine loads only with --dynamic-plugin {libraries}",
+          fmt::arg("libraries", join(libraries, " --dynamic-plugin ")));
+    }
+  }
+
   /// Direct I/O binds only the tensors whose formats were set.
   std::vector<Edit> pin_formats() const {
     std::vector<Edit> edits;
@@ -161,6 +188,12 @@ class TrtNetwork final : public runtime::Network {
   bool configure(const BuilderOptions& options, runtime::CacheFile* cache) {
     BuilderSettings settings = builder_settings(trt_, options, typing_, state_.backend.dla_core);
     if (constrained_) settings.flags.emplace_back("OBEY_PRECISION_CONSTRAINTS", true);
+    std::ranges::copy(parsed_plugins_, std::back_inserter(settings.embedded_plugins));
+    if (!options.layer_devices.empty()) {
+      for (const auto& [layer, device] : expand_keys(
+               "--layer-device", "layer", options.layer_devices, names_of(builder_->layers())))
+        settings.on_dla[layer] = device == "dla";
+    }
     // An empty one too: an output whose shape depends on the data needs a profile.
     for (const Profile& profile : options.profiles)
       settings.profiles.push_back(entries_of(profile));
@@ -212,6 +245,7 @@ class TrtNetwork final : public runtime::Network {
     return plan;
   }
 
+  cuda::ContextAtEnd at_end_;
   BackendState state_;
   Installation& trt_;
   Typing typing_;
@@ -219,6 +253,7 @@ class TrtNetwork final : public runtime::Network {
   bool constrained_ = false;
   bool formats_are_callers_ = false;
   Names formatted_;
+  Names parsed_plugins_;
   /// The parser may keep its weights mapped.
   graph::Serialised model_;
   std::unique_ptr<Builder> builder_;

@@ -6,7 +6,8 @@
 
 namespace trtdyno::data {
 
-OpenCvResize::OpenCvResize(const Placement& placed, Span columns) : down_(placed.y), keeps_width_(placed.x.resized == placed.x.source.size && columns.size > 0) {
+OpenCvResize::OpenCvResize(const Placement& placed, Span columns)
+    : down_(placed.y), keeps_width_(placed.x.resized == placed.x.source.size && columns.size > 0) {
   for (int x = columns.start; x < columns.end(); ++x) {
     Pair& pair = across_.emplace_back(pair_for(placed.x, x));
     if (pair.places[0] == pair.places[1]) pair.weights = {2048, 0};
@@ -63,10 +64,11 @@ void OpenCvResize::write_row(const Image& image, int y, std::uint8_t* out) {
   const auto part = [](std::int16_t value, std::int16_t weight) {
     return static_cast<std::uint16_t>(static_cast<unsigned>(value * weight) >> 16U);
   };
-  std::transform(rows_[0].begin(), rows_[0].end(), rows_[1].begin(), out,
-                 [&, both = weights](std::int16_t upper, std::int16_t lower) {
-                   return static_cast<std::uint8_t>((part(upper, both[0]) + part(lower, both[1]) + 2) / 4);
-                 });
+  std::transform(
+      rows_[0].begin(), rows_[0].end(), rows_[1].begin(), out,
+      [&, both = weights](std::int16_t upper, std::int16_t lower) {
+        return static_cast<std::uint8_t>((part(upper, both[0]) + part(lower, both[1]) + 2) / 4);
+      });
 }
 
 }  // namespace trtdyno::data

@@ -1,11 +1,11 @@
 #include "data/sets/batch.hpp"
 
 #include <algorithm>
+#include <future>
 #include <ranges>
 
-#include "core/fail.hpp"
-#include <future>
 #include "core/bytes.hpp"
+#include "core/fail.hpp"
 
 namespace trtdyno::data {
 namespace {

@@ -3,6 +3,7 @@
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/files.hpp"
+#include "core/units.hpp"
 #include "data/shape_grammar.hpp"
 #include "runtime/recipe_options.hpp"
 
@@ -101,6 +102,28 @@ void add_builder(Flags& flags, const BuilderOptions& builder) {
       6);
 }
 
+void add_contents(Flags& flags, const BuilderOptions& builder) {
+  flags.add(flags.take("refittable"), "--refit");
+  flags.add(flags.take("weight-streaming"), "--allowWeightStreaming", 10);
+  flags.add(flags.take("no-parsed-plugins"), "--ignoreParsedPluginLibs", 8, 6);
+  flags.take("embed-plugin");
+  for (const std::string& library : builder.embedded_plugins)
+    flags.add(true, "--setPluginsToSerialize=" + library, 8, 6);
+  flags.add_list("layer-device", "--layerDeviceTypes", builder.layer_devices,
+                 [](const std::string& layer, const std::string& device) {
+                   return layer + ":" + uppercase(device);
+                 });
+  const auto add_number = [&](const char* option, const char* flag,
+                              std::optional<std::int64_t> value, int major, int minor) {
+    flags.add(flags.take(option), fmt::format("{}={}", flag, value.value_or(0)), major, minor);
+  };
+  add_number("timing-iterations", "--avgTiming", builder.timing_iterations, 8, 0);
+  add_number("max-aux-streams", "--maxAuxStreams", builder.max_aux_streams, 8, 6);
+  add_number("max-tactics", "--maxTactics", builder.max_tactics, 10, 0);
+  add_number("tiling-level", "--tilingOptimizationLevel", builder.tiling_level, 10, 8);
+  add_number("tiling-l2-bytes", "--l2LimitForTiling", builder.tiling_l2_bytes, 10, 8);
+}
+
 }  // namespace
 
 bool is_from(const Release& release, int major, int minor) {
@@ -136,6 +159,7 @@ Names system_flags(const Release& release, const Options& options) {
   refuse(backend.threads.has_value(), "--threads");
   refuse(options.load.allow_host_code, "--allow-host-code");
   refuse(!options.cache.runtime_cache.empty(), "--runtime-cache");
+  refuse(!options.load.refit.empty(), "--refit");
   Flags flags(release);
   flags.add(backend.device.has_value(), fmt::format("--device={}", backend.device.value_or(0)));
   flags.add(backend.dla_core.has_value(),
@@ -147,6 +171,12 @@ Names system_flags(const Release& release, const Options& options) {
   flags.add(options.load.profile != 0, fmt::format("--useProfile={}", options.load.profile), 10);
   flags.add(!options.load.lean_runtime.empty(),
             "--leanDLLPath=" + options.load.lean_runtime.string(), 8, 6);
+  if (const std::string& budget = options.load.weight_budget; !budget.empty()) {
+    const bool is_size = budget != "auto" && !budget.ends_with('%');
+    const std::string theirs =
+        is_size ? fmt::format("{}B", parse_bytes("--weight-budget", budget)) : budget;
+    flags.add(true, "--weightStreamingBudget=" + (budget == "auto" ? "-1" : theirs), 10, 1);
+  }
   flags.add(!options.cache.timing_cache.empty(),
             "--timingCacheFile=" + options.cache.timing_cache.string());
   return flags.words;
@@ -166,6 +196,7 @@ Names build_flags(const Release& release, const Recipe& recipe) {
                    return fmt::format("{}:{}", layer, traits(dtype).short_name);
                  });
   add_builder(flags, recipe.builder);
+  add_contents(flags, recipe.builder);
   flags.refuse_the_rest();
   return flags.words;
 }

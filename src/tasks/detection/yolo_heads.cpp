@@ -76,7 +76,8 @@ Candidates read_yolov8(const HeadInput& input) {
   for (std::size_t label = 0; label < classes; ++label) {
     for (std::size_t first = 0; first < cells; first += kCellsAtOnce) {
       const std::size_t end = std::min(first + kCellsAtOnce, cells);
-      if (!transposed && none_above(head.row(4 + label).subspan(first, end - first), input.min_score))
+      if (!transposed &&
+          none_above(head.row(4 + label).subspan(first, end - first), input.min_score))
         continue;
       for (std::size_t cell = first; cell < end; ++cell) {
         if (const float score = value(4 + label, cell); score > input.min_score)

@@ -115,14 +115,16 @@ class NativeBuilder final : public Builder {
          : TRTDYNO_IF_OFFERED(*parser_, clearFlag(flag));
     }
     if (parser_->parse(model.view().data(), model.size(), path.c_str())) return {};
-    Names errors;
-    for (int index = 0; index < parser_->getNbErrors(); ++index)
-      errors.emplace_back(parser_->getError(index)->desc());
-    return errors.empty() ? Names{"no reason given"} : errors;
+    return errors_of(*parser_);
   }
 
   bool supports_operator(const std::string& type) override {
     return parser_->supportsOperator(type.c_str());
+  }
+
+  Names parsed_plugin_libraries() override { return plugin_libraries_of(*parser_); }
+  bool load_plugin(const std::string& path) override {
+    return TRTDYNO_IF_OFFERED(*builder_, getPluginRegistry().loadLibrary(path.c_str()));
   }
 
   NetworkPorts ports() override {
@@ -164,7 +166,13 @@ class NativeBuilder final : public Builder {
   std::string configure(const BuilderSettings& settings) override {
     std::string refused;
     config_ = make_config(*builder_, settings, refused);
-    if (config_) TRTDYNO_IF_OFFERED(*config_, setProgressMonitor(&monitor_));
+    if (!config_) return refused;
+    TRTDYNO_IF_OFFERED(*config_, setProgressMonitor(&monitor_));
+    for (std::int32_t i = 0; !settings.on_dla.empty() && i < network_->getNbLayers(); ++i) {
+      const nv::ILayer* const layer = network_->getLayer(i);
+      if (const auto found = settings.on_dla.find(layer->getName()); found != settings.on_dla.end())
+        config_->setDeviceType(layer, found->second ? nv::DeviceType::kDLA : nv::DeviceType::kGPU);
+    }
     return refused;
   }
 

@@ -39,6 +39,29 @@ using HardwareCompatibilityLevel = Absent;
 using OnnxParserFlag = Absent;
 #endif
 
+#if TRTDYNO_TRT_SINCE(10, 2)
+using RuntimePlatform = nv::RuntimePlatform;
+#else
+using RuntimePlatform = Absent;
+#endif
+
+#if TRTDYNO_TRT_SINCE(10, 8)
+using TilingLevel = nv::TilingOptimizationLevel;
+#else
+using TilingLevel = Absent;
+#endif
+
+#if TRTDYNO_TRT_SINCE(10, 0)
+using ParserRefitter = nvonnxparser::IParserRefitter;
+#else
+struct ParserRefitter {
+  virtual ~ParserRefitter() = default;
+  virtual bool refitFromBytes(const void* model, std::size_t size, const char* path) = 0;
+  virtual int getNbErrors() const = 0;
+  virtual const nvonnxparser::IParserError* getError(int index) const = 0;
+};
+#endif
+
 #if TRTDYNO_TRT_RTX
 using ComputeCapability = nv::ComputeCapability;
 #else
@@ -160,8 +183,14 @@ class ContextFactory {
   }(object)
 
 template <class Config = nv::IBuilderConfig, class Network = nv::INetworkDefinition,
-          class Registry = nv::IPluginRegistry, class Runtime = nv::IRuntime>
+          class Registry = nv::IPluginRegistry, class Runtime = nv::IRuntime,
+          class Engine = nv::ICudaEngine>
 Offer functions_on_offer() {
+  Names numbers{"avg_timing_iterations"};
+  if (requires { &Config::setMaxAuxStreams; }) numbers.emplace_back("max_aux_streams");
+  if (requires { &Config::setMaxNbTactics; }) numbers.emplace_back("max_num_tactics");
+  if (requires { &Config::setL2LimitForTiling; }) numbers.emplace_back("l2_limit_for_tiling");
+  if (!std::is_same_v<TilingLevel, Absent>) numbers.emplace_back("tiling_optimization_level");
   return {.optimization_level = requires { &Config::setBuilderOptimizationLevel; },
           .progress = requires { &Config::setProgressMonitor; },
           .debug_tensors = requires { &Network::markDebug; },
@@ -169,7 +198,27 @@ Offer functions_on_offer() {
           .dynamic_plugins = requires { &Registry::loadLibrary; },
           .host_code = requires { &Runtime::setEngineHostCodeAllowed; },
           .runtime_cache = TRTDYNO_TRT_RTX != 0,
-          .live_objects = true};
+          .live_objects = true,
+          .numbers = numbers,
+          .refits_from_onnx = TRTDYNO_TRT_SINCE(10, 0),
+          .weight_budget = requires { &Engine::setWeightStreamingBudgetV2; }};
+}
+
+Names plugin_libraries_of(const auto& parser) {
+  std::int64_t count = 0;
+  if constexpr (requires { parser.getUsedVCPluginLibraries(count); }) {
+    const char* const* const paths = parser.getUsedVCPluginLibraries(count);
+    if (count > 0) return {paths, paths + count};
+  }
+  return {};
+}
+
+StreamableWeights streamable_weights_of(const auto& engine) {
+  if constexpr (requires { engine.getWeightStreamingAutomaticBudget(); }) {
+    if (const std::int64_t bytes = engine.getStreamableWeightsSize(); bytes > 0)
+      return {bytes, engine.getWeightStreamingAutomaticBudget()};
+  }
+  return {};
 }
 
 /// Shape values became 64 bits wide in the course of release 10.
@@ -242,7 +291,11 @@ using Members = std::map<std::string, Enum>;
 // NOLINTBEGIN(bugprone-throwing-static-initialization, readability-function-size)
 TRTDYNO_ENUMERATORS(kBuilderFlags, nv::BuilderFlag, FP16, BF16, INT8, FP8, INT4, TF32,
                     SPARSE_WEIGHTS, DIRECT_IO, GPU_FALLBACK, OBEY_PRECISION_CONSTRAINTS,
-                    VERSION_COMPATIBLE, EXCLUDE_LEAN_RUNTIME);
+                    VERSION_COMPATIBLE, EXCLUDE_LEAN_RUNTIME, REFIT, STRIP_PLAN, WEIGHT_STREAMING,
+                    DEBUG, DISABLE_TIMING_CACHE, EDITABLE_TIMING_CACHE, ERROR_ON_TIMING_CACHE_MISS,
+                    DISABLE_COMPILATION_CACHE, PREFER_PRECISION_CONSTRAINTS,
+                    REJECT_EMPTY_ALGORITHMS, ENABLE_TACTIC_HEURISTIC, SAFETY_SCOPE,
+                    REFIT_INDIVIDUAL, STRICT_NANS, MONITOR_MEMORY, DISTRIBUTIVE_INDEPENDENCE);
 TRTDYNO_ENUMERATORS(kComputeCapabilities, ComputeCapability, CURRENT, SM75, SM80, SM86, SM89, SM120,
                     SM121);
 TRTDYNO_ENUMERATORS(kDataTypes, nv::DataType, FLOAT, HALF, BF16, FP8, E8M0, FP4, INT4, INT8, INT32,
@@ -253,7 +306,10 @@ TRTDYNO_ENUMERATORS(kMemoryPools, nv::MemoryPoolType, WORKSPACE, DLA_MANAGED_SRA
                     DLA_GLOBAL_DRAM, TACTIC_DRAM, TACTIC_SHARED_MEMORY);
 TRTDYNO_ENUMERATORS(kNetworkFlags, nv::NetworkDefinitionCreationFlag, EXPLICIT_BATCH,
                     STRONGLY_TYPED);
-TRTDYNO_ENUMERATORS(kParserFlags, OnnxParserFlag, NATIVE_INSTANCENORM);
+TRTDYNO_ENUMERATORS(kParserFlags, OnnxParserFlag, NATIVE_INSTANCENORM,
+                    ENABLE_UINT8_AND_ASYMMETRIC_QUANTIZATION_DLA, ENABLE_PLUGIN_OVERRIDE,
+                    ADJUST_FOR_DLA);
+TRTDYNO_ENUMERATORS(kPlatforms, RuntimePlatform, SAME_AS_BUILD, WINDOWS_AMD64);
 TRTDYNO_ENUMERATORS(kPreviewFeatures, nv::PreviewFeature, FASTER_DYNAMIC_SHAPES_0805,
                     DISABLE_EXTERNAL_TACTIC_SOURCES_FOR_CORE_0805, PROFILE_SHARING_0806,
                     ALIASED_PLUGIN_IO_10_03, RUNTIME_ACTIVATION_RESIZE_10_10,

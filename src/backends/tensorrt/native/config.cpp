@@ -39,6 +39,24 @@ bool set_target_gpus(nv::IBuilderConfig& config, const Names& targets) {
   return done;
 }
 
+bool set_number(nv::IBuilderConfig& config, const std::string& name, std::int64_t value) {
+  const auto narrow = static_cast<std::int32_t>(value);
+  const auto level = static_cast<TilingLevel>(narrow);
+  if (name == "avg_timing_iterations")
+    return TRTDYNO_IF_OFFERED(config, setAvgTimingIterations(narrow));
+  if (name == "max_aux_streams") return TRTDYNO_IF_OFFERED(config, setMaxAuxStreams(narrow));
+  if (name == "max_num_tactics") return TRTDYNO_IF_OFFERED(config, setMaxNbTactics(narrow));
+  if (name == "l2_limit_for_tiling") return TRTDYNO_IF_OFFERED(config, setL2LimitForTiling(value));
+  return TRTDYNO_IF_OFFERED(config, setTilingOptimizationLevel(level));
+}
+
+void embed_plugins(nv::IBuilderConfig& config, const Names& libraries) {
+  std::vector<const char*> paths;
+  for (const std::string& library : libraries) paths.push_back(library.c_str());
+  const auto count = static_cast<std::int32_t>(paths.size());
+  if (count > 0) TRTDYNO_IF_OFFERED(config, setPluginsToSerialize(paths.data(), count));
+}
+
 /// These return nothing; TensorRT logs an error if it ignores one.
 void set_unchecked(nv::IBuilderConfig& config, const BuilderSettings& settings) {
   for (const auto& [name, on] : settings.flags) {
@@ -55,6 +73,11 @@ void set_unchecked(nv::IBuilderConfig& config, const BuilderSettings& settings) 
     const auto level = kHardwareLevels.at(settings.hardware_compatibility);
     TRTDYNO_IF_OFFERED(config, setHardwareCompatibilityLevel(level));
   }
+  if (!settings.runtime_platform.empty()) {
+    const auto platform = kPlatforms.at(settings.runtime_platform);
+    TRTDYNO_IF_OFFERED(config, setRuntimePlatform(platform));
+  }
+  embed_plugins(config, settings.embedded_plugins);
   if (settings.dla_core) {
     config.setDefaultDeviceType(nv::DeviceType::kDLA);
     config.setDLACore(*settings.dla_core);
@@ -72,6 +95,9 @@ std::unique_ptr<nv::IBuilderConfig> make_config(nv::IBuilder& builder,
     return nullptr;
   }
   set_unchecked(*config, settings);
+  for (const auto& [name, value] : settings.numbers) {
+    if (!set_number(*config, name, value)) refused = name;
+  }
   if (!set_tactic_sources(*config, settings.tactic_sources)) refused = "--tactic-source";
   if (!set_target_gpus(*config, settings.compute_capabilities)) refused = "--target-gpu";
   for (const auto& entries : settings.profiles) {

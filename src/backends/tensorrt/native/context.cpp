@@ -69,6 +69,10 @@ class NativeContext final : public Context {
            context_->setOptimizationProfileAsync(profile, static_cast<cudaStream_t>(stream));
   }
 
+  bool set_persistent_cache(std::size_t bytes) override {
+    return TRTDYNO_IF_OFFERED(*context_, setPersistentCacheLimit(bytes));
+  }
+
   bool set_shape(const std::string& input, const Shape& shape) override {
     return context_->setInputShape(input.c_str(), dims_of(shape));
   }

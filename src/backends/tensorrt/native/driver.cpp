@@ -53,6 +53,7 @@ class NativeDriver final : public Driver {
                    {"NetworkDefinitionCreationFlag", keys_of(kNetworkFlags)},
                    {"OnnxParserFlag", keys_of(kParserFlags)},
                    {"PreviewFeature", keys_of(kPreviewFeatures)},
+                   {"RuntimePlatform", keys_of(kPlatforms)},
                    {"TacticSource", keys_of(kTacticSources)},
                    {"TensorFormat", keys_of(kTensorFormats)}};
     return offer;
@@ -113,11 +114,12 @@ class NativeDriver final : public Driver {
     if (settings.dla_core) runtime->setDLACore(*settings.dla_core);
     if (settings.allow_host_code) TRTDYNO_IF_OFFERED(*runtime, setEngineHostCodeAllowed(true));
     owner->engine.reset(runtime->deserializeCudaEngine(plan.view().data(), plan.size()));
-    return owner->engine ? make_loaded_engine({owner, owner->engine.get()}) : nullptr;
+    return owner->engine ? make_loaded_engine({owner, owner->engine.get()}, refitters()) : nullptr;
   }
 
   std::unique_ptr<LoadedEngine> adopt(void* engine) override {
-    return make_loaded_engine({std::shared_ptr<void>(), static_cast<nv::ICudaEngine*>(engine)});
+    return make_loaded_engine({std::shared_ptr<void>(), static_cast<nv::ICudaEngine*>(engine)},
+                              refitters());
   }
 
  private:
@@ -132,6 +134,22 @@ class NativeDriver final : public Driver {
     const bool failed =
         Logger::errors() > errors && !(release_.rtx() && std::is_same_v<Object, nv::IBuilder>);
     return std::unique_ptr<Object>(failed ? nullptr : static_cast<Object*>(object));
+  }
+
+  RefitterFactories refitters() {
+    using Create = void*(void* owner, void* logger, std::int32_t version);
+    return {
+        [this](nv::ICudaEngine& engine) {
+          auto* const make = library_.find<Create>("createInferRefitter_INTERNAL");
+          return std::unique_ptr<nv::IRefitter>(static_cast<nv::IRefitter*>(
+              make != nullptr ? make(&engine, logger(), NV_TENSORRT_VERSION) : nullptr));
+        },
+        [this](nv::IRefitter& refitter) {
+          auto* const make =
+              sibling(release_.parser_file()).get<Create>("createNvOnnxParserRefitter_INTERNAL");
+          return std::unique_ptr<ParserRefitter>(
+              static_cast<ParserRefitter*>(make(&refitter, logger(), NV_ONNX_PARSER_VERSION)));
+        }};
   }
 
   nv::IPluginRegistry& registry() {

@@ -40,12 +40,14 @@ EngineTensor describe_tensor(const nv::ICudaEngine& engine, const char* name, in
 
 class NativeEngine final : public LoadedEngine {
  public:
-  explicit NativeEngine(std::shared_ptr<nv::ICudaEngine> engine) : engine_(std::move(engine)) {}
+  NativeEngine(std::shared_ptr<nv::ICudaEngine> engine, RefitterFactories factories)
+      : engine_(std::move(engine)), factories_(std::move(factories)) {}
 
   EngineDescription describe(int profile) override {
     EngineDescription description{.profiles = engine_->getNbOptimizationProfiles(),
                                   .activation_bytes = static_cast<std::uint64_t>(TRTDYNO_EITHER(
-                                      *engine_, getDeviceMemorySizeV2(), getDeviceMemorySize()))};
+                                      *engine_, getDeviceMemorySizeV2(), getDeviceMemorySize())),
+                                  .refittable = engine_->isRefittable()};
     for (std::int32_t index = 0; index < engine_->getNbIOTensors(); ++index) {
       description.tensors.push_back(
           describe_tensor(*engine_, engine_->getIOTensorName(index), profile));
@@ -61,16 +63,44 @@ class NativeEngine final : public LoadedEngine {
   }
 
   std::optional<Bytes> serialize() override { return bytes_of(engine_->serialize()); }
+  RefittableWeights refittable_weights() override {
+    const auto refitter = factories_.refitter(*engine_);
+    if (!refitter) return {};
+    const auto names = [&](auto list) {
+      std::vector<const char*> found(
+          static_cast<std::size_t>(std::max((*refitter.*list)(0, nullptr), 0)));
+      (*refitter.*list)(static_cast<std::int32_t>(found.size()), found.data());
+      return Names(found.begin(), found.end());
+    };
+    return {names(&nv::IRefitter::getAllWeights), names(&nv::IRefitter::getMissingWeights)};
+  }
+
+  Names refit(const Bytes& model, const std::string& path) override {
+    const auto refitter = factories_.refitter(*engine_);
+    const auto parser = refitter ? factories_.parser(*refitter) : nullptr;
+    if (!parser) return {"the refitter did not start"};
+    if (!parser->refitFromBytes(model.view().data(), model.size(), path.c_str()))
+      return errors_of(*parser);
+    return refitter->refitCudaEngine() ? Names() : Names{"the engine did not take the weights"};
+  }
+
+  StreamableWeights streamable_weights() override { return streamable_weights_of(*engine_); }
+  bool set_weight_budget(std::int64_t bytes) override {
+    return TRTDYNO_IF_OFFERED(*engine_, setWeightStreamingBudgetV2(bytes));
+  }
+
   std::unique_ptr<Context> create_context() override { return make_context(*engine_); }
 
  private:
   std::shared_ptr<nv::ICudaEngine> engine_;
+  RefitterFactories factories_;
 };
 
 }  // namespace
 
-std::unique_ptr<LoadedEngine> make_loaded_engine(std::shared_ptr<nv::ICudaEngine> engine) {
-  return std::make_unique<NativeEngine>(std::move(engine));
+std::unique_ptr<LoadedEngine> make_loaded_engine(std::shared_ptr<nv::ICudaEngine> engine,
+                                                 RefitterFactories factories) {
+  return std::make_unique<NativeEngine>(std::move(engine), std::move(factories));
 }
 
 }  // namespace trtdyno::tensorrt::native

@@ -23,10 +23,25 @@ std::unique_ptr<nv::IBuilderConfig> make_config(nv::IBuilder& builder,
                                                 const BuilderSettings& settings,
                                                 std::string& refused);
 
+/// Each gives null where the libraries have no such part.
+struct RefitterFactories {
+  std::function<std::unique_ptr<nv::IRefitter>(nv::ICudaEngine&)> refitter;
+  std::function<std::unique_ptr<ParserRefitter>(nv::IRefitter&)> parser;
+};
+
 /// `engine` keeps alive whatever it needs, such as its runtime.
-std::unique_ptr<LoadedEngine> make_loaded_engine(std::shared_ptr<nv::ICudaEngine> engine);
+std::unique_ptr<LoadedEngine> make_loaded_engine(std::shared_ptr<nv::ICudaEngine> engine,
+                                                 RefitterFactories factories);
 
 std::unique_ptr<Context> make_context(nv::ICudaEngine& engine);
+
+/// Of a parser that has failed.
+Names errors_of(const auto& parser) {
+  Names errors;
+  for (int index = 0; index < parser.getNbErrors(); ++index)
+    errors.emplace_back(parser.getError(index)->desc());
+  return errors.empty() ? Names{"no reason given"} : errors;
+}
 
 template <class Enum>
 std::string name_of(const Members<Enum>& table, Enum value) {
