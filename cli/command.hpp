@@ -24,6 +24,12 @@ struct Command;
 class CommandFiles;
 struct JobSpec;
 
+/// A model with the options that are its alone.
+struct ModelLine {
+  std::string path;
+  std::vector<Argument> own;
+};
+
 /// A command line, parsed but for the options' values.
 struct Invocation {
   const Command* command = nullptr;
@@ -31,6 +37,17 @@ struct Invocation {
   std::vector<Argument> arguments;
   /// As typed, without the program's name.
   Names words;
+  /// The operands with their own options, from a caller that does not type them.
+  std::vector<ModelLine> lines;
+};
+
+/// What a command gives such a caller, in place of printing.
+struct Outcome {
+  ExitStatus status = kDone;
+  std::string text;
+  Json document;
+  /// In HTML, where the document alone would not give it.
+  std::string page;
 };
 
 /// A result in one format, and the file for it; "-" is standard output.
@@ -46,6 +63,7 @@ struct Call {
   const Settings& settings;
   Console& console;
   const CommandFiles& files;
+  Outcome* kept = nullptr;
 
   /// Rejects a file that is no model.
   Model model(const fs::path& path) const;
@@ -86,11 +104,16 @@ Command inspect_command();
 Command doctor_command();
 Command cache_command();
 Command tune_command();
+Command explain_command();
+Command export_command();
 Command report_command();
 Command worker_command();
 Command completions_command();
 
 const std::vector<Command>& all_commands();
+
+/// Runs a command inside another program, whose signals and standard output it leaves alone.
+Outcome run_for_caller(const Invocation& invocation, const Observer& observer);
 
 /// Throws InputError for a bad command line. Prints help or the version itself, and then returns
 /// an Invocation with no command.

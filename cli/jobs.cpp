@@ -95,7 +95,8 @@ std::vector<ModelLine> model_lines(const Invocation& invocation, const fs::path&
   const Command& command = *invocation.command;
   std::vector<ModelLine> lines;
   if (!suite.empty()) lines = read_suite(suite, command);
-  for (const std::string& operand : invocation.operands)
+  lines.insert(lines.end(), invocation.lines.begin(), invocation.lines.end());
+  for (const std::string& operand : invocation.lines.empty() ? invocation.operands : Names())
     lines.push_back(split_operand(operand, command));
   if (lines.empty()) reject("{0}: give MODEL; see `trtdyno {0} --help`", command.name);
   return lines;

@@ -27,20 +27,34 @@ void set_graph(Settings& settings, bool wanted) {
 
 void set_rate(Settings& settings, const Argument& argument) {
   const std::string_view text = argument.value;
+  settings.measure.max_rate = text == "max";
+  if (text == "max") return;
   settings.measure.rate_per_s =
       to_number(text.ends_with("/s") ? text.substr(0, text.size() - 2) : text);
   if (!settings.measure.rate_per_s)
-    reject("--rate: expected requests a second, such as 30, got {}", quote(text));
+    reject("--rate: expected requests a second, such as 30, or max, got {}", quote(text));
 }
 
-void set_limit(Settings& settings, const Argument& argument) {
-  const Names parts = split(argument.value, ":");
-  const auto percentile =
-      parts.front().starts_with('p') ? to_number(parts.front().substr(1)) : std::nullopt;
-  if (parts.size() != 2 || !percentile)
-    reject("--latency-limit: expected a percentile and a time, such as p99:5ms, got {}",
-           quote(argument.value));
-  settings.measure.latency_limit = {*percentile, parse_time(argument.flag(), parts.back())};
+void set_limits(Settings& settings, const Argument& argument) {
+  for (const std::string& entry : split(argument.value, ",")) {
+    const Names parts = split(trim(entry), ":");
+    const auto percentile = parts.front().starts_with('p') ? to_number(parts.front().substr(1)) : std::nullopt;
+    if (parts.size() != 2 || !percentile)
+      reject("--latency-limit: expected a percentile and a time, such as p99:5ms, got {}", quote(entry));
+    const LatencyLimit limit{*percentile, parse_time(argument.flag(), parts.back())};
+    if (settings.measure.latency_limit) {
+      settings.measure.further_limits.push_back(limit);
+    } else {
+      settings.measure.latency_limit = limit;
+    }
+  }
+}
+
+void set_generate(Settings& settings, const Argument& argument) {
+  constexpr int kMostTokens = 1'000'000;
+  const Names parts = split(argument.value, contains(argument.value, ":") ? ":" : ",");
+  if (parts.size() != 2) reject("--generate: expected the prompt's tokens and the new ones, such as 128:32, got {}", quote(argument.value));
+  settings.options.inputs.generate = {to_int({argument.option, parts.front()}, 1, kMostTokens), to_int({argument.option, parts.back()}, 1, kMostTokens)};
 }
 
 }  // namespace
@@ -70,6 +84,18 @@ const OptionGroup& name_options() {
           {"name", "NAME", "What to call the result (default: the file's name)",
            [](Settings& s, const Argument& a) { s.name = a.value; }},
       }};
+  return group;
+}
+
+const OptionGroup& tag_options() {
+  static const OptionGroup group{"Output",
+      {{"tag", "TEXT", "Mark the results, say with a commit", [](Settings& s, const Argument& a) { s.tag = a.value; }}}, false};
+  return group;
+}
+
+const OptionGroup& decoder_options() {
+  static const OptionGroup group{"Input data",
+      {{"generate", "PROMPT:NEW", "Decode so many new tokens after a prompt, with a real cache", set_generate}}};
   return group;
 }
 
@@ -110,11 +136,13 @@ const OptionGroup& load_mode_options() {
            [](Settings& s, const Argument& a) {
              s.measure.streams = to_int(a, 1, measure::kMostStreams);
            }},
-          {"rate", "N", "Requests arrive N times a second, and their waiting counts", set_rate},
+          {"rate", "N|max", "Requests arrive N times a second, and their waiting counts; max finds the most within the limits", set_rate},
           {"poisson", "", "They arrive at random, at that mean rate",
            [](Settings& s, const Argument&) { s.measure.poisson = true; }},
-          {"latency-limit", "pN:TIME",
-           "Mark the best throughput within a limit, such as p99:5ms; it counts copies", set_limit},
+          {"latency-limit", "pN:TIME...",
+           "Mark the best throughput within limits, such as p50:2ms,p99:5ms; they count copies", set_limits},
+          {"price", "PER_HOUR", "The machine's price, for the cost of a million inferences",
+           [](Settings& s, const Argument& a) { s.measure.price_per_hour = to_double(a); }},
       }};
   return group;
 }

@@ -7,12 +7,6 @@
 
 namespace trtdyno::cli {
 
-/// A model with the options that are its alone.
-struct ModelLine {
-  std::string path;
-  std::vector<Argument> own;
-};
-
 /// Reads `FILE` or `FILE@option=value,flag`. A file that exists under the whole name wins.
 ModelLine split_operand(const std::string& operand, const Command& command);
 

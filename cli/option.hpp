@@ -66,6 +66,8 @@ const OptionGroup& load_options();
 /// What `bench` and `compare` share.
 const OptionGroup& timing_options();
 const OptionGroup& name_options();
+const OptionGroup& tag_options();
+const OptionGroup& decoder_options();
 const OptionGroup& length_options();
 const OptionGroup& load_mode_options();
 const OptionGroup& energy_options();

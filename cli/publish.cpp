@@ -57,7 +57,12 @@ Json document_of(const Call& call, const Report& report, const std::vector<Diagn
 void Call::publish(const std::string& text, Json document, std::vector<Rendering> others) const {
   document["arguments"] = invocation.words;
   if (!settings.json.empty()) others.push_back({settings.json, dump(redacted(document))});
-  if (!settings.takes_standard_output()) others.push_back({"-", without_secrets(text)});
+  if (kept != nullptr) {
+    kept->text = without_secrets(text);
+    kept->document = document;
+  } else if (!settings.takes_standard_output()) {
+    others.push_back({"-", without_secrets(text)});
+  }
   if (wholly_failed(document))
     std::erase_if(others, [](const Rendering& file) { return holds_earlier_output(file.target); });
   // Each is tried even if another fails, so that a full disk or a closed pipe loses nothing.
@@ -85,10 +90,11 @@ std::vector<Rendering> render(const Settings& settings, const report::Collection
   return files;
 }
 
-void publish_report(const Call& call, const Report& report,
+void publish_report(const Call& call, Report report,
                     const std::vector<result::GateCheck>& gate, const Reporter& own) {
   const Settings& settings = call.settings;
   const Reporter reporter(settings.options.observer);
+  for (Result& result : report.results) result.tag = settings.tag.empty() ? result.tag : settings.tag;
   report::warn_of_results(report.results, reporter);
   std::vector<Diagnostic> said = own.diagnostics();
   std::ranges::copy(reporter.diagnostics(), std::back_inserter(said));
@@ -105,7 +111,9 @@ void publish_report(const Call& call, const Report& report,
   if (std::ranges::count(settings.documents(), fs::path()) + (settings.json.empty() ? 0 : 1) <
       std::ssize(settings.documents())) {
     const Json clean = redacted(document);
-    all = {result::decode_report(clean), result::decode_gate(clean), {report::run_of(clean)}};
+    all.report = result::decode_report(clean);
+    all.gate = result::decode_gate(clean);
+    all.runs = {report::run_of(clean)};
     restore_what_json_lacks(report, all.report);
     all.warnings = report::labelled_warnings(
         all.report, redacted(texts_of(said, Severity::warning)).get<Names>());

@@ -13,7 +13,7 @@ std::vector<Rendering> render(const Settings& settings, const report::Collection
 
 /// Writes the report in every format that was asked for. `own` has what the command itself had to
 /// say.
-void publish_report(const Call& call, const Report& report,
+void publish_report(const Call& call, Report report,
                     const std::vector<result::GateCheck>& gate = {}, const Reporter& own = {});
 
 /// Writes the document and the page, with the command line that the library does not know.

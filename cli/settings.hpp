@@ -8,6 +8,7 @@
 #include "trtdyno/options.hpp"
 #include "trtdyno/options/compare.hpp"
 #include "trtdyno/options/tune.hpp"
+#include "trtdyno/triton.hpp"
 
 namespace trtdyno::cli {
 
@@ -20,6 +21,7 @@ struct Settings {
   EnergyOptions sensor;
   CompareOptions compare;
   std::string name;
+  std::string tag;
 
   bool parallel = false;
   fs::path suite;
@@ -36,6 +38,8 @@ struct Settings {
 
   TuneOptions tune;
   fs::path folder;
+  std::string server;
+  TritonOptions triton;
 
   DataOptions data;
   bool per_class = false;

@@ -22,7 +22,8 @@ trtdyno_unity_groups(trtdyno_python_driver)
 target_include_directories(trtdyno_python_driver PUBLIC native)
 target_link_libraries(trtdyno_python_driver PUBLIC trtdyno_internal nanobind-static Python::Module)
 
-nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS native/module.cpp native/inferencer.cpp
+nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS native/module.cpp native/commands.cpp
+                    native/inferencer.cpp
                     native/long_call.cpp native/model.cpp native/observer.cpp native/operations.cpp
                     native/settings.cpp native/user_code.cpp)
 trtdyno_unity_groups(_native)

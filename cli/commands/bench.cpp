@@ -3,7 +3,6 @@
 #include "core/parallel.hpp"
 #include "core/units.hpp"
 #include "failure.hpp"
-#include "interrupt.hpp"
 #include "jobs.hpp"
 #include "operations/gate.hpp"
 #include "publish.hpp"
@@ -47,15 +46,17 @@ class BenchRun {
     const Report report = measure();
     const Reporter reporter(settings_.options.observer);
     std::vector<result::GateCheck> gate;
-    if (!settings_.baseline.empty() && !interrupted()) gate = run_gate(baseline, report, reporter);
+    if (!settings_.baseline.empty() && !cancelled()) gate = run_gate(baseline, report, reporter);
     if (!std::ranges::all_of(gate, &result::GateCheck::passed) ||
         result::misses_limit(report.results))
       worsen(kCheckFailed);
     publish_report(call_, report, gate, reporter);
-    return interrupted() ? kInterrupted : status_;
+    return cancelled() ? kInterrupted : status_;
   }
 
  private:
+  bool cancelled() const { return Reporter(settings_.options.observer).cancelled(); }
+
   Report measure() {
     const Observer& observer = settings_.options.observer;
     if (settings_.parallel) return bench_parallel(open_jobs(call_, specs_), observer);
@@ -70,7 +71,7 @@ class BenchRun {
     };
     ProgressFile progress(call_);
     in_parallel(specs_.size(), pool_ ? pool_->size() : 1, [&](std::size_t place) {
-      if (interrupted() && place > 0) return;
+      if (cancelled() && place > 0) return;
       Result result = try_one(specs_[place]);
       const std::scoped_lock lock(mutex_);
       done[place] = std::move(result);
@@ -97,7 +98,7 @@ class BenchRun {
     } catch (...) {
       const Failure failure = current_failure({});
       worsen(failure.status);
-      call_.console.error(fmt::format("{}: {}", printable(spec.id), failure.message));
+      if (call_.kept == nullptr) call_.console.error(fmt::format("{}: {}", printable(spec.id), failure.message));
       return {.id = spec.id,
               .name = spec.name,
               .status = failure.status == kInterrupted ? Status::interrupted : Status::failed,
@@ -191,7 +192,7 @@ Command bench_command() {
           .operand = "MODEL...",
           .operand_help =
               "ONNX files or TensorRT engines; FILE@option=value,... sets one model's options",
-          .groups = {&shape_options(),   &content_options(),   &timed_data_options(),
+          .groups = {&shape_options(),   &tag_options(), &decoder_options(), &content_options(),   &timed_data_options(),
                      &timing_options(),  &length_options(),    &load_mode_options(),
                      &energy_options(),  &sensor_options(),    &own,
                      &worker_options(),  &cluster_options(),   &output_options(),

@@ -38,7 +38,7 @@ Command convert_command() {
           .operand_help = "An ONNX file",
           .groups = {&rewrite_options(), &target_options(), &precision_options(),
                      &calibration_options(), &own, &output_options(), &image_options(),
-                     &text_options(), &shape_options(), &content_options()},
+                     &text_options(), &shape_options(), &decoder_options(), &content_options()},
           .run = run_convert};
 }
 

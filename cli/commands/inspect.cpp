@@ -32,7 +32,7 @@ bool has_gpu(const Reporter& reporter) {
     return !cuda::devices().empty();
   } catch (const BackendError& error) {
     reporter.warn("engine-not-loaded",
-                  "an engine's tensors and layers can only be read on a GPU, and {cause}",
+                  "an engine's layers, and without a manifest its tensors, can only be read on a GPU, and {cause}",
                   fmt::arg("cause", error.what()));
     return false;
   }
@@ -45,7 +45,10 @@ report::Inspection inspect_engine(const Model& model, const Options& options,
   if (!data.manifest_problem.empty())
     reporter.warn("manifest-ignored", "{cause}", fmt::arg("cause", data.manifest_problem));
   report::Inspection inspection = report::inspect_plan(data);
-  if (!has_gpu(reporter)) return inspection;
+  if (!has_gpu(reporter)) {
+    if (data.manifest) report::add_recorded(inspection, *data.manifest);
+    return inspection;
+  }
   const Engine engine = prepare::prepare(model, options, {}, reporter).engine;
   const prepare::EngineData& loaded = prepare::data_of(engine);
   report::add_loaded(inspection, loaded.signature, loaded.engine->details());

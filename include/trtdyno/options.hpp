@@ -57,6 +57,12 @@ struct InputFile {
   std::filesystem::path path;
 };
 
+/// Greedy decoding, for a model with past and present tensors.
+struct GenerateOptions {
+  std::int64_t prompt_tokens = 0;
+  std::int64_t new_tokens = 0;
+};
+
 /// The shapes and contents of the inputs. Whatever is not given is generated.
 struct InputOptions {
   /// By input name. A name may hold one `*`; an exact name wins.
@@ -75,6 +81,8 @@ struct InputOptions {
   DataOptions data;
   /// Generates inputs even where their values decide the work, or where real data lack them.
   bool generated = false;
+  /// bench() times the decoding. Checks and calibrations take its steps as their inputs.
+  std::optional<GenerateOptions> generate;
 };
 
 struct LoadOptions {

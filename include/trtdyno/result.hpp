@@ -24,6 +24,8 @@
 #include "trtdyno/result/timing.hpp"
 #include "trtdyno/result/tuning.hpp"
 #include "trtdyno/tensor.hpp"
+#include "trtdyno/result/explanation.hpp"
+#include "trtdyno/result/serving.hpp"
 
 // Members are named as the JSON keys are; docs/json.md describes each.
 namespace trtdyno {
@@ -70,6 +72,19 @@ struct Result {
   std::optional<std::size_t> input_sets;
   std::vector<Rewrite> rewrites;
   std::optional<TaskResult> task;
+  std::string tag;
+  /// In UTC. Only a result that was read from a document has it.
+  std::string time;
+  /// The id that it had in each of the documents of a report, if several had it.
+  std::string history;
+  /// Where there are several; `latency_limit` is then the tightest.
+  std::vector<LimitCheck> latency_limits;
+  std::optional<Capacity> capacity;
+  std::optional<Cost> cost;
+  std::optional<Generation> generation;
+  std::optional<Explanation> explanation;
+  std::vector<Finding> findings;
+  std::optional<Serving> serving;
 };
 
 /// A model in a lower precision gives other outputs than its source, so it is not delivered.
@@ -93,6 +108,8 @@ struct Report {
   std::optional<Tuning> tuning;
   std::vector<TaskComparison> task_comparisons;
   std::optional<AccuracyGate> accuracy_gate;
+  /// From the first model to the second, of explain().
+  std::vector<TimeDifference> time_differences;
 };
 
 /// The document that `--json` writes.

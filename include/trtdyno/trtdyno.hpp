@@ -13,3 +13,5 @@
 #include "trtdyno/result.hpp"
 #include "trtdyno/tensor.hpp"
 #include "trtdyno/tune.hpp"
+#include "trtdyno/explain.hpp"
+#include "trtdyno/triton.hpp"

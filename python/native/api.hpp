@@ -10,6 +10,7 @@
 
 #include "long_call.hpp"
 #include "settings.hpp"
+#include "option.hpp"
 
 // What the package's Python API is made of. python/trtdyno/_native.pyi describes it.
 namespace trtdyno::python {
@@ -20,8 +21,12 @@ void define_model(nb::module_& module);
 void define_settings(nb::module_& module);
 void define_operations(nb::module_& module);
 void define_inferencer(nb::module_& module);
+void define_commands(nb::module_& module);
 
 // These need the GIL.
+
+/// Keywords as a command's options. `also` are those that it takes besides a model's own.
+std::vector<cli::Argument> read_arguments(const std::string& command, const nb::dict& given, const Names& also);
 
 /// From (type's name, shape, buffer).
 Tensor to_tensor(nb::handle parts);

@@ -48,6 +48,7 @@ void define_all(nb::module_& module) {
   define_settings(module);
   define_operations(module);
   define_inferencer(module);
+  define_commands(module);
 }
 
 }  // namespace

@@ -60,9 +60,14 @@ Report with_predictions_saved(const Tasks& tasks, const Settings& settings, cons
   return report;
 }
 
+Report tagged(Report report, const Settings& settings) {
+  for (Result& result : report.results) result.tag = settings.tag;
+  return report;
+}
+
 Report named(Result result, const Settings& settings) {
   if (!settings.name.empty()) result.id = result.name = settings.name;
-  return {{std::move(result)}};
+  return tagged({{std::move(result)}}, settings);
 }
 
 nb::tuple check_model(const Model& model, const Settings& settings,
@@ -149,7 +154,7 @@ void define_operations(nb::module_& module) {
   });
   module.def("compare", [](const Tasks& tasks, const Settings& shared) {
     return outcome_of(
-        [&] { return compare(jobs_of(tasks), shared.compare, shared.options.observer); });
+        [&] { return tagged(compare(jobs_of(tasks), shared.compare, shared.options.observer), shared); });
   });
   module.def(
       "evaluate",
@@ -158,7 +163,7 @@ void define_operations(nb::module_& module) {
         options.metric = metric_of(metric);
         return outcome_of([&] {
           return with_predictions_saved(tasks, shared, [&] {
-            return evaluate(jobs_of(tasks), options, shared.options.observer);
+            return tagged(evaluate(jobs_of(tasks), options, shared.options.observer), shared);
           });
         });
       },

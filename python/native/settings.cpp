@@ -58,9 +58,7 @@ class Keywords {
 
 cli::Settings read_settings(const std::string& command, const nb::dict& given, const Names& also,
                             const nb::dict& tensors) {
-  Keywords keywords(command, also);
-  for (const auto [name, value] : given) keywords.add(nb::cast<std::string>(name), value);
-  cli::Settings settings = cli::apply_all(keywords.arguments);
+  cli::Settings settings = cli::apply_all(read_arguments(command, given, also));
   cli::check_measuring(settings);
   settings.options.inputs.tensors = to_tensors(tensors);
   settings.options.observer = python_observer();
@@ -68,6 +66,12 @@ cli::Settings read_settings(const std::string& command, const nb::dict& given, c
 }
 
 }  // namespace
+
+std::vector<cli::Argument> read_arguments(const std::string& command, const nb::dict& given, const Names& also) {
+  Keywords keywords(command, also);
+  for (const auto [name, value] : given) keywords.add(nb::cast<std::string>(name), value);
+  return keywords.arguments;
+}
 
 void define_settings(nb::module_& module) {
   nb::class_<cli::Settings>(module, "Settings");  // NOLINT(bugprone-unused-raii)

@@ -8,6 +8,7 @@ import atexit
 
 from . import _native, _setup, modelopt
 from ._benchmarker import Benchmarker
+from ._commands import explain, export, report
 from ._errors import BackendError, CheckFailed, Error, InputError
 from ._inferencer import Inferencer
 from ._native import Model
@@ -35,7 +36,10 @@ __all__ = [
     "compare",
     "convert",
     "evaluate",
+    "explain",
+    "export",
     "modelopt",
+    "report",
     "tune",
 ]
 

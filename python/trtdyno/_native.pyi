@@ -81,3 +81,11 @@ def tune(
     /,
 ) -> Outcome: ...
 def to_html(document: str, /) -> str: ...
+def run_command(
+    command: str,
+    operands: list[tuple[str | PathLike[str], dict[str, bool | list[str]]]],
+    given: dict[str, bool | list[str]],
+    also: list[str],
+    /,
+) -> tuple[str, str, list[str], str, int]:
+    """As an Outcome, then the page if it is not the document's own, and the exit status."""

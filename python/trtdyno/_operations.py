@@ -7,7 +7,8 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _arrays, _native
+from . import _arrays, _commands, _native
+from ._commands import Entry, Saved
 from ._errors import InputError
 from ._native import Model
 from ._options import Call, ModelLike, as_model, is_path
@@ -17,15 +18,14 @@ from ._user_code import Metric, native_metric
 if TYPE_CHECKING:
     from ._native import Settings, Task
 
-Entry = ModelLike | tuple[ModelLike, Mapping[str, Any]]
-"""A model, or a model with options of its own."""
 Data = str | os.PathLike[str] | Iterable[Any]
 """What `--data` takes, or batches, such as a DataLoader's."""
 
 CHECK_SAMPLES = 32
 TUNE_SAMPLES = 4096
 TUNE_SAMPLES_FOR_ERROR = 128
-EVALUATE_OPTIONS = ("samples", "per_class", "predictions", "max_drop", "baseline")
+EVALUATE_OPTIONS = ("samples", "per_class", "predictions", "max_drop", "baseline", "tag")
+FOR_SEVERAL = {"all_gpus", "baseline", "isolate", "parallel", "ray", "shard", "suite", "worker"}
 TUNE_OPTIONS = (
     "output data samples max-drop max-error min-speedup objective time-budget max-trials"
     " isolate worker timeout all-gpus ray"
@@ -46,21 +46,33 @@ def _tasks(call: Call, entries: Sequence[Entry], options: Mapping[str, Any]) -> 
     return tasks
 
 
-def bench(model: ModelLike, **options: Any) -> Result:
-    """Latency, throughput and energy. `inputs` takes arrays by name."""
-    with Call("bench") as call:
-        return result_of(_native.bench(*call.task_with_callbacks(model, options)))
+def bench(*models: Entry, **options: Any) -> Any:
+    """Latency, throughput and energy. `inputs` takes arrays by name.
+
+    One model gives a Result. Several, a list of values, a `suite` or a `baseline` give a Report,
+    which is false if a model fails, or the gate or the latency limit does.
+    """
+    if "model" in options:
+        models = (options.pop("model"), *models)
+    whole = {name for name, value in options.items() if value is not None} & FOR_SEVERAL
+    if len(models) != 1 or isinstance(models[0], tuple) or whole or _commands.has_lists(options):
+        return _commands.run("bench", models, options)
+    with Call("bench", "tag") as call:
+        return result_of(_native.bench(*call.task_with_callbacks(models[0], options)))
 
 
 def compare(
-    *models: Entry, margin: str | None = None, max_time: Any = None, **options: Any
+    *models: Entry | Saved, margin: str | None = None, max_time: Any = None, **options: Any
 ) -> Report:
-    """Whether each later model is really faster than the first."""
-    shared = Call("compare", "margin", "max-time").settings(
-        {"margin": margin, "max_time": max_time}
-    )
+    """Whether each later model is really faster than the first. They may be saved results."""
+    whole = {"margin": margin, "max_time": max_time, "tag": options.pop("tag", None)}
+    entries = [entry for entry in models if not isinstance(entry, Result | Report)]
+    saved = len(entries) < len(models) or any(map(_is_results_file, entries))
+    if saved or _commands.has_lists(options):
+        return _commands.run("compare", models, {**options, **whole})
+    shared = Call("compare", "margin", "max-time", "tag").settings(whole)
     with Call("compare") as call:
-        return report_of(_native.compare(_tasks(call, models, options), shared))
+        return report_of(_native.compare(_tasks(call, entries, options), shared))
 
 
 def build(model: ModelLike, **options: Any) -> Model:
@@ -84,7 +96,7 @@ def check(
     model: ModelLike, against: Entry | None = None, data: Data | None = None, **options: Any
 ) -> Result:
     """Compares the outputs with a reference's. The result is true only for a match."""
-    also = ("data", "samples", "max-error", "min-cosine", "atol", "rtol", "find-layer")
+    also = ("data", "samples", "max-error", "min-cosine", "atol", "rtol", "find-layer", "tag")
     with Call("check", *also) as call:
         opened = as_model(model)
         source = call.file_of(data, options.get("samples") or CHECK_SAMPLES, opened)

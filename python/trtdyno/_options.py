@@ -64,6 +64,27 @@ def _spell_option(name: str, value: Any) -> bool | list[str]:
     return [_spell(value)]
 
 
+def _spell_swept(name: str, value: Any) -> bool | list[str]:
+    """In `shape` and `dim`, a list for one name is that name's values in turn."""
+    if name not in ("shape", "dim") or not isinstance(value, Mapping):
+        return _spell_option(name, list(value) if isinstance(value, range) else value)
+    entries = []
+    for key, item in value.items():
+        several = isinstance(item, list | tuple | range)
+        if name == "shape":
+            several = several and any(isinstance(part, Iterable) for part in item)
+        start = f"{key}=" if name == "dim" else f"'{key}':"
+        entries.append(start + ",".join(map(_spell, item if several else [item])))
+    return entries
+
+
+def spell_options(
+    options: Mapping[str, Any], *, sweeps: bool = False
+) -> dict[str, bool | list[str]]:
+    spell = _spell_swept if sweeps else _spell_option
+    return {name.replace("_", "-"): spell(name, value) for name, value in options.items()}
+
+
 class Call(ExitStack):
     """Reads one call's options, and holds what they need until it ends."""
 
@@ -76,14 +97,18 @@ class Call(ExitStack):
         self.places: dict[int, list[int]] = {}
         """By the id of spooled data: where in it each sample that was written lay."""
 
+    def scratch_folder(self) -> Path:
+        """It lasts as long as the call."""
+        folders = [_native.ScratchFolder()]
+        self.callback(folders.clear)
+        return Path(os.fsdecode(folders[0].path()))
+
     def file_of(self, data: Any, most: int, model: Model | None, *, labelled: bool = False) -> Any:
         """A path as it is, or else a temporary folder with samples from all over these batches."""
         if data is None or is_path(data):
             return data
         if id(data) not in self._spooled:
-            folders = [_native.ScratchFolder()]
-            self.callback(folders.clear)
-            folder = self._spooled[id(data)] = Path(os.fsdecode(folders[0].path()))
+            folder = self._spooled[id(data)] = self.scratch_folder()
             shapes = _native.input_shapes(model) if model and not model.is_engine else {}
             batches, places = _spool.thinned(data, most) or (data, None)
             kept = _spool.spool(batches, folder, most, shapes, labelled=labelled)
@@ -103,9 +128,7 @@ class Call(ExitStack):
             given["data"] = self.file_of(
                 given["data"], int(given.get("samples", TIMED_SAMPLES)), model
             )
-        spelled = {
-            name.replace("_", "-"): _spell_option(name, value) for name, value in given.items()
-        }
+        spelled = spell_options(given)
         read = _native.read_settings(self._command, spelled, self._also, _arrays.pack_all(inputs))
         if decode:
             _native.set_decoder(read, native_decoder(decode))

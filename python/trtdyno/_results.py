@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import json
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
@@ -37,6 +38,12 @@ class Record(Mapping[str, Any]):
         if key in type(self).__annotations__:
             return None
         raise AttributeError(key)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._members, *getattr(type(self), "__annotations__", ())]
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self._members)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._members)
@@ -84,10 +91,11 @@ class Check(Record):
 
 
 class _Document(Record):
-    def __init__(self, members: dict[str, Any], document: str, text: str) -> None:
+    def __init__(self, members: dict[str, Any], document: str, text: str, page: str = "") -> None:
         super().__init__(members)
         self._document = document
         self._text = text
+        self._page = page
 
     def __str__(self) -> str:
         return self._text
@@ -98,7 +106,12 @@ class _Document(Record):
 
     def to_html(self) -> str:
         """That document as a page with charts."""
-        return _native.to_html(self._document)
+        return self._page or _native.to_html(self._document)
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the page's style and the notebook's leave each other alone."""
+        style = "width: 100%; height: 36rem; border: 0; resize: vertical"
+        return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.to_html())}"></iframe>'
 
 
 class Result(_Document):
@@ -132,6 +145,15 @@ class Result(_Document):
     iterations: int | None
     input_sets: int | None
     rewrites: list[Record] | None
+    tag: str | None
+    time: str | None
+    latency_limits: list[Record] | None
+    capacity: Record | None
+    cost: Record | None
+    generation: Record | None
+    explanation: Record | None
+    findings: list[Record] | None
+    serving: Record | None
 
     def __bool__(self) -> bool:
         """False for a failure, and for a check that was not passed."""
@@ -159,10 +181,12 @@ class Report(_Document):
     cache: Record | None
     components: Record | None
     native_drivers: list[str] | None
+    time_differences: list[Record] | None
+    _passed = True
 
     def __bool__(self) -> bool:
-        """False for an accuracy gate that failed."""
-        return self.accuracy_gate is None or bool(self.accuracy_gate.passed)
+        """False where the command would not exit with 0."""
+        return self._passed and (self.accuracy_gate is None or bool(self.accuracy_gate.passed))
 
 
 _PARTS: dict[str, type[Record]] = {
@@ -174,12 +198,14 @@ _PARTS: dict[str, type[Record]] = {
 }
 
 
-def report_of(outcome: Outcome) -> Report:
+def report_of(outcome: Outcome, page: str = "", *, passed: bool = True) -> Report:
     document, text, texts = outcome
     members = json.loads(document)
     pairs = zip(members["results"], texts, strict=True)
     members["results"] = [Result(result, document, own) for result, own in pairs]
-    return Report(members, document, text)
+    report = Report(members, document, text, page)
+    report._passed = passed
+    return report
 
 
 def result_of(outcome: Outcome) -> Result:

@@ -7,6 +7,8 @@
 
 #include "core/fail.hpp"
 #include "core/utf8.hpp"
+#include <map>
+#include <utility>
 
 namespace trtdyno {
 namespace {
@@ -129,6 +131,26 @@ std::string format_type(DType dtype, const Shape& shape, const Names& names) {
 
 std::string plural(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+Names grouped_lines(const std::vector<std::pair<std::string, std::string>>& described) {
+  constexpr std::size_t kMostListed = 3;
+  const auto key_of = [](std::pair<std::string, std::string> one) {
+    std::erase_if(one.first, [](char c) { return c >= '0' && c <= '9'; });
+    return one;
+  };
+  std::map<std::pair<std::string, std::string>, std::size_t> counts;
+  for (const auto& one : described) ++counts[key_of(one)];
+  Names lines;
+  for (const auto& one : described) {
+    std::size_t& count = counts.at(key_of(one));
+    if (count > kMostListed) {
+      lines.push_back(fmt::format("{} and {} like it: {}", one.first, std::exchange(count, 0) - 1, one.second));
+    } else if (count > 0) {
+      lines.push_back(one.first + ": " + one.second);
+    }
+  }
+  return lines;
 }
 
 }  // namespace trtdyno

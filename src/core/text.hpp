@@ -36,6 +36,10 @@ bool contains(std::string_view text, std::string_view part);
 std::string format_shape(const Shape& shape, const Names& names = {});
 /// "float32 1x3x224x224".
 std::string format_type(DType dtype, const Shape& shape, const Names& names = {});
+/// "name: description" for each. More than three whose names differ only in their numbers, and that
+/// have the same description, become one line.
+Names grouped_lines(const std::vector<std::pair<std::string, std::string>>& described);
+
 /// "1 input", "2 inputs".
 std::string plural(std::size_t count, std::string_view noun);
 

@@ -121,7 +121,7 @@ bool is_state(const Port& input) {
 
 std::int64_t example_extent(const Port& input, std::size_t axis) {
   const std::string name = lowercase(input.dim_name(axis));
-  const bool image = input.shape.size() >= 4;
+  const bool image = input.shape.size() >= 4 && !contains(name, "past");
   const bool channels_last = image && (input.shape.back() == 1 || input.shape.back() == 3);
   if (contains(name, "channel") || (image && axis == 1 && !channels_last)) return 3;
   return image || contains(name, "height") || contains(name, "width") ? 224 : 128;

@@ -7,11 +7,13 @@
 #include "core/units.hpp"
 #include "data/dimension_roles.hpp"
 #include "data/shape_grammar.hpp"
+#include "data/decoder_ports.hpp"
 
 namespace trtdyno::data {
 namespace {
 
 constexpr std::int64_t kDefaultTokens = 128;
+constexpr std::size_t kMostShapesToSuggest = 3;
 
 bool is_sum_name(const std::string& name) {
   return contains(name, "+") || name.starts_with("total");
@@ -42,10 +44,10 @@ void check_in_range(const std::string& input, std::string_view noun, const Shape
 }
 
 std::string list_inputs(const std::vector<Port>& inputs) {
+  std::vector<std::pair<std::string, std::string>> described;
+  for (const Port& input : inputs) described.emplace_back(printable(input.name), format_port_type(input));
   std::string text;
-  for (const Port& input : inputs) {
-    text += fmt::format("\n  {}: {}", printable(input.name), format_port_type(input));
-  }
+  for (const std::string& line : grouped_lines(described)) text += "\n  " + line;
   return text;
 }
 
@@ -239,11 +241,24 @@ void ShapeSolver::ask_for_the_rest() const {
     if (shapes.contains(port.name))
       specs.push_back(spell_name(port.name) + ":" + format_shape(shapes.at(port.name)));
   }
+  const std::optional<Names> dims = specs.size() > kMostShapesToSuggest ? as_dimensions(shapes) : std::nullopt;
   throw MissingShapes(
-      fmt::format("the model leaves {} free. Give --shape, or --dim NAME=SIZE for a named "
-                  "dimension. Its inputs are:{}",
-                  join(missing), list_inputs(ports_)),
-      {"--shape", join(specs, ",")}, *this);
+      fmt::format("the model leaves {} free. Give --shape, or --dim NAME=SIZE for a named dimension{}. Its inputs are:{}", join(missing),
+                  is_decoder(ports_) ? "; --generate 128:32 decodes with a real cache" : "", list_inputs(ports_)),
+      dims ? Names{"--dim", join(*dims, ",")} : Names{"--shape", join(specs, ",")}, *this);
+}
+
+/// The free dimensions of these shapes as `--dim` takes them, but for sums. Nothing if one has no name.
+std::optional<Names> ShapeSolver::as_dimensions(const std::map<std::string, Shape>& shapes) const {
+  if (!std::ranges::all_of(ports_, &Port::rank_known)) return std::nullopt;
+  Names dims;
+  for (const Axis& at : free_axes()) {
+    const std::string name = port(at).dim_name(at.axis);
+    if (extent(at) >= 0 || is_sum_name(name)) continue;
+    if (name.empty() || name.find_first_of(",=") != std::string::npos) return std::nullopt;
+    if (const std::string dim = fmt::format("{}={}", name, shapes.at(port(at).name)[at.axis]); !holds(dims, dim)) dims.push_back(dim);
+  }
+  return dims.empty() ? std::nullopt : std::optional(dims);
 }
 
 }  // namespace trtdyno::data

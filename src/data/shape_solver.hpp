@@ -45,6 +45,7 @@ class ShapeSolver {
   };
 
   std::vector<Axis> free_axes() const;
+  std::optional<Names> as_dimensions(const std::map<std::string, Shape>& shapes) const;
   const Port& port(const Axis& at) const { return ports_[at.input]; }
   std::int64_t extent(const Axis& at) const { return shapes_[at.input][at.axis]; }
   /// The extent of a free batch dimension, if one is known.

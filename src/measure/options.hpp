@@ -15,7 +15,9 @@ void check_options(const MeasureOptions& options, bool target_error_given = fals
 Seconds time_cap(const MeasureOptions& options);
 inline bool is_fixed(const RunLength& length) { return length.iterations || length.time; }
 
-/// The timings that the latency limit needs; none if there is no limit.
+std::vector<LatencyLimit> limits_of(const MeasureOptions& options);
+
+/// The timings that the latency limits need; none if there is no limit.
 std::size_t fewest_samples(const MeasureOptions& options);
 
 }  // namespace trtdyno::measure

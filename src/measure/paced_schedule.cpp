@@ -33,6 +33,7 @@ class PacedSchedule final : public Schedule {
     if (samples.size() == 0) arrival_ = std::min(arrival_, start);
     const Nanos first = std::max(start, arrival_);
     const std::size_t before = samples.size();
+    for (Server& server : servers_) server.free_since = start;
     for (bool wanted = more(); wanted || any_busy();) {
       collect_finished(samples);
       const auto free =
@@ -61,6 +62,7 @@ class PacedSchedule final : public Schedule {
     runtime::Session* session;
     std::optional<Nanos> arrival;
     Nanos taken{};
+    Nanos free_since{};
   };
 
   bool any_busy() const {
@@ -84,6 +86,7 @@ class PacedSchedule final : public Schedule {
       const Nanos seen = timer_.now();
       const runtime::Timestamps times = server.session->collect();
       samples.add(times, times.end - (seen - *server.arrival));
+      samples.service.push_back(to_ms(seen - std::max(*server.arrival, std::exchange(server.free_since, seen))));
       busy_ += seen - server.taken;
       server.arrival.reset();
     }

@@ -12,7 +12,7 @@ void Samples::add_load(const Samples& load, bool pooled) {
     members[at].add_load(load.members.at(at), pooled);
   if (!pooled) return;
   for (const auto series : {&Samples::latency, &Samples::enqueue, &Samples::copy_in,
-                            &Samples::compute, &Samples::copy_out})
+                            &Samples::compute, &Samples::copy_out, &Samples::service})
     std::ranges::copy(load.*series, std::back_inserter(this->*series));
   std::ranges::copy(load.ends, std::back_inserter(ends));
   span += load.span;

@@ -25,6 +25,8 @@ struct Samples {
   std::vector<double> load_medians;
   /// How far separate processes differ beyond that, as a share.
   double error_between_processes = 0;
+  /// Of a paced load: from when a session could take each request until the host saw its end.
+  std::vector<double> service;
   /// Requests arrived faster than they were served.
   bool overloaded = false;
 

@@ -7,14 +7,34 @@
 #include "measure/repeats.hpp"
 #include "operations/timed_engine.hpp"
 #include "operations/trtexec/trtexec.hpp"
+#include "measure/capacity.hpp"
+#include "operations/generate.hpp"
+#include "stats/quantile.hpp"
 
 namespace trtdyno {
 namespace {
 
 using operations::TimedEngine;
 
+/// Searches for the rate, and then measures at it, which adds to what the search saw.
+Result measure_at_capacity(prepare::Prepared prepared, const MeasureOptions& wanted, const Reporter& reporter) {
+  MeasureOptions options = wanted;
+  options.rate_per_s = 1;
+  if (!measure::is_fixed(options.length)) options.max_time = measure::time_cap(wanted) / 2;
+  TimedEngine timed(std::move(prepared), options, reporter);
+  const Capacity& found = timed.result().capacity.emplace(
+      measure::find_capacity(timed.sessions(), wanted, timed.capabilities().error_between_processes, reporter));
+  // Where no rate holds, a light load shows by how much.
+  options.rate_per_s = found.rate_per_s > 0 ? found.rate_per_s : 100 / stats::mean(found.service_ms);
+  timed.set_rate(*options.rate_per_s);
+  measure::Samples samples = measure::take_samples(timed.schedule(), options, timed.capabilities().device, reporter, timed.result(), timed.loads());
+  measure::add_service_times(timed.result(), samples.service, wanted, reporter);
+  return timed.finish(std::move(samples), false);
+}
+
 Result measure_one_load(prepare::Prepared prepared, const MeasureOptions& options,
                         const Reporter& reporter, std::size_t repeat = 0) {
+  if (options.max_rate) return measure_at_capacity(std::move(prepared), options, reporter);
   TimedEngine timed(std::move(prepared), options, reporter);
   timed.set_repeat(repeat);
   return timed.finish(measure::take_samples(timed.schedule(), options, timed.capabilities().device,
@@ -40,12 +60,8 @@ std::vector<Result> measure_loads(const Model& model, const Options& options,
 }
 
 Result conclude(Result result, const MeasureOptions& options, const Reporter& reporter) {
-  if (options.latency_limit && result.latency_ms) {
-    result.latency_limit =
-        measure::check_limit(result.latency_ms->samples, *options.latency_limit, reporter);
-    // A queue that grows passes any limit, in time.
-    result.latency_limit->met &= !result.mode.value_or(Mode{}).overloaded;
-  }
+  measure::apply_limits(result, measure::limits_of(options), reporter);
+  if (options.price_per_hour) measure::apply_price(result, *options.price_per_hour);
   reporter.add_to(result);
   return result;
 }
@@ -54,8 +70,12 @@ Result conclude(Result result, const MeasureOptions& options, const Reporter& re
 
 Result bench(const Model& model, const Options& options, const MeasureOptions& measure) {
   measure::check_options(measure);
-  if (trtexec::is_chosen(options)) return trtexec::bench(model, options, measure);
+  if (trtexec::is_chosen(options)) {
+    if (options.inputs.generate) reject("--generate does not apply to the backend trtexec; use --backend tensorrt");
+    return conclude(trtexec::bench(model, options, measure), measure, Reporter());
+  }
   const Reporter reporter(options.observer);
+  if (options.inputs.generate) return conclude(operations::bench_generation(model, options, measure, reporter), measure, reporter);
   return conclude(measure::combine_repeats(measure_loads(model, options, measure, reporter),
                                            measure.target_error, reporter),
                   measure, reporter);
@@ -66,6 +86,7 @@ Result bench(const Engine& engine, const InputOptions& inputs, const MeasureOpti
   measure::check_options(measure);
   if (measure.repeat > 1)
     reject("--repeat loads a model afresh, and this engine is already loaded; give the model");
+  if (inputs.generate) reject("--generate loads the model for its own shapes; give the model");
   const prepare::EngineData& loaded = prepare::data_of(engine);
   operations::check_backend(*loaded.backend, measure);
   const Reporter reporter(observer);

@@ -13,6 +13,7 @@
 #include "tasks/task_options.hpp"
 #include "tasks/verdict.hpp"
 #include "trtdyno/accuracy.hpp"
+#include "prepare/decoding.hpp"
 
 namespace trtdyno {
 namespace {
@@ -141,11 +142,20 @@ class Check {
 
  private:
   Engine load_subject() {
-    const DataOptions data = data_for(subject_.options, check_);
+    const bool decodes = subject_.options.inputs.generate.has_value();
+    if (decodes) fill_caches();
+    const DataOptions data = decodes ? DataOptions{} : data_for(subject_.options, check_);
     const prepare::Prepared prepared = data.source.empty() ? load_for_inputs() : load_for_set(data);
     if (prepared.inputs) grounds_.generated = prepared.inputs->generated();
     calibrator_ = prepared.calibrator;
     return prepared.engine;
+  }
+
+  /// An engine's come from its reference.
+  void fill_caches() {
+    Options& options = subject_.options;
+    options.inputs.data = check_.data;
+    options = prepare::with_decoder_steps(subject_.model.is_engine() && reference_ ? reference_->model : subject_.model, options, reporter_);
   }
 
   prepare::Prepared load_for_inputs() {

@@ -18,11 +18,12 @@ constexpr std::size_t kMeasurementsToDecide = 5;
 
 /// Under a pipelined load, the latency is mostly waiting, and the throughput is what counts.
 bool judged_by_throughput(const Result& result) {
-  return result.mode && result.mode->load == "pipelined";
+  return result.capacity || (result.mode && result.mode->load == "pipelined");
 }
 
 /// Milliseconds for an inference.
 double cost_of(const Result& result, bool by_throughput) {
+  if (by_throughput && result.capacity) return 1000 / std::max(result.capacity->estimate_per_s, 1e-9);
   if (by_throughput && result.throughput) return 1000 / result.throughput->inferences_per_s;
   return result.latency_ms ? result.latency_ms->median : 0;
 }
@@ -40,28 +41,6 @@ std::string describe_inputs(const Result& result) {
   return join(parts);
 }
 
-Names differences(const Result& old, const Result& current) {
-  Names flags;
-  const auto note = [&](std::string_view what, const auto& describe) {
-    const std::string before = describe(old);
-    const std::string after = describe(current);
-    if (before != after)
-      flags.push_back(fmt::format("{}: {}, now {}", what, quote(before), quote(after)));
-  };
-  note("other hardware", [](const Result& result) { return result.backend.device; });
-  note("another power mode",
-       [](const Result& result) { return result.conditions.value_or(Conditions{}).power_mode; });
-  note("another load mode", report::describe_mode);
-  note("another backend", [](const Result& result) { return result.backend.name; });
-  note("another number of threads", [](const Result& result) {
-    return backends::runs_on_cpu(result.backend.name)
-               ? std::to_string(result.backend.threads.value_or(0))
-               : "";
-  });
-  note("other input shapes", describe_inputs);
-  return flags;
-}
-
 GateCheck check_one(const Result& old, const Result& current, double margin,
                     const Remeasure& remeasure) {
   GateCheck check{.id = current.id, .verdict = GateVerdict::failed};
@@ -75,7 +54,7 @@ GateCheck check_one(const Result& old, const Result& current, double margin,
            before,
            after,
            std::nullopt,
-           differences(old, current)};
+           circumstances_that_differ(old, current)};
   if (!check.flags.empty()) check.verdict = GateVerdict::incomparable;
   if (!check.flags.empty() || after <= before * (1 + margin)) return check;
 
@@ -110,6 +89,28 @@ const Result* find_id(const std::vector<Result>& results, const std::string& id)
 }
 
 }  // namespace
+
+Names circumstances_that_differ(const Result& old, const Result& current) {
+  Names flags;
+  const auto note = [&](std::string_view what, const auto& describe) {
+    const std::string before = describe(old);
+    const std::string after = describe(current);
+    if (before != after)
+      flags.push_back(fmt::format("{}: {}, now {}", what, quote(before), quote(after)));
+  };
+  note("other hardware", [](const Result& result) { return result.backend.device; });
+  note("another power mode",
+       [](const Result& result) { return result.conditions.value_or(Conditions{}).power_mode; });
+  note("another load mode", report::describe_mode);
+  note("another backend", [](const Result& result) { return result.backend.name; });
+  note("another number of threads", [](const Result& result) {
+    return backends::runs_on_cpu(result.backend.name)
+               ? std::to_string(result.backend.threads.value_or(0))
+               : "";
+  });
+  note("other input shapes", describe_inputs);
+  return flags;
+}
 
 std::vector<GateCheck> run_gate(const std::vector<Result>& baseline,
                                 const std::vector<Result>& results, double margin,

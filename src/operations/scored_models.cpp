@@ -4,6 +4,7 @@
 #include "operations/timed_engine.hpp"
 #include "runtime/model_data.hpp"
 #include "tasks/top_k.hpp"
+#include "prepare/runners.hpp"
 
 namespace trtdyno::operations {
 

@@ -194,6 +194,10 @@ Result TimedEngine::finish(measure::Samples samples, bool to_target) {
 
 std::vector<TimedEngine> open_timed_engines(const std::vector<Job>& jobs, bool in_company) {
   std::ranges::for_each(jobs, check_job);
+  for (const Job& job : jobs) {
+    if (job.options.inputs.generate || job.measure.max_rate || job.measure.price_per_hour)
+      reject("--generate, --rate max and --price are for a model that runs alone; leave out --parallel");
+  }
   std::vector<TimedEngine> engines;
   Names names;
   for (const Job& job : jobs) {

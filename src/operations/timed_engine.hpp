@@ -37,6 +37,11 @@ class TimedEngine {
   void renew();
   /// This must stay where it is while they are in use.
   measure::Loads loads();
+  /// For a paced load, before its schedule is made.
+  void set_rate(double per_s) {
+    options_.rate_per_s = per_s;
+    if (result_.mode) result_.mode->rate_per_s = per_s;
+  }
   /// Which of several runs this is, each of which gets its own arrivals.
   void set_repeat(std::size_t number) { arrivals_ = number << 32U; }
   const runtime::Capabilities& capabilities() const { return capabilities_; }

@@ -13,6 +13,7 @@
 #include "prepare/outcome.hpp"
 #include "prepare/real_inputs.hpp"
 #include "prepare/rewrite_check.hpp"
+#include "prepare/decoding.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -55,6 +56,10 @@ Prepared prepare_onnx(const Model& model, const graph::OnnxModel& onnx, Options 
   const bool builds_plans = data->backend->capabilities().builds_plans;
   if (builds_plans && intent.profile && options.recipe.builder.profiles.empty())
     options.recipe.builder.profiles = {*intent.profile};
+  if (const auto steps = decoder_profile(onnx.signature, options); steps && builds_plans && options.recipe.builder.profiles.empty()) {
+    options.recipe.builder.profiles = {*steps};
+    inputs.reset();
+  }
   if (builds_plans && !inputs) inputs = plan_inputs(onnx.signature, options, reporter);
   const std::vector<Profile> profiles =
       builds_plans ? plan_inputs(onnx.signature, options, Reporter()).profiles()

@@ -6,6 +6,7 @@
 #include "data/sets/image_files.hpp"
 #include "data/sets/image_set.hpp"
 #include "prepare/feeding.hpp"
+#include "prepare/decoding.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -45,13 +46,14 @@ class SetsReader {
 }  // namespace
 
 bool has_sets_to_read(const InputOptions& inputs) {
-  return !inputs.data.source.empty() || std::ranges::any_of(inputs.files, gives_images);
+  return (inputs.generate && inputs.runs.empty()) || !inputs.data.source.empty() || std::ranges::any_of(inputs.files, gives_images);
 }
 
 RealInputs read_real_inputs(const Model& model, const Signature& signature, Options options,
                             const Reporter& reporter) {
   if (options.inputs.data.samples && options.inputs.data.source.empty())
     reject("--samples applies with --data; add that, or leave it out");
+  if (options.inputs.generate) return {with_decoder_steps(model, std::move(options), reporter)};
   if (!has_sets_to_read(options.inputs)) return {std::move(options)};
   const DataOptions data = std::exchange(options.inputs.data, {});
   std::vector<InputFile> images;

@@ -9,6 +9,7 @@
 #include "data/images/image_input.hpp"
 #include "prepare/feeding.hpp"
 #include "prepare/input_planning.hpp"
+#include "prepare/decoding.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -63,7 +64,13 @@ Samples::Samples(const Model& model, const Options& options, Reporter reporter, 
   real_ = has_set || gives_contents(options.inputs);
   try {
     Options own = real_ ? options : with_own_shapes(signature_, options, choice.full_batches);
-    if (has_set) own = feed_from_set(model, options, choice.full_batches);
+    if (has_set && options.inputs.generate) {
+      const CalibrationOptions& calibration = options.recipe.calibration;
+      own.inputs.runs.clear();
+      own.inputs.runs = decoder_steps(model, own, calibration.data, "--calib", calibration.samples.value_or(kUsualDecoderSteps), reporter_);
+    } else if (has_set) {
+      own = feed_from_set(model, options, choice.full_batches);
+    }
     plan_ = plan_inputs(signature_, own, Reporter());
     plan_->check_contents();
   } catch (const InputError& error) {

@@ -97,8 +97,24 @@ Names labelled_warnings(const Report& report, Names warnings) {
   return warnings;
 }
 
-void Collection::add(const Json& document) {
-  Report more = result::decode_report(document);
+void Collection::add(const Json& document) { add(result::decode_report(document), document, {}, ""); }
+
+Collection Collection::of(const std::vector<Json>& documents, const Names& labels) {
+  std::vector<Report> reports;
+  std::set<std::string> seen;
+  std::set<std::string> repeated;
+  for (const Json& document : documents) {
+    const Report& report = reports.emplace_back(result::decode_report(document));
+    for (const Result& result : report.results) {
+      if (result.latency_ms && !report.tuning && !seen.insert(result.id).second) repeated.insert(result.id);
+    }
+  }
+  Collection all;
+  for (std::size_t at = 0; at < documents.size(); ++at) all.add(std::move(reports[at]), documents[at], repeated, labels[at]);
+  return all;
+}
+
+void Collection::add(Report more, const Json& document, const std::set<std::string>& repeated, const std::string& label) {
   runs.push_back(run_of(document));
   if (auto round = std::exchange(more.round, {})) more.results.push_back(std::move(*round));
   Names general = document.value("warnings", Names{});
@@ -109,6 +125,10 @@ void Collection::add(const Json& document) {
   std::map<std::string, std::string> ids;
   for (Result& result : more.results) {
     const std::string id = result.id;
+    if (result.latency_ms && !more.tuning && repeated.contains(id)) {
+      result.history = id;
+      result.id += " (" + label + ")";
+    }
     ids[id] = place(report.results, std::move(result), report);
     if (more.tuning && (report.tuning || ids[id] != id))
       throw InputError("a report takes one result of `tune`, before any other with the same names");
@@ -119,6 +139,7 @@ void Collection::add(const Json& document) {
   // Of several gates, one that failed is shown.
   if (more.accuracy_gate && (!report.accuracy_gate || report.accuracy_gate->passed))
     report.accuracy_gate = std::move(more.accuracy_gate);
+  if (report.time_differences.empty()) report.time_differences = std::move(more.time_differences);
   if (more.tuning) report.tuning = std::move(more.tuning);
   for (result::GateCheck check : result::decode_gate(document)) {
     if (ids.contains(check.id)) check.id = ids[check.id];

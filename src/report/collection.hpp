@@ -2,6 +2,7 @@
 
 #include "core/json.hpp"
 #include "result/gate.hpp"
+#include <set>
 
 namespace trtdyno::report {
 
@@ -29,6 +30,11 @@ struct Collection {
 
   /// Throws InputError or the JSON library's exceptions for anything but a result document.
   void add(const Json& document);
+  /// The same for several. A timing whose id is in more than one gets its document's label.
+  static Collection of(const std::vector<Json>& documents, const Names& labels);
+
+ private:
+  void add(Report more, const Json& document, const std::set<std::string>& repeated, const std::string& label);
 };
 
 }  // namespace trtdyno::report

@@ -4,6 +4,7 @@
 #include "report/overview.hpp"
 #include "report/table.hpp"
 #include "result/document.hpp"
+#include "report/result_text.hpp"
 
 namespace trtdyno::report {
 namespace {
@@ -85,9 +86,23 @@ constexpr auto kColumns = std::to_array<Column>({
     {"metric_difference_hi", "/comparison/difference_interval/1"},
     {"drop", "/drop/drop"},
     {"drop_passed", "/drop/passed"},
+    {"tag", "/tag", true},
+    {"time", "/time", true},
+    {"model_hash", "/model/hash", true},
+    {"holds_per_s", "/capacity/rate_per_s"},
+    {"capacity_lo", "/capacity/interval/0"},
+    {"capacity_hi", "/capacity/interval/1"},
+    {"cost_per_million", "/cost/per_million_inferences"},
+    {"first_token_ms", "/generation/first_token_ms/median"},
+    {"token_ms", "/generation/token_ms/median"},
+    {"tokens_per_s", "/generation/tokens_per_s"},
 });
 
-Names row_of(const Json& result) {
+Names row_of(Json result) {
+  for (const int percentile : {90, 99}) {
+    if (result.contains("latency_ms") && !shows_percentile(percentile, result["latency_ms"].at("count")))
+      result["latency_ms"][fmt::format("p{}", percentile)] = nullptr;
+  }
   Names row;
   for (const Column& column : kColumns) {
     const Json::json_pointer pointer(column.pointer);
@@ -135,7 +150,7 @@ std::string to_csv(const Report& report, const std::vector<result::GateCheck>& g
   for (const Column& column : kColumns) alignment += column.text ? 'l' : 'r';
   Table table(alignment);
   table.add(names_of(kColumns));
-  for (const Json& row : rows) table.add(row_of(row));
+  for (Json& row : rows) table.add(row_of(std::move(row)));
   return table.to_csv();
 }
 

@@ -81,6 +81,12 @@ Inspection inspect_plan(const runtime::ModelData& model) {
        {"ultralytics", metadata.is_object() ? metadata : Json()}}};
 }
 
+void add_recorded(Inspection& inspection, const runtime::Manifest& manifest) {
+  if (manifest.outputs.empty()) return;
+  add_ports(inspection, {manifest.inputs, manifest.outputs});
+  add_profiles(inspection, manifest.profiles);
+}
+
 void add_loaded(Inspection& inspection, const Signature& signature,
                 const runtime::EngineDetails& details) {
   add_ports(inspection, signature, details.formats);

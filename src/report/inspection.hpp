@@ -19,6 +19,9 @@ Inspection inspect_onnx(const runtime::ModelData& model, const graph::OnnxModel&
 /// What an engine's file and its manifest tell, which needs no GPU.
 Inspection inspect_plan(const runtime::ModelData& model);
 
+/// Adds the tensors and the profiles that a manifest has, for an engine that cannot be loaded.
+void add_recorded(Inspection& inspection, const runtime::Manifest& manifest);
+
 /// Adds what the loaded engine tells.
 void add_loaded(Inspection& inspection, const Signature& signature,
                 const runtime::EngineDetails& details);

@@ -13,13 +13,14 @@
 #include "report/table.hpp"
 #include "report/task_text.hpp"
 #include "runtime/recipe_options.hpp"
+#include "report/explanation_text.hpp"
+#include "report/serving_text.hpp"
 
 namespace trtdyno {
 namespace report {
 namespace {
 
-// MLPerf's least counts for a percentile that can be relied on.
-constexpr std::size_t kRunsForP90 = 64;
+// MLPerf's least count for a p99 that can be relied on.
 constexpr std::size_t kRunsForP99 = 662;
 constexpr std::size_t kLayersShown = 25;
 constexpr std::size_t kNameWidth = 56;
@@ -54,10 +55,9 @@ std::string describe_median(const Distribution& latency) {
 }
 
 std::string describe_limit(const LimitCheck& check) {
-  const std::string bound = check.upper_bound_ms ? "at most " + format_number(*check.upper_bound_ms)
-                                                 : "with too few runs for a bound";
-  return fmt::format("{}: p{:g} is {} ms, {}, against {:g} ms", check.met ? "met" : "not met",
-                     check.percentile, format_number(check.value_ms), bound, check.limit_ms);
+  if (!check.upper_bound_ms) return fmt::format("not met: too few runs to hold p{:g} against {:g} ms", check.percentile, check.limit_ms);
+  return fmt::format("{}: p{:g} is {} ms, at most {}, against {:g} ms", check.met ? "met" : "not met",
+                     check.percentile, format_number(check.value_ms), format_number(*check.upper_bound_ms), check.limit_ms);
 }
 
 std::string statistics(const Distribution& latency,
@@ -66,10 +66,10 @@ std::string statistics(const Distribution& latency,
   table.add({"ms", "min", "mean", "median", "p90", "p95", "p99", "max", "stddev"});
   const auto add = [&](const char* label, const Distribution& times) {
     Names row{label};
-    for (const double value :
-         {times.min, times.mean, times.median, times.p90, times.p95, times.p99, times.max}) {
-      row.push_back(format_number(value));
-    }
+    for (const double value : {times.min, times.mean, times.median}) row.push_back(format_number(value));
+    for (const auto& [percentile, value] : {std::pair{90.0, times.p90}, {95.0, times.p95}, {99.0, times.p99}})
+      row.push_back(shows_percentile(percentile, times.count) ? format_number(value) : "");
+    row.push_back(format_number(times.max));
     row.push_back(times.stddev ? format_number(*times.stddev, 2) : "");
     table.add(std::move(row));
   };
@@ -82,10 +82,11 @@ std::string statistics(const Distribution& latency,
     if (phase != phases.end() && phase->second.samples != latency.samples)
       add(label, phase->second);
   }
+  table.drop_empty_columns();
   if (latency.count >= kRunsForP99) return table.to_text();
+  if (!shows_percentile(99, latency.count)) return table.to_text() + fmt::format("  Too few runs for p99; --iterations {} settles it.\n", kRunsForP99);
   return table.to_text() +
-         fmt::format("  {} rough with so few runs; --iterations {} settles p99.\n",
-                     latency.count < kRunsForP90 ? "The percentiles are" : "p99 is", kRunsForP99);
+         fmt::format("  p99 is rough with so few runs; --iterations {} settles it.\n", kRunsForP99);
 }
 
 std::string layer_table(std::vector<LayerTime> layers) {
@@ -104,9 +105,15 @@ std::string layer_table(std::vector<LayerTime> layers) {
 }
 
 void add_tensors(Table& table, const char* label, const std::vector<TensorInfo>& tensors) {
-  for (const TensorInfo& tensor : tensors)
-    table.add({&tensor == tensors.data() ? label : "",
-               fmt::format("{}: {}", tensor.name, format_type(tensor.dtype, tensor.shape))});
+  std::vector<std::pair<std::string, std::string>> described;
+  for (const auto& [name, dtype, shape] : tensors) described.emplace_back(name, format_type(dtype, shape));
+  for (const std::string& line : grouped_lines(described)) table.add({std::exchange(label, ""), line});
+}
+
+void add_limits(Table& table, const Result& result) {
+  if (!result.latency_limit || result.capacity) return;
+  for (const LimitCheck& check : result.latency_limits.empty() ? std::vector{*result.latency_limit} : result.latency_limits)
+    table.add({"limit", describe_limit(check) + (result.mode.value_or(Mode{}).overloaded ? ", and the queue grows" : "")});
 }
 
 }  // namespace
@@ -128,11 +135,10 @@ Table summary_table(const Result& result) {
                                    format_number(rate->samples_per_s), result.batch.value_or(1))});
   }
   add_accuracy(table, result);
-  if (result.latency_limit)
-    table.add(
-        {"limit", describe_limit(*result.latency_limit) +
-                      (result.mode.value_or(Mode{}).overloaded ? ", and the queue grows" : "")});
+  add_limits(table, result);
+  add_serving(table, result);
   if (result.energy) add_energy(table, *result.energy, result.batch.value_or(1));
+  if (!result.tag.empty()) table.add({"tag", result.tag});
   if (result.mode) table.add({"mode", describe_mode(result)});
   if (result.conditions) table.add({"device", describe_conditions(*result.conditions)});
   if (!result.recipe.empty()) table.add({"built with", runtime::spell_options(result.recipe)});
@@ -160,8 +166,10 @@ std::string describe_backend(const BackendIdentity& backend) {
 std::string describe_mode(const Result& result) {
   const Mode mode = result.mode.value_or(Mode{});
   std::string load = mode.load;
-  if (mode.rate_per_s)
-    load += fmt::format(" at {:g}/s{}", *mode.rate_per_s, mode.poisson ? " (Poisson)" : "");
+  if (const auto& generation = result.generation) load += fmt::format(" {} tokens after {}", generation->new_tokens, generation->prompt_tokens);
+  if (result.capacity) {
+    load += mode.poisson ? " at the highest rate (Poisson)" : " at the highest rate";
+  } else if (mode.rate_per_s) load += fmt::format(" at {:g}/s{}", *mode.rate_per_s, mode.poisson ? " (Poisson)" : "");
   if (mode.streams > 1 || mode.load == "pipelined")
     load += " on " + plural(static_cast<std::size_t>(mode.streams), "stream");
   if (backends::runs_on_cpu(result.backend.name)) return load + ", on the CPU";
@@ -189,11 +197,12 @@ std::string to_text(const Result& result) {
   const std::string where =
       result.backend.name.empty() ? "" : " on " + report::describe_backend(result.backend);
   Names blocks{printable(result.name + where) + "\n" + report::summary_table(result).to_text()};
-  if (result.latency_ms) {
+  if (result.latency_ms && !result.explanation) {
     blocks.push_back(report::statistics(*result.latency_ms, result.phases_ms));
     blocks.push_back(report::histogram(result.latency_ms->samples));
   }
-  if (!result.layers.empty()) blocks.push_back(report::layer_table(result.layers));
+  if (!result.layers.empty() && !result.explanation) blocks.push_back(report::layer_table(result.layers));
+  blocks.push_back(report::explanation_text(result));
   if (result.accuracy && !result.accuracy->per_class.empty())
     blocks.push_back(report::classes_table(result.accuracy->per_class).to_text());
   if (result.task && !result.task->per_class.empty())

@@ -10,6 +10,7 @@
 #include "result/document.hpp"
 #include "result/metrics.hpp"
 #include "stats/quantile.hpp"
+#include "report/trends.hpp"
 
 namespace trtdyno::report {
 namespace {
@@ -39,6 +40,8 @@ std::string sentence_for(const Result& result) {
   if (result.energy && result.energy->mj_per_inference)
     facts.push_back(
         fmt::format("draws {} mJ an inference", format_number(*result.energy->mj_per_inference)));
+  if (result.capacity && result.capacity->rate_per_s > 0) facts.push_back(fmt::format("holds {} requests a second", format_number(result.capacity->rate_per_s)));
+  if (result.generation && result.generation->tokens_per_s) facts.push_back(fmt::format("makes {} tokens a second", format_number(*result.generation->tokens_per_s)));
   if (const auto& found = result.accuracy) {
     const Names top1 = rate_cells(found->top1_correct, found->count, found->top1_interval);
     facts.push_back(fmt::format("has a top-1 of {} ({})", top1[0], top1[1]));
@@ -104,6 +107,7 @@ Names verdict_of(const Collection& all) {
     return sentences;
   }
   for (const Comparison& one : report.comparisons) sentences.push_back(sentence_for(one));
+  for (const Trend& trend : trends_in(report)) sentences.push_back(describe_trend(trend));
   std::ranges::copy(sentences_for(report.results), std::back_inserter(sentences));
   if (!all.power_w.empty())
     sentences.push_back(

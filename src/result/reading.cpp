@@ -9,7 +9,12 @@ namespace trtdyno {
 Report result::decode_report(const Json& document) {
   require_known_format(document, kFormat);
   if (!document.at("results").is_array()) reject("it holds no results");
-  return FieldReader().read<Report>(document);
+  auto report = FieldReader().read<Report>(document);
+  for (Result& result : report.results) {
+    if (result.time.empty()) result.time = document.value(Json::json_pointer("/system/time"), "");
+    if (result.capacity && result.capacity->service_ms.empty()) reject("a capacity lacks its service times");
+  }
+  return report;
 }
 
 Precision result::decode_precision(const Json& json) { return FieldReader().read<Precision>(json); }

@@ -49,4 +49,10 @@ std::shared_ptr<const Engine> Backend::adopt(nvinfer1::ICudaEngine& /*engine*/) 
   reject_planless();
 }
 
+void Session::carry_over(const std::vector<Carried>& /*carried*/, const TensorMap& /*fresh*/) {
+  fail("this session keeps no outputs for the next inference");
+}
+
+Tensor Session::last_position(const std::string& output) { return outputs().at(output); }
+
 }  // namespace trtdyno::runtime

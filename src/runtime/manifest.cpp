@@ -8,6 +8,7 @@
 #include "result/fields.hpp"
 #include "result/precision_json.hpp"
 #include "result/reading.hpp"
+#include "core/dtype.hpp"
 
 namespace trtdyno::runtime {
 namespace {
@@ -33,6 +34,25 @@ Port decode_input(const Json& json) {
   return input;
 }
 
+void add_type(const Json& json, Port& port) {
+  port.dtype = parse_dtype(json.at("dtype").get<std::string>());
+  json.at("shape").get_to(port.shape);
+}
+
+void add_tensors(const Json& json, Manifest& manifest) {
+  if (!json.contains("outputs")) return;
+  for (std::size_t at = 0; at < manifest.inputs.size(); ++at) add_type(json.at("inputs").at(at), manifest.inputs[at]);
+  for (const Json& output : json.at("outputs")) add_type(output, manifest.outputs.emplace_back(Port{.name = output.at("name"), .dim_names = output.at("dim_names")}));
+  json.at("profiles").get_to(manifest.profiles);
+}
+
+void add_tensors(const Manifest& manifest, Json& json) {
+  if (manifest.outputs.empty()) return;
+  for (std::size_t at = 0; at < manifest.inputs.size(); ++at) json["inputs"][at].update(Json(manifest.inputs[at].info()));
+  for (const Port& output : manifest.outputs) json["outputs"].emplace_back(output.info())["dim_names"] = output.dim_names;
+  json["profiles"] = manifest.profiles;
+}
+
 Manifest decode(const Json& json) {
   if (json.at("kind") != kKind) reject("it is not a manifest");
   require_known_format(json, kFormat);
@@ -56,6 +76,7 @@ Manifest decode(const Json& json) {
       FieldReader().read<std::vector<Rewrite>>(json.value("rewrites", Json::array()));
   manifest.warnings =
       FieldReader().read<std::vector<Diagnostic>>(json.value("warnings", Json::array()));
+  add_tensors(json, manifest);
   return manifest;
 }
 
@@ -65,7 +86,7 @@ std::string encode_manifest(const Manifest& manifest) {
   Json inputs = Json::array();
   for (const Port& input : manifest.inputs) inputs.push_back(encode_input(input));
 
-  return dump(redacted({
+  Json json = {
       {"format", kFormat},
       {"kind", kKind},
       {"trtdyno", trtdyno_version()},
@@ -83,7 +104,9 @@ std::string encode_manifest(const Manifest& manifest) {
       {"provenance", manifest.provenance ? encode(*manifest.provenance) : Json()},
       {"rewrites", FieldWriter().write(manifest.rewrites)},
       {"warnings", FieldWriter().write(manifest.warnings)},
-  }));
+  };
+  add_tensors(manifest, json);
+  return dump(redacted(std::move(json)));
 }
 
 Manifest decode_manifest(std::string_view text) {

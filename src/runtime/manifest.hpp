@@ -23,12 +23,15 @@ struct Manifest {
   Precision precision;
   OptionValues options;
   Names plugins;
-  /// Only their names, dimension names and uses.
+  /// With their types and shapes only if there are `outputs`.
   std::vector<Port> inputs;
   std::optional<Provenance> provenance;
   std::vector<Rewrite> rewrites;
   /// What the parser and the builder warned of.
   std::vector<Diagnostic> warnings;
+  /// As the parser saw them. Earlier manifests have neither.
+  std::vector<Port> outputs;
+  std::vector<Profile> profiles;
 };
 
 std::string encode_manifest(const Manifest& manifest);

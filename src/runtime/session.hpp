@@ -57,6 +57,17 @@ struct LayerSamples {
   std::string name;
   Names onnx_nodes;
   std::vector<double> ms;
+  /// Empty where the engine's details have them.
+  std::string type;
+  std::string precision;
+};
+
+/// An output that is the next inference's input, such as a decoder's cache.
+struct Carried {
+  std::string output;
+  std::string input;
+  /// The most that it grows to.
+  std::size_t most_bytes = 0;
 };
 
 /// An engine's buffers, shapes and stream. Its inferences run one after another, in order.
@@ -73,6 +84,12 @@ class Session {
   virtual std::uintptr_t cuda_stream() const;
   /// Copies of the last inference's results that stay on the GPU. Nothing may be in flight.
   virtual DeviceTensors device_outputs();
+  /// In place of set_inputs(), after an inference: its `carried` outputs stay where they are, and
+  /// `fresh` has the other inputs.
+  virtual void carry_over(const std::vector<Carried>& carried, const TensorMap& fresh);
+  /// Of an output of rows, positions and values, each row's last position.
+  virtual Tensor last_position(const std::string& output);
+
   /// Starts an inference. On a GPU it does not wait, except that the first one after set_inputs()
   /// may initialise the engine and capture a graph, and so says nothing of steady speed.
   virtual void submit() = 0;

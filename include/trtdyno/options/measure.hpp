@@ -67,6 +67,12 @@ struct MeasureOptions {
   /// Measures over this many fresh loads, and widens the intervals to match.
   int repeat = 1;
   std::optional<LatencyLimit> latency_limit;
+  /// They must hold too.
+  std::vector<LatencyLimit> further_limits;
+  /// In place of `rate_per_s`, finds the highest rate that holds the limits.
+  bool max_rate = false;
+  /// Of the machine, in any currency. It gives the cost of a million inferences.
+  std::optional<double> price_per_hour;
 
   bool operator==(const MeasureOptions&) const = default;
 };

@@ -32,7 +32,7 @@ struct Throughput {
 
 /// How the inferences were issued. Timings from different modes are not comparable.
 struct Mode {
-  std::string load = "serial";  ///< Or "pipelined", "paced" or "lockstep".
+  std::string load = "serial";  ///< Or "pipelined", "paced", "lockstep" or "generating".
   bool copies = false;
   bool cuda_graph = false;
   bool flush_l2 = false;
@@ -59,6 +59,9 @@ struct LayerTime {
   double median_ms = 0;
   std::optional<Interval> median_interval_ms;
   double share = 0;  ///< Of the sum of all layers' means, from 0 to 1.
+  /// Where the profile itself tells them, as ONNX Runtime's does.
+  std::string type;
+  std::string precision;
 };
 
 struct LimitCheck {

@@ -84,6 +84,14 @@ const std::vector<Device>& devices() {
   return all;
 }
 
+bool has_device() {
+  try {
+    return !devices().empty();
+  } catch (const BackendError&) {
+    return false;
+  }
+}
+
 const Device& find_device(std::optional<int> index) {
   const int wanted = index.value_or(0);
   if (wanted < 0 || wanted >= std::ssize(devices())) {

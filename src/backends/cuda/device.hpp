@@ -42,6 +42,8 @@ class NoDevice : public BackendError {
 
 /// The GPUs that CUDA can use; never none. Throws BackendError, with the remedy, otherwise.
 const std::vector<Device>& devices();
+bool has_device();
+
 /// The first GPU by default. Rejects an index that is not there.
 const Device& find_device(std::optional<int> index);
 

@@ -44,6 +44,9 @@ class Executable {
   /// Where the last enqueue() puts its results.
   virtual std::vector<Output> outputs() = 0;
 
+  /// Exchanges an output's memory for `buffer`, before bind_outputs(). False if it is not its own.
+  virtual bool swap_output(const std::string& /*output*/, DeviceBuffer& /*buffer*/) { return false; }
+
   /// Makes enqueue() replay a CUDA graph, or returns why it cannot. One inference has run.
   virtual std::optional<std::string> capture_graph() = 0;
 

@@ -25,6 +25,14 @@ class NestedTimes {
   std::vector<std::pair<double, double>> counted_;
 };
 
+/// Empty for a type in which nothing is computed.
+std::string operand_type_of(const Json& event) {
+  const Json first = event.value(Json::json_pointer("/args/input_type_shape/0"), Json::object());
+  const std::string type = first.empty() ? "" : first.begin().key();
+  if (type == "float") return "float32";
+  return holds(Names{"float16", "bfloat16", "int8", "uint8"}, type) ? type : "";
+}
+
 }  // namespace
 
 std::vector<runtime::LayerSamples> read_profile(std::string_view json, const Names& onnx_nodes) {
@@ -43,7 +51,7 @@ std::vector<runtime::LayerSamples> read_profile(std::string_view json, const Nam
     if (!name.ends_with(kSuffix)) continue;
     name.resize(name.size() - kSuffix.size());
     const auto [position, fresh] = positions.emplace(name, layers.size());
-    if (fresh) layers.push_back({name, nodes.contains(name) ? Names{name} : Names{}, {}});
+    if (fresh) layers.push_back({name, nodes.contains(name) ? Names{name} : Names{}, {}, event.value(Json::json_pointer("/args/op_name"), ""), operand_type_of(event)});
     // A node in a loop runs many times in one inference.
     std::vector<double>& ms = layers[position->second].ms;
     ms.resize(run + 1);

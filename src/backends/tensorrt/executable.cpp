@@ -114,6 +114,11 @@ class TrtExecutable final : public cuda::Executable {
     return places;
   }
 
+  bool swap_output(const std::string& output, cuda::DeviceBuffer& buffer) override {
+    std::swap(outputs_.at(output).device, buffer);
+    return true;
+  }
+
   std::optional<std::string> capture_graph() override {
     if (state_.backend.dla_core) return "work on the DLA cannot be captured";
     for (const auto& [name, slot] : outputs_) {

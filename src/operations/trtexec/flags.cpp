@@ -204,7 +204,7 @@ Names build_flags(const Release& release, const Recipe& recipe) {
 Names run_flags(const Release& release, const MeasureOptions& measure) {
   refuse(measure.warmup.iterations.has_value(), "--warmup with a count");
   refuse(measure.max_time.has_value(), "--max-time");
-  refuse(measure.rate_per_s.has_value(), "--rate");
+  refuse(measure.rate_per_s || measure.max_rate, "--rate");
   refuse(measure.flush_l2, "--flush-l2");
   refuse(measure.energy.has_value(), "--energy");
   refuse(measure.soak.has_value(), "--soak");

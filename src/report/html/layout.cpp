@@ -20,6 +20,9 @@ constexpr std::string_view kPageTemplate = R"html(<!doctype html>
 <section id="results"><h2>Results</h2>
 <p class=small>{{ text(results.heading) }}</p>{{ results.table }}</section>
 {% endif %}
+{% if trends != "" %}
+<section id="trends"><h2>Trends</h2><div class=charts>{{ trends }}</div></section>
+{% endif %}
 {% if tuning %}
 <section id="tuning"><h2>Tuning</h2>
 <div class=charts>{{ tuning.charts }}</div>{{ tuning.losses }}

@@ -19,7 +19,8 @@ constexpr double kLineHeight = 13;
 constexpr double kLabelWidth = 50;
 
 /// Round numbers, from the last at or below the span to the first at or above it.
-std::vector<double> ticks_for(Interval span) {
+std::vector<double> ticks_for(const Axis& axis) {
+  Interval span = axis.span;
   if (!(std::abs(span.lo) < 1e100 && std::abs(span.hi) < 1e100 && span.lo <= span.hi))
     span = {0, 1};
   if (span.hi - span.lo <= 1e-6 * std::abs(span.hi) + 1e-12) {
@@ -29,6 +30,7 @@ std::vector<double> ticks_for(Interval span) {
   const double rough = (span.hi - span.lo) / 5;
   double step = std::pow(10, std::floor(std::log10(rough)));
   for (const double factor : {2.0, 2.5, 2.0}) step *= step < rough ? factor : 1;
+  if (axis.logarithmic || axis.whole_numbers) step = std::max(std::ceil(step), 1.0);
   std::vector<double> ticks;
   const double first = std::floor(span.lo / step);
   while (ticks.size() < 2 || ticks.back() < span.hi)
@@ -44,17 +46,17 @@ Interval span_of(std::span<const double> values) {
 }
 
 Plot::Plot(const Axis& x, const Axis& y) {
-  const std::vector<double> xs = ticks_for(x.span);
-  const std::vector<double> ys = ticks_for(y.span);
+  const std::vector<double> xs = ticks_for(x);
+  const std::vector<double> ys = ticks_for(y);
   x_ = span_of(xs);
   y_ = span_of(ys);
   for (const double tick : xs)
     body_ += fmt::format(R"(<text x="{:.1f}" y="{}" text-anchor="middle">{:.6g}</text>)",
-                         across(tick), kBottom + 16, tick);
+                         across(tick), kBottom + 16, x.logarithmic ? std::pow(10, tick) : tick);
   for (const double tick : ys) {
     body_ += fmt::format(
         R"(<path class="grid" d="M{0} {1:.1f}H{2}"/><text x="{3}" y="{1:.1f}" dy="4" text-anchor="end">{4:.6g}</text>)",
-        kLeft, down(tick), kRight, kLeft - 6, tick);
+        kLeft, down(tick), kRight, kLeft - 6, y.logarithmic ? std::pow(10, tick) : tick);
   }
   body_ += fmt::format(
       R"svg(<text x="{}" y="{}" text-anchor="middle">{}</text><text transform="translate(12 {}) rotate(-90)" text-anchor="middle">{}</text>)svg",

@@ -11,6 +11,9 @@ struct Axis {
   std::string label;
   /// It reaches at least this far.
   Interval span;
+  /// The values are logarithms to the base 10.
+  bool logarithmic = false;
+  bool whole_numbers = false;
 };
 
 /// The least and the most of `values`, which are not empty.

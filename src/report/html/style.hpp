@@ -55,6 +55,20 @@ svg { width: 100%; height: auto; font-size: 13px; fill: var(--soft); }
   pointer-events: all; }
 .new { stroke: #ff9500; stroke-dasharray: 5 4; }
 .limit { stroke: var(--note); stroke-dasharray: 5 4; }
+.fp32 { fill: var(--note); background: var(--note); }
+.half { fill: var(--main); background: var(--main); }
+.quantised { fill: var(--good); background: var(--good); }
+.overhead { fill: var(--bad); background: var(--bad); }
+.other { fill: var(--soft); background: var(--soft); }
+.key { margin-right: 1rem; white-space: nowrap; }
+.key i { display: inline-block; width: .7rem; height: .7rem; margin-right: .3rem; }
+.findings { color: var(--ink); font-size: .95rem; }
+.strip { height: 2rem; display: block; }
+.graph { max-height: 26rem; overflow: auto; margin: .5rem 0; border: 1px solid var(--rule); }
+.graph svg { width: revert-layer; height: revert-layer; }
+.graph rect { scroll-margin: 6rem; }
+.graph :target { stroke: var(--ink); stroke-width: 3; }
+.edge { fill: none; stroke: var(--soft); opacity: .6; }
 .row { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 1rem;
   font-size: .9rem; margin: .4rem 0; }
 .track { position: relative; width: 100%; height: .7rem; background: var(--page); }
