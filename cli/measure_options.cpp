@@ -38,9 +38,11 @@ void set_rate(Settings& settings, const Argument& argument) {
 void set_limits(Settings& settings, const Argument& argument) {
   for (const std::string& entry : split(argument.value, ",")) {
     const Names parts = split(trim(entry), ":");
-    const auto percentile = parts.front().starts_with('p') ? to_number(parts.front().substr(1)) : std::nullopt;
+    const auto percentile =
+        parts.front().starts_with('p') ? to_number(parts.front().substr(1)) : std::nullopt;
     if (parts.size() != 2 || !percentile)
-      reject("--latency-limit: expected a percentile and a time, such as p99:5ms, got {}", quote(entry));
+      reject("--latency-limit: expected a percentile and a time, such as p99:5ms, got {}",
+             quote(entry));
     const LatencyLimit limit{*percentile, parse_time(argument.flag(), parts.back())};
     if (settings.measure.latency_limit) {
       settings.measure.further_limits.push_back(limit);
@@ -53,8 +55,11 @@ void set_limits(Settings& settings, const Argument& argument) {
 void set_generate(Settings& settings, const Argument& argument) {
   constexpr int kMostTokens = 1'000'000;
   const Names parts = split(argument.value, contains(argument.value, ":") ? ":" : ",");
-  if (parts.size() != 2) reject("--generate: expected the prompt's tokens and the new ones, such as 128:32, got {}", quote(argument.value));
-  settings.options.inputs.generate = {to_int({argument.option, parts.front()}, 1, kMostTokens), to_int({argument.option, parts.back()}, 1, kMostTokens)};
+  if (parts.size() != 2)
+    reject("--generate: expected the prompt's tokens and the new ones, such as 128:32, got {}",
+           quote(argument.value));
+  settings.options.inputs.generate = {to_int({argument.option, parts.front()}, 1, kMostTokens),
+                                      to_int({argument.option, parts.back()}, 1, kMostTokens)};
 }
 
 }  // namespace
@@ -89,13 +94,17 @@ const OptionGroup& name_options() {
 
 const OptionGroup& tag_options() {
   static const OptionGroup group{"Output",
-      {{"tag", "TEXT", "Mark the results, say with a commit", [](Settings& s, const Argument& a) { s.tag = a.value; }}}, false};
+                                 {{"tag", "TEXT", "Mark the results, say with a commit",
+                                   [](Settings& s, const Argument& a) { s.tag = a.value; }}},
+                                 false};
   return group;
 }
 
 const OptionGroup& decoder_options() {
-  static const OptionGroup group{"Input data",
-      {{"generate", "PROMPT:NEW", "Decode so many new tokens after a prompt, with a real cache", set_generate}}};
+  static const OptionGroup group{
+      "Input data",
+      {{"generate", "PROMPT:NEW", "Decode so many new tokens after a prompt, with a real cache",
+        set_generate}}};
   return group;
 }
 
@@ -136,11 +145,15 @@ const OptionGroup& load_mode_options() {
            [](Settings& s, const Argument& a) {
              s.measure.streams = to_int(a, 1, measure::kMostStreams);
            }},
-          {"rate", "N|max", "Requests arrive N times a second, and their waiting counts; max finds the most within the limits", set_rate},
+          {"rate", "N|max",
+           "Requests arrive N times a second, and their waiting counts; max finds the most within "
+           "the limits",
+           set_rate},
           {"poisson", "", "They arrive at random, at that mean rate",
            [](Settings& s, const Argument&) { s.measure.poisson = true; }},
           {"latency-limit", "pN:TIME...",
-           "Mark the best throughput within limits, such as p50:2ms,p99:5ms; they count copies", set_limits},
+           "Mark the best throughput within limits, such as p50:2ms,p99:5ms; they count copies",
+           set_limits},
           {"price", "PER_HOUR", "The machine's price, for the cost of a million inferences",
            [](Settings& s, const Argument& a) { s.measure.price_per_hour = to_double(a); }},
       }};

@@ -82,7 +82,8 @@ const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands{
       bench_command(),      compare_command(),
       eval_command(),       check_command(),
-      tune_command(), explain_command(), export_command(), report_command(),
+      tune_command(),       explain_command(),
+      export_command(),     report_command(),
       build_command(),      convert_command(),
       reduce_command(),     run_command(),
       inspect_command(),    power_command(),
@@ -94,7 +95,8 @@ const std::vector<Command>& all_commands() {
 
 Outcome run_for_caller(const Invocation& invocation, const Observer& observer) {
   Settings settings = apply_all(arguments_for_all(invocation));
-  if (settings.takes_standard_output()) reject("a call returns its result; give a file in place of -");
+  if (settings.takes_standard_output())
+    reject("a call returns its result; give a file in place of -");
   settings.options.observer = observer;
   Console console(settings);
   const CommandFiles files(invocation, settings);

@@ -90,11 +90,12 @@ std::vector<Rendering> render(const Settings& settings, const report::Collection
   return files;
 }
 
-void publish_report(const Call& call, Report report,
-                    const std::vector<result::GateCheck>& gate, const Reporter& own) {
+void publish_report(const Call& call, Report report, const std::vector<result::GateCheck>& gate,
+                    const Reporter& own) {
   const Settings& settings = call.settings;
   const Reporter reporter(settings.options.observer);
-  for (Result& result : report.results) result.tag = settings.tag.empty() ? result.tag : settings.tag;
+  for (Result& result : report.results)
+    result.tag = settings.tag.empty() ? result.tag : settings.tag;
   report::warn_of_results(report.results, reporter);
   std::vector<Diagnostic> said = own.diagnostics();
   std::ranges::copy(reporter.diagnostics(), std::back_inserter(said));

@@ -98,7 +98,8 @@ class BenchRun {
     } catch (...) {
       const Failure failure = current_failure({});
       worsen(failure.status);
-      if (call_.kept == nullptr) call_.console.error(fmt::format("{}: {}", printable(spec.id), failure.message));
+      if (call_.kept == nullptr)
+        call_.console.error(fmt::format("{}: {}", printable(spec.id), failure.message));
       return {.id = spec.id,
               .name = spec.name,
               .status = failure.status == kInterrupted ? Status::interrupted : Status::failed,
@@ -192,14 +193,31 @@ Command bench_command() {
           .operand = "MODEL...",
           .operand_help =
               "ONNX files or TensorRT engines; FILE@option=value,... sets one model's options",
-          .groups = {&shape_options(),   &tag_options(), &decoder_options(), &content_options(),   &timed_data_options(),
-                     &timing_options(),  &length_options(),    &load_mode_options(),
-                     &energy_options(),  &sensor_options(),    &own,
-                     &worker_options(),  &cluster_options(),   &output_options(),
-                     &table_options(),   &name_options(),      &backend_options(),
-                     &rewrite_options(), &precision_options(), &calibration_options(),
-                     &image_options(),   &text_options(),      &network_options(),
-                     &builder_options(), &load_options()},
+          .groups = {&shape_options(),
+                     &tag_options(),
+                     &decoder_options(),
+                     &content_options(),
+                     &timed_data_options(),
+                     &timing_options(),
+                     &length_options(),
+                     &load_mode_options(),
+                     &energy_options(),
+                     &sensor_options(),
+                     &own,
+                     &worker_options(),
+                     &cluster_options(),
+                     &output_options(),
+                     &table_options(),
+                     &name_options(),
+                     &backend_options(),
+                     &rewrite_options(),
+                     &precision_options(),
+                     &calibration_options(),
+                     &image_options(),
+                     &text_options(),
+                     &network_options(),
+                     &builder_options(),
+                     &load_options()},
           .run = [](const Call& call) { return BenchRun(call).run(); }};
 }
 

@@ -82,10 +82,10 @@ Command build_command() {
               "  trtdyno build model.onnx -o model.engine --profile x:1x3x224x224..32x3x224x224",
           .operand = "MODEL",
           .operand_help = "An ONNX file",
-          .groups = {&own, &shape_options(), &decoder_options(), &content_options(), &rewrite_options(),
-                     &precision_options(), &calibration_options(), &image_options(),
-                     &text_options(), &network_options(), &builder_options(), &backend_options(),
-                     &worker_options(), &output_options()},
+          .groups = {&own, &shape_options(), &decoder_options(), &content_options(),
+                     &rewrite_options(), &precision_options(), &calibration_options(),
+                     &image_options(), &text_options(), &network_options(), &builder_options(),
+                     &backend_options(), &worker_options(), &output_options()},
           .run = run_build};
 }
 

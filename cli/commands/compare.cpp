@@ -1,11 +1,11 @@
 #include "trtdyno/compare.hpp"
 
 #include "command.hpp"
-#include "core/units.hpp"
 #include "core/fail.hpp"
+#include "core/units.hpp"
 #include "jobs.hpp"
-#include "publish.hpp"
 #include "operations/saved_comparison.hpp"
+#include "publish.hpp"
 #include "result/reading.hpp"
 #include "saved_results.hpp"
 
@@ -14,21 +14,30 @@ namespace {
 
 ExitStatus compare_saved_results(const Call& call) {
   const Names& paths = call.invocation.operands;
-  if (!std::ranges::all_of(paths, is_saved_result)) reject("compare takes models or saved results, not both; measure the model first, with `trtdyno bench --json`");
+  if (!std::ranges::all_of(paths, is_saved_result))
+    reject(
+        "compare takes models or saved results, not both; measure the model first, with `trtdyno "
+        "bench --json`");
   for (const Argument& argument : call.invocation.arguments) {
-    if (!argument.option->writes && argument.option->name != "margin" && argument.option->name != "verbose")
-      reject("{} applies to models, and these results are already measured; leave it out", argument.flag());
+    if (!argument.option->writes && argument.option->name != "margin" &&
+        argument.option->name != "verbose")
+      reject("{} applies to models, and these results are already measured; leave it out",
+             argument.flag());
   }
   const std::vector<Json> documents = read_documents(paths);
   std::vector<Report> reports;
   std::ranges::transform(documents, std::back_inserter(reports), result::decode_report);
   const Reporter reporter(call.settings.options.observer);
-  publish_report(call, operations::compare_saved(reports, labels_of(documents, paths), call.settings.compare.margin, reporter), {}, reporter);
+  publish_report(call,
+                 operations::compare_saved(reports, labels_of(documents, paths),
+                                           call.settings.compare.margin, reporter),
+                 {}, reporter);
   return kDone;
 }
 
 ExitStatus run_compare(const Call& call) {
-  if (std::ranges::any_of(call.invocation.operands, is_saved_result)) return compare_saved_results(call);
+  if (std::ranges::any_of(call.invocation.operands, is_saved_result))
+    return compare_saved_results(call);
   const Settings& settings = call.settings;
   publish_report(
       call, compare(open_jobs(call, call.jobs()), settings.compare, settings.options.observer));
@@ -58,14 +67,14 @@ Command compare_command() {
               "Examples:\n"
               "  trtdyno compare old.engine new.engine\n"
               "  trtdyno compare model.onnx --precision fp32,fp16\n"
-"  trtdyno compare old.json new.json\n"
+              "  trtdyno compare old.json new.json\n"
               "  trtdyno compare model.onnx@backend=ort-cuda model.onnx@backend=tensorrt",
           .operand = "MODEL...",
           .operand_help =
               "The baseline, then the candidates; FILE@option=value,... sets one model's options",
-          .groups = {&own, &shape_options(), &tag_options(), &content_options(), &timed_data_options(),
-                     &timing_options(), &output_options(), &table_options(), &name_options(),
-                     &backend_options(), &rewrite_options(), &precision_options(),
+          .groups = {&own, &shape_options(), &tag_options(), &content_options(),
+                     &timed_data_options(), &timing_options(), &output_options(), &table_options(),
+                     &name_options(), &backend_options(), &rewrite_options(), &precision_options(),
                      &calibration_options(), &image_options(), &text_options(), &network_options(),
                      &builder_options(), &load_options()},
           .run = run_compare};

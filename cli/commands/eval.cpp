@@ -78,11 +78,26 @@ Command eval_command() {
           .operand_help =
               "The baseline, then any to compare, or files of COCO results; FILE@option=value,... "
               "sets one model's options",
-          .groups = {&data_options(), &label_options(), &task_options(), &image_options(),
-                     &text_options(), &gate, &own, &output_options(), &table_options(),
-                     &name_options(), &shape_options(), &tag_options(), &content_options(), &backend_options(),
-                     &rewrite_options(), &precision_options(), &calibration_options(),
-                     &network_options(), &builder_options(), &load_options()},
+          .groups = {&data_options(),
+                     &label_options(),
+                     &task_options(),
+                     &image_options(),
+                     &text_options(),
+                     &gate,
+                     &own,
+                     &output_options(),
+                     &table_options(),
+                     &name_options(),
+                     &shape_options(),
+                     &tag_options(),
+                     &content_options(),
+                     &backend_options(),
+                     &rewrite_options(),
+                     &precision_options(),
+                     &calibration_options(),
+                     &network_options(),
+                     &builder_options(),
+                     &load_options()},
           .run = run_eval};
 }
 

@@ -32,7 +32,8 @@ bool has_gpu(const Reporter& reporter) {
     return !cuda::devices().empty();
   } catch (const BackendError& error) {
     reporter.warn("engine-not-loaded",
-                  "an engine's layers, and without a manifest its tensors, can only be read on a GPU, and {cause}",
+                  "an engine's layers, and without a manifest its tensors, can only be read on a "
+                  "GPU, and {cause}",
                   fmt::arg("cause", error.what()));
     return false;
   }

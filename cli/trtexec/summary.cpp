@@ -146,9 +146,9 @@ void report_profile(const Trace& trace, const Flags& flags, Log& log) {
       runs.size(), "Layer", width);
   Json rows = Json::array({{{"count", runs.size()}}});
   for (const auto& layer : trace.layers) {
- const std::string& name = layer.name;
- const std::vector<double>& ms = layer.ms;
- if (ms.empty()) continue;
+    const std::string& name = layer.name;
+    const std::vector<double>& ms = layer.ms;
+    if (ms.empty()) continue;
     if (sum_of(ms) > 0) table += row_of(name, ms);
     rows.push_back({{"name", name},
                     {"timeMs", sum_of(ms)},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <vector>
+
 #include "trtdyno/export.hpp"
 #include "trtdyno/observer.hpp"
 #include "trtdyno/options/compare.hpp"

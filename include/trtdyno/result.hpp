@@ -16,16 +16,16 @@
 #include "trtdyno/result/comparison.hpp"
 #include "trtdyno/result/conditions.hpp"
 #include "trtdyno/result/energy.hpp"
+#include "trtdyno/result/explanation.hpp"
 #include "trtdyno/result/identity.hpp"
 #include "trtdyno/result/interval.hpp"
 #include "trtdyno/result/precision.hpp"
 #include "trtdyno/result/preprocessing.hpp"
+#include "trtdyno/result/serving.hpp"
 #include "trtdyno/result/task.hpp"
 #include "trtdyno/result/timing.hpp"
 #include "trtdyno/result/tuning.hpp"
 #include "trtdyno/tensor.hpp"
-#include "trtdyno/result/explanation.hpp"
-#include "trtdyno/result/serving.hpp"
 
 // Members are named as the JSON keys are; docs/json.md describes each.
 namespace trtdyno {

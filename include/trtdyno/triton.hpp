@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+
 #include "trtdyno/export.hpp"
 #include "trtdyno/model.hpp"
 #include "trtdyno/options.hpp"

@@ -9,8 +9,8 @@
 #include <nanobind/stl/vector.h>
 
 #include "long_call.hpp"
-#include "settings.hpp"
 #include "option.hpp"
+#include "settings.hpp"
 
 // What the package's Python API is made of. python/trtdyno/_native.pyi describes it.
 namespace trtdyno::python {
@@ -26,7 +26,8 @@ void define_commands(nb::module_& module);
 // These need the GIL.
 
 /// Keywords as a command's options. `also` are those that it takes besides a model's own.
-std::vector<cli::Argument> read_arguments(const std::string& command, const nb::dict& given, const Names& also);
+std::vector<cli::Argument> read_arguments(const std::string& command, const nb::dict& given,
+                                          const Names& also);
 
 /// From (type's name, shape, buffer).
 Tensor to_tensor(nb::handle parts);

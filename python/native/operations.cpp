@@ -153,8 +153,9 @@ void define_operations(nb::module_& module) {
         [&] { return named(bench(model, settings.options, settings.measure), settings); });
   });
   module.def("compare", [](const Tasks& tasks, const Settings& shared) {
-    return outcome_of(
-        [&] { return tagged(compare(jobs_of(tasks), shared.compare, shared.options.observer), shared); });
+    return outcome_of([&] {
+      return tagged(compare(jobs_of(tasks), shared.compare, shared.options.observer), shared);
+    });
   });
   module.def(
       "evaluate",

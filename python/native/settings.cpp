@@ -67,7 +67,8 @@ cli::Settings read_settings(const std::string& command, const nb::dict& given, c
 
 }  // namespace
 
-std::vector<cli::Argument> read_arguments(const std::string& command, const nb::dict& given, const Names& also) {
+std::vector<cli::Argument> read_arguments(const std::string& command, const nb::dict& given,
+                                          const Names& also) {
   Keywords keywords(command, also);
   for (const auto [name, value] : given) keywords.add(nb::cast<std::string>(name), value);
   return keywords.arguments;

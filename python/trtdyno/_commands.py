@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -46,7 +45,10 @@ def has_lists(options: Mapping[str, Any]) -> bool:
     return (
         any(is_list(options.get(name)) for name in SWEPT)
         or (isinstance(dims, Mapping) and any(map(is_list, dims.values())))
-        or (isinstance(shapes, Mapping) and any(any(map(is_list, s)) for s in shapes.values() if is_list(s)))
+        or (
+            isinstance(shapes, Mapping)
+            and any(any(map(is_list, s)) for s in shapes.values() if is_list(s))
+        )
     )
 
 

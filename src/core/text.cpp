@@ -4,11 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <cctype>
+#include <map>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "core/utf8.hpp"
-#include <map>
-#include <utility>
 
 namespace trtdyno {
 namespace {
@@ -145,7 +145,8 @@ Names grouped_lines(const std::vector<std::pair<std::string, std::string>>& desc
   for (const auto& one : described) {
     std::size_t& count = counts.at(key_of(one));
     if (count > kMostListed) {
-      lines.push_back(fmt::format("{} and {} like it: {}", one.first, std::exchange(count, 0) - 1, one.second));
+      lines.push_back(
+          fmt::format("{} and {} like it: {}", one.first, std::exchange(count, 0) - 1, one.second));
     } else if (count > 0) {
       lines.push_back(one.first + ": " + one.second);
     }

@@ -1,6 +1,7 @@
 #include "data/decoder_ports.hpp"
 
 #include <algorithm>
+
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "data/dimension_roles.hpp"
@@ -10,11 +11,18 @@ namespace {
 
 bool is_past(const Port& input) { return input.name.starts_with("past"); }
 
+bool has_cache(const Signature& signature) {
+  return find_named(signature.inputs, "input_ids") != nullptr &&
+         std::ranges::any_of(signature.inputs, is_past) &&
+         find_named(signature.outputs, "logits") != nullptr;
+}
+
 /// "past_key_values.0.key" and "present.0.key", or "past_key" and "present_key".
 const Port* present_of(const Port& past, const std::vector<Port>& outputs) {
   for (const std::string prefix : {"past_key_values", "past"}) {
     if (!past.name.starts_with(prefix)) continue;
-    if (const Port* const found = find_named(outputs, "present" + past.name.substr(prefix.size()))) return found;
+    if (const Port* const found = find_named(outputs, "present" + past.name.substr(prefix.size())))
+      return found;
   }
   return nullptr;
 }
@@ -25,13 +33,17 @@ Shape past_shape(const Port& past, std::int64_t batch, std::int64_t length) {
   shape.front() = batch;
   const auto free = std::ranges::find(shape, -1);
   if (free == shape.end() || std::ranges::count(shape, -1) > 1)
-    reject("--generate: the input {} is {}, and needs just one free dimension besides the batch; export "
-           "the model with a cache that grows", quote(past.name), format_port_type(past));
+    reject(
+        "--generate: the input {} is {}, and needs just one free dimension besides the batch; "
+        "export "
+        "the model with a cache that grows",
+        quote(past.name), format_port_type(past));
   *free = length;
   return shape;
 }
 
-Tensor filled(const Port& port, Shape shape, const std::function<std::int64_t(std::size_t)>& value) {
+Tensor filled(const Port& port, Shape shape,
+              const std::function<std::int64_t(std::size_t)>& value) {
   Tensor tensor(port.dtype, std::move(shape));
   for (std::size_t at = 0; at < tensor.size(); ++at) tensor.set(at, static_cast<double>(value(at)));
   return tensor;
@@ -39,14 +51,20 @@ Tensor filled(const Port& port, Shape shape, const std::function<std::int64_t(st
 
 }  // namespace
 
-bool is_decoder(const std::vector<Port>& inputs) {
-  return find_named(inputs, "input_ids") != nullptr && std::ranges::any_of(inputs, is_past);
+bool is_decoder(const Signature& signature) {
+  try {
+    return has_cache(signature) && !DecoderPorts(signature).past.empty();
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 DecoderPorts::DecoderPorts(const Signature& signature) {
-  if (!is_decoder(signature.inputs) || find_named(signature.outputs, "logits") == nullptr)
-    reject("--generate needs a decoder with input_ids, logits, and past and present tensors; export it "
-           "with `optimum-cli export onnx --task text-generation-with-past`");
+  if (!has_cache(signature))
+    reject(
+        "--generate needs a decoder with input_ids, logits, and past and present tensors; export "
+        "it "
+        "with `optimum-cli export onnx --task text-generation-with-past`");
   logits = "logits";
   for (const Port& input : signature.inputs) {
     const Port* const next = is_past(input) ? present_of(input, signature.outputs) : nullptr;
@@ -62,8 +80,10 @@ DecoderPorts::DecoderPorts(const Signature& signature) {
     } else if (input.name == "use_cache_branch") {
       uses_cache = input;
     } else {
-      reject("--generate does not know what to feed the input {}; it takes input_ids, attention_mask, "
-             "position_ids, and past tensors that each have a present one", quote(input.name));
+      reject(
+          "--generate does not know what to feed the input {}; it takes input_ids, attention_mask, "
+          "position_ids, and past tensors that each have a present one",
+          quote(input.name));
     }
   }
   for (const Port& input : past) past_shape(input, 1, 0);
@@ -78,10 +98,12 @@ TensorMap DecoderPorts::inputs_for(const Tensor& ids, std::int64_t past_length) 
   };
   add(tokens, ids.shape(), [&](std::size_t at) { return static_cast<std::int64_t>(ids.get(at)); });
   add(mask, {batch, past_length + length}, [](std::size_t) { return 1; });
-  add(positions, ids.shape(), [&](std::size_t at) { return past_length + static_cast<std::int64_t>(at) % length; });
+  add(positions, ids.shape(),
+      [&](std::size_t at) { return past_length + static_cast<std::int64_t>(at) % length; });
   add(uses_cache, {1}, [&](std::size_t) { return past_length > 0 ? 1 : 0; });
   if (past_length > 0) return inputs;
-  for (const Port& input : past) inputs.emplace(input.name, Tensor(input.dtype, past_shape(input, batch, 0)));
+  for (const Port& input : past)
+    inputs.emplace(input.name, Tensor(input.dtype, past_shape(input, batch, 0)));
   return inputs;
 }
 
@@ -95,14 +117,17 @@ Profile DecoderPorts::profile_for(const GenerateOptions& lengths, std::int64_t b
   // TensorRT asks that the shapes agree at each corner, though no step has the largest.
   if (mask) profile[mask->name] = {{batch, 1}, {batch, middle + 1}, {batch, most + prompt}};
   for (const Port& input : past)
-    profile[input.name] = {past_shape(input, batch, 0), past_shape(input, batch, middle), past_shape(input, batch, most)};
+    profile[input.name] = {past_shape(input, batch, 0), past_shape(input, batch, middle),
+                           past_shape(input, batch, most)};
   return profile;
 }
 
-std::map<std::string, std::size_t> DecoderPorts::cache_bytes(const GenerateOptions& lengths, std::int64_t batch) const {
+std::map<std::string, std::size_t> DecoderPorts::cache_bytes(const GenerateOptions& lengths,
+                                                             std::int64_t batch) const {
   std::map<std::string, std::size_t> bytes;
   for (const Port& input : past)
-    bytes[input.name] = byte_size(input.dtype, past_shape(input, batch, lengths.prompt_tokens + lengths.new_tokens));
+    bytes[input.name] = byte_size(
+        input.dtype, past_shape(input, batch, lengths.prompt_tokens + lengths.new_tokens));
   return bytes;
 }
 

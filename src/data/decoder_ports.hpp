@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+
 #include "core/signature.hpp"
 #include "trtdyno/options.hpp"
 
@@ -29,10 +30,11 @@ struct DecoderPorts {
   /// Holds every step, and is tuned for the middle one.
   Profile profile_for(const GenerateOptions& lengths, std::int64_t batch) const;
   /// How many bytes each past input comes to.
-  std::map<std::string, std::size_t> cache_bytes(const GenerateOptions& lengths, std::int64_t batch) const;
+  std::map<std::string, std::size_t> cache_bytes(const GenerateOptions& lengths,
+                                                 std::int64_t batch) const;
 };
 
 /// Whether `--generate` would take the model.
-bool is_decoder(const std::vector<Port>& inputs);
+bool is_decoder(const Signature& signature);
 
 }  // namespace trtdyno::data

@@ -6,6 +6,7 @@
 #include "core/memory.hpp"
 #include "core/names.hpp"
 #include "data/array_cut.hpp"
+#include "data/decoder_ports.hpp"
 #include "data/dimension_roles.hpp"
 #include "data/generate.hpp"
 #include "data/npy.hpp"
@@ -155,7 +156,7 @@ void InputPlan::require_real_work() const {
 }
 
 ShapeSolver InputPlan::solve_given(const InputOptions& options, const TensorMap& tensors) const {
-  ShapeSolver solver(signature_.inputs);
+  ShapeSolver solver(signature_.inputs, is_decoder(signature_));
   for (const auto& [name, shape] :
        expand_keys("--shape", "input", options.shapes, names_of(signature_.inputs))) {
     solver.set_shape(name, shape, "--shape");

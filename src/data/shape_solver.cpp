@@ -7,7 +7,6 @@
 #include "core/units.hpp"
 #include "data/dimension_roles.hpp"
 #include "data/shape_grammar.hpp"
-#include "data/decoder_ports.hpp"
 
 namespace trtdyno::data {
 namespace {
@@ -45,13 +44,15 @@ void check_in_range(const std::string& input, std::string_view noun, const Shape
 
 std::string list_inputs(const std::vector<Port>& inputs) {
   std::vector<std::pair<std::string, std::string>> described;
-  for (const Port& input : inputs) described.emplace_back(printable(input.name), format_port_type(input));
+  for (const Port& input : inputs)
+    described.emplace_back(printable(input.name), format_port_type(input));
   std::string text;
   for (const std::string& line : grouped_lines(described)) text += "\n  " + line;
   return text;
 }
 
-ShapeSolver::ShapeSolver(std::vector<Port> inputs) : ports_(std::move(inputs)) {
+ShapeSolver::ShapeSolver(std::vector<Port> inputs, bool is_decoder)
+    : ports_(std::move(inputs)), is_decoder_(is_decoder) {
   for (const Port& input : ports_) {
     shapes_.push_back(input.shape);
     sources_.emplace_back(input.shape.size());
@@ -241,14 +242,18 @@ void ShapeSolver::ask_for_the_rest() const {
     if (shapes.contains(port.name))
       specs.push_back(spell_name(port.name) + ":" + format_shape(shapes.at(port.name)));
   }
-  const std::optional<Names> dims = specs.size() > kMostShapesToSuggest ? as_dimensions(shapes) : std::nullopt;
+  const std::optional<Names> dims =
+      specs.size() > kMostShapesToSuggest ? as_dimensions(shapes) : std::nullopt;
   throw MissingShapes(
-      fmt::format("the model leaves {} free. Give --shape, or --dim NAME=SIZE for a named dimension{}. Its inputs are:{}", join(missing),
-                  is_decoder(ports_) ? "; --generate 128:32 decodes with a real cache" : "", list_inputs(ports_)),
+      fmt::format("the model leaves {} free. Give --shape, or --dim NAME=SIZE for a named "
+                  "dimension{}. Its inputs are:{}",
+                  join(missing), is_decoder_ ? "; --generate 128:32 decodes with a real cache" : "",
+                  list_inputs(ports_)),
       dims ? Names{"--dim", join(*dims, ",")} : Names{"--shape", join(specs, ",")}, *this);
 }
 
-/// The free dimensions of these shapes as `--dim` takes them, but for sums. Nothing if one has no name.
+/// The free dimensions of these shapes as `--dim` takes them, but for sums. Nothing if one has no
+/// name.
 std::optional<Names> ShapeSolver::as_dimensions(const std::map<std::string, Shape>& shapes) const {
   if (!std::ranges::all_of(ports_, &Port::rank_known)) return std::nullopt;
   Names dims;
@@ -256,7 +261,9 @@ std::optional<Names> ShapeSolver::as_dimensions(const std::map<std::string, Shap
     const std::string name = port(at).dim_name(at.axis);
     if (extent(at) >= 0 || is_sum_name(name)) continue;
     if (name.empty() || name.find_first_of(",=") != std::string::npos) return std::nullopt;
-    if (const std::string dim = fmt::format("{}={}", name, shapes.at(port(at).name)[at.axis]); !holds(dims, dim)) dims.push_back(dim);
+    if (const std::string dim = fmt::format("{}={}", name, shapes.at(port(at).name)[at.axis]);
+        !holds(dims, dim))
+      dims.push_back(dim);
   }
   return dims.empty() ? std::nullopt : std::optional(dims);
 }

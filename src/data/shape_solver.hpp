@@ -19,7 +19,8 @@ namespace trtdyno::data {
 /// the model or an earlier call; the default_ functions only fill what is still free.
 class ShapeSolver {
  public:
-  explicit ShapeSolver(std::vector<Port> inputs);
+  /// For a decoder, the request for missing shapes also names `--generate`.
+  explicit ShapeSolver(std::vector<Port> inputs, bool is_decoder = false);
 
   void set_shape(const std::string& input, const Shape& shape, const std::string& source);
   void set_symbol(const std::string& symbol, std::int64_t value);
@@ -57,6 +58,7 @@ class ShapeSolver {
   [[noreturn]] void ask_for_the_rest() const;
 
   std::vector<Port> ports_;
+  bool is_decoder_;
   std::vector<Shape> shapes_;
   std::vector<Names> sources_;
 };

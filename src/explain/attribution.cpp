@@ -4,6 +4,7 @@
 #include <numeric>
 #include <regex>
 #include <set>
+
 #include "core/dtype.hpp"
 
 namespace trtdyno::explaining {
@@ -15,7 +16,8 @@ using Places = std::vector<std::size_t>;
 class NodeFinder {
  public:
   explicit NodeFinder(const ModelWork& work) {
-    for (std::size_t place = 0; place < work.nodes.size(); ++place) places_.emplace(work.nodes[place].name, place);
+    for (std::size_t place = 0; place < work.nodes.size(); ++place)
+      places_.emplace(work.nodes[place].name, place);
     for (const auto& [name, value] : work.values) {
       if (value.producer) places_.emplace(name, *value.producer);
     }
@@ -23,7 +25,8 @@ class NodeFinder {
 
   Places find(const ExplainedLayer& layer) const {
     std::set<std::size_t> found;
-    for (const std::string& name : layer.onnx_nodes.empty() ? split(layer.name, "+") : layer.onnx_nodes) {
+    for (const std::string& name :
+         layer.onnx_nodes.empty() ? split(layer.name, "+") : layer.onnx_nodes) {
       if (const auto place = by_longest_prefix(std::string(trim(name)))) found.insert(*place);
     }
     return {found.begin(), found.end()};
@@ -33,7 +36,8 @@ class NodeFinder {
   /// "a_nchwc", "a/MatMulAddFusion", "fused a" and "a_myl0_3" all stand for "a".
   std::optional<std::size_t> by_longest_prefix(std::string name) const {
     if (name.starts_with("fused ")) name.erase(0, name.find(' ') + 1);
-    for (; !name.empty(); name.resize(name.find_last_of("_/ ") == std::string::npos ? 0 : name.find_last_of("_/ "))) {
+    for (; !name.empty(); name.resize(
+             name.find_last_of("_/ ") == std::string::npos ? 0 : name.find_last_of("_/ "))) {
       if (const auto found = places_.find(name); found != places_.end()) return found->second;
     }
     return std::nullopt;
@@ -46,11 +50,16 @@ std::string overhead_of(const ExplainedLayer& layer, const Places& nodes, const 
   // A Myelin kernel is named for its steps, of three or four letters each.
   static const std::regex only_moves(R"(__myl_(Move?|Tran?|Resh?|Cast?|Copy?)+_.*)");
   static const std::regex reformats("Reformat.*|Reorder(In|Out)put.*|Memcpy.*");
-  const auto is_qdq = [&](std::size_t place) { return contains(work.nodes[place].op_type, "uantizeLinear"); };
-  const bool moves = std::regex_match(layer.type, reformats) || layer.name.starts_with("Reformatting CopyNode") ||
-                     (nodes.empty() && (holds(Names{"Cast", "Transpose"}, layer.type) || (layer.name.size() < 200 && std::regex_match(layer.name, only_moves))));
+  const auto is_qdq = [&](std::size_t place) {
+    return contains(work.nodes[place].op_type, "uantizeLinear");
+  };
+  const bool moves =
+      std::regex_match(layer.type, reformats) || layer.name.starts_with("Reformatting CopyNode") ||
+      (nodes.empty() && (holds(Names{"Cast", "Transpose"}, layer.type) ||
+                         (layer.name.size() < 200 && std::regex_match(layer.name, only_moves))));
   const bool changes_to_8_bits = contains(layer.precision, ">") && contains(layer.precision, "8");
-  if (contains(layer.type, "uantizeLinear") || (moves && changes_to_8_bits) || (!nodes.empty() && std::ranges::all_of(nodes, is_qdq)))
+  if (contains(layer.type, "uantizeLinear") || (moves && changes_to_8_bits) ||
+      (!nodes.empty() && std::ranges::all_of(nodes, is_qdq)))
     return "quantise";
   return moves ? "reformat" : "";
 }
@@ -58,7 +67,10 @@ std::string overhead_of(const ExplainedLayer& layer, const Places& nodes, const 
 /// Timing each layer adds about the same to each. Returns what is left over.
 double fit_times(std::vector<ExplainedLayer>& layers, double total_ms) {
   const auto sum_less = [&](double each) {
-    return std::accumulate(layers.begin(), layers.end(), 0.0, [&](double sum, const ExplainedLayer& layer) { return sum + std::max(layer.ms - each, layer.ms / 2); });
+    return std::accumulate(layers.begin(), layers.end(), 0.0,
+                           [&](double sum, const ExplainedLayer& layer) {
+                             return sum + std::max(layer.ms - each, layer.ms / 2);
+                           });
   };
   if (sum_less(0) <= total_ms) return total_ms - sum_less(0);
   Interval each{0, sum_less(0)};
@@ -67,13 +79,15 @@ double fit_times(std::vector<ExplainedLayer>& layers, double total_ms) {
     (sum_less(middle) > total_ms ? each.lo : each.hi) = middle;
   }
   const double scale = total_ms / sum_less(each.lo);
-  for (ExplainedLayer& layer : layers) layer.ms = scale * std::max(layer.ms - each.lo, layer.ms / 2);
+  for (ExplainedLayer& layer : layers)
+    layer.ms = scale * std::max(layer.ms - each.lo, layer.ms / 2);
   return 0;
 }
 
 class Attribution {
  public:
-  Attribution(std::vector<ExplainedLayer>& layers, const ModelWork& work) : layers_(layers), work_(work), owners_(work.nodes.size()) {
+  Attribution(std::vector<ExplainedLayer>& layers, const ModelWork& work)
+      : layers_(layers), work_(work), owners_(work.nodes.size()) {
     const NodeFinder finder(work);
     for (std::size_t layer = 0; layer < layers.size(); ++layer) {
       const Places nodes = finder.find(layers[layer]);
@@ -81,6 +95,7 @@ class Attribution {
       named_.push_back(nodes);
       for (const std::size_t node : nodes) claim(node, layer);
     }
+    for (std::size_t layer = 0; layer < layers.size(); ++layer) fill_unnamed(layer);
     adopt_fused_nodes();
   }
 
@@ -93,7 +108,8 @@ class Attribution {
       std::set<std::size_t> all(named_[layer].begin(), named_[layer].end());
       all.insert(owned[layer].begin(), owned[layer].end());
       if (!all.empty()) layers_[layer].onnx_nodes.clear();
-      for (const std::size_t node : all) layers_[layer].onnx_nodes.push_back(work_.nodes[node].name);
+      for (const std::size_t node : all)
+        layers_[layer].onnx_nodes.push_back(work_.nodes[node].name);
       if (!all.empty()) layers_[layer].op_type = work_.nodes[*all.begin()].op_type;
       if (!owned[layer].empty()) add_work(layer, owned[layer]);
     }
@@ -103,12 +119,49 @@ class Attribution {
   /// Of several layers that name one node, the slowest does its work.
   void claim(std::size_t node, std::size_t layer) {
     if (!layers_[layer].overhead.empty() || work_.nodes[node].is_constant) return;
-    if (const auto owner = owners_[node]; !owner || layers_[*owner].ms < layers_[layer].ms) owners_[node] = layer;
+    if (const auto owner = owners_[node]; !owner || layers_[*owner].ms < layers_[layer].ms)
+      owners_[node] = layer;
   }
 
-  /// A node that no layer names was fused into the layer that reads it, or else into the one before.
+  /// A kernel that names no node, such as a fused GELU, gets the light nodes that no layer names
+  /// and that the next layer reads.
+  void fill_unnamed(std::size_t layer) {
+    if (!named_[layer].empty() || !layers_[layer].overhead.empty()) return;
+    std::size_t next = layer + 1;
+    while (next < layers_.size() && !layers_[next].overhead.empty()) ++next;
+    if (next == layers_.size()) return;
+    Places found = orphans_before(named_[next]);
+    // The next layer may be named for the end of its work, and not for its convolution.
+    if (const auto heavy = std::ranges::find_if(
+            found, [&](std::size_t node) { return work_.nodes[node].multiply_adds != 0; });
+        heavy != found.end())
+      found = orphans_before({*heavy});
+    for (const std::size_t node : found) {
+      if (work_.nodes[node].multiply_adds == 0) claim(node, layer);
+    }
+  }
+
+  bool is_orphan(std::size_t node) const {
+    return !owners_[node] && !work_.nodes[node].is_constant;
+  }
+
+  /// The nearest first.
+  Places orphans_before(Places nodes) const {
+    const std::size_t given = nodes.size();
+    std::set<std::size_t> seen;
+    for (std::size_t at = 0; at < nodes.size(); ++at) {
+      for (const std::string& input : work_.nodes[nodes[at]].inputs) {
+        const auto producer = work_.values.at(input).producer;
+        if (producer && is_orphan(*producer) && seen.insert(*producer).second)
+          nodes.push_back(*producer);
+      }
+    }
+    return {nodes.begin() + static_cast<std::ptrdiff_t>(given), nodes.end()};
+  }
+
+  /// A node that no layer names was fused into the layer that reads it, or else into the one
+  /// before.
   void adopt_fused_nodes() {
-    const auto is_orphan = [&](std::size_t node) { return !owners_[node] && !work_.nodes[node].is_constant; };
     const auto adopt_from_producers = [&](bool only_light) {
       for (std::size_t node = 0; node < owners_.size(); ++node) {
         if (!is_orphan(node) || (only_light && work_.nodes[node].multiply_adds != 0)) continue;
@@ -142,23 +195,32 @@ class Attribution {
         const auto producer = work_.values.at(input).producer;
         if (producer && !is_outside(*producer)) continue;
         read.insert(input);
-        if (const auto from = producer ? owners_[*producer] : std::nullopt; from && !holds(layer.inputs, *from)) layer.inputs.push_back(*from);
+        if (const auto from = producer ? owners_[*producer] : std::nullopt;
+            from && !holds(layer.inputs, *from))
+          layer.inputs.push_back(*from);
       }
       for (const std::string& output : own.outputs) {
-        if (const ValueSize& value = work_.values.at(output); value.is_port || std::ranges::any_of(value.readers, is_outside)) written.insert(output);
+        if (const ValueSize& value = work_.values.at(output);
+            value.is_port || std::ranges::any_of(value.readers, is_outside))
+          written.insert(output);
       }
     }
     layer.multiply_adds = sum;
-    layer.op_type = work_.nodes[std::ranges::max(nodes, {}, [&](std::size_t node) {
-      const NodeWork& own = work_.nodes[node];
-      return std::pair(own.multiply_adds.value_or(0), holds(named_[place], node));
-    })].op_type;
+    layer.op_type = work_
+                        .nodes[std::ranges::max(nodes, {},
+                                                [&](std::size_t node) {
+                                                  const NodeWork& own = work_.nodes[node];
+                                                  return std::pair(own.multiply_adds.value_or(0),
+                                                                   holds(named_[place], node));
+                                                })]
+                        .op_type;
     const auto in = bytes_of(read, operand_type(layer));
     const auto out = bytes_of(written, layer.precision.substr(layer.precision.find('>') + 1));
     if (in && out) layer.bytes = *in + *out;
   }
 
-  std::optional<double> bytes_of(const std::set<std::string>& values, const std::string& type) const {
+  std::optional<double> bytes_of(const std::set<std::string>& values,
+                                 const std::string& type) const {
     double elements = 0;
     for (const std::string& name : values) {
       const ValueSize& value = work_.values.at(name);
@@ -177,35 +239,48 @@ class Attribution {
 void add_shares(ExplainedLayer& layer, const DeviceLimits& limits) {
   if (!(layer.ms > 0)) return;
   const double seconds = layer.ms / 1000;
-  if (layer.bytes && limits.bytes_per_s) layer.bandwidth_share = *layer.bytes / seconds / *limits.bytes_per_s;
+  if (layer.bytes && limits.bytes_per_s)
+    layer.bandwidth_share = *layer.bytes / seconds / *limits.bytes_per_s;
   const auto most = limits.multiply_adds_per_s.find(operand_type(layer));
-  if (layer.multiply_adds > 0 && most != limits.multiply_adds_per_s.end()) layer.compute_share = layer.multiply_adds.value_or(0) / seconds / most->second;
+  if (layer.multiply_adds > 0 && most != limits.multiply_adds_per_s.end())
+    layer.compute_share = layer.multiply_adds.value_or(0) / seconds / most->second;
 }
 
 }  // namespace
 
-Explanation attribute(const std::vector<LayerTime>& profile, const std::vector<runtime::EngineLayer>& details,
-                      const ModelWork& work, double compute_ms, DeviceLimits limits) {
+Explanation attribute(const std::vector<LayerTime>& profile,
+                      const std::vector<runtime::EngineLayer>& details, const ModelWork& work,
+                      double compute_ms, DeviceLimits limits) {
   std::unordered_map<std::string, const runtime::EngineLayer*> known;
   for (const runtime::EngineLayer& layer : details) known.emplace(layer.name, &layer);
   Explanation found{std::move(limits)};
   for (const LayerTime& timed : profile) {
-    const runtime::EngineLayer own = known.contains(timed.name) ? *known.at(timed.name) : runtime::EngineLayer{.type = timed.type, .precision = timed.precision};
-    found.layers.push_back({.name = timed.name, .type = own.type, .precision = own.precision, .onnx_nodes = timed.onnx_nodes, .ms = timed.median_ms});
+    const runtime::EngineLayer own =
+        known.contains(timed.name)
+            ? *known.at(timed.name)
+            : runtime::EngineLayer{.type = timed.type, .precision = timed.precision};
+    found.layers.push_back({.name = timed.name,
+                            .type = own.type,
+                            .precision = own.precision,
+                            .onnx_nodes = timed.onnx_nodes,
+                            .ms = timed.median_ms});
   }
   const double gaps_ms = fit_times(found.layers, compute_ms);
   Attribution(found.layers, work).describe_layers();
-  if (gaps_ms > 0) found.layers.push_back({.name = "between the layers", .overhead = "gaps", .ms = gaps_ms});
+  if (gaps_ms > 0)
+    found.layers.push_back({.name = "between the layers", .overhead = "gaps", .ms = gaps_ms});
   for (ExplainedLayer& layer : found.layers) {
     add_shares(layer, found.limits);
-    if (!layer.overhead.empty() || !layer.onnx_nodes.empty()) found.attributed_share += layer.ms / compute_ms;
+    if (!layer.overhead.empty() || !layer.onnx_nodes.empty())
+      found.attributed_share += layer.ms / compute_ms;
   }
   found.attributed_share = std::min(found.attributed_share, 1.0);
   return found;
 }
 
 double time_at_limits(const ExplainedLayer& layer, double share) {
-  return layer.ms * std::max(layer.compute_share.value_or(0), layer.bandwidth_share.value_or(0)) / share;
+  return layer.ms * std::max(layer.compute_share.value_or(0), layer.bandwidth_share.value_or(0)) /
+         share;
 }
 
 }  // namespace trtdyno::explaining

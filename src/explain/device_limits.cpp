@@ -1,7 +1,9 @@
 #include "explain/device_limits.hpp"
 
-#include <array>
 #include <onnx/onnx_pb.h>
+
+#include <array>
+
 #include "core/clock.hpp"
 #include "graph/graph_index.hpp"
 #include "runtime/model_data.hpp"
@@ -9,8 +11,9 @@
 namespace trtdyno::explaining {
 namespace {
 
-/// Dense multiply-adds of one multiprocessor in a cycle, as NVIDIA's papers on each architecture and
-/// its data sheets give them. GeForce cards have half the rate of 16 bits where they sum in FP32.
+/// Dense multiply-adds of one multiprocessor in a cycle, as NVIDIA's papers on each architecture
+/// and its data sheets give them. GeForce cards have half the rate of 16 bits where they sum in
+/// FP32.
 struct Rates {
   std::string_view name;
   double fp32;
@@ -64,7 +67,8 @@ double seconds_for(runtime::Backend& backend, const std::string& op_type, std::i
 DeviceLimits limits_of_gpu(const cuda::Device& gpu, bool tf32) {
   DeviceLimits limits{.source = "properties"};
   // Memory moves data on both edges of its clock.
-  if (gpu.memory_clock_khz > 0) limits.bytes_per_s = 2 * 1e3 * gpu.memory_clock_khz * gpu.memory_bus_bits / 8;
+  if (gpu.memory_clock_khz > 0)
+    limits.bytes_per_s = 2 * 1e3 * gpu.memory_clock_khz * gpu.memory_bus_bits / 8;
   const Rates* const rates = find_named(kRates, gpu.capability);
   if (rates == nullptr) return limits;
   const double cycles = 1e3 * gpu.clock_khz * gpu.multiprocessors;
@@ -81,8 +85,10 @@ DeviceLimits measure_limits(runtime::Backend& backend) {
   // Its 144 MiB, read and written, pass any cache.
   constexpr std::int64_t kSumSide = 6144;
   return {.source = "measured",
-          .bytes_per_s = 2.0 * sizeof(float) * kSumSide * kSumSide / seconds_for(backend, "Add", kSumSide),
-          .multiply_adds_per_s = {{"float32", 1.0 * kProductSide * kProductSide * kProductSide / seconds_for(backend, "MatMul", kProductSide)}}};
+          .bytes_per_s =
+              2.0 * sizeof(float) * kSumSide * kSumSide / seconds_for(backend, "Add", kSumSide),
+          .multiply_adds_per_s = {{"float32", 1.0 * kProductSide * kProductSide * kProductSide /
+                                                  seconds_for(backend, "MatMul", kProductSide)}}};
 }
 
 }  // namespace trtdyno::explaining

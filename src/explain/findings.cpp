@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+
 #include "explain/attribution.hpp"
 #include "stats/quantile.hpp"
 
@@ -22,35 +23,60 @@ class Finder {
     for (const NodeWork& node : work.nodes) nodes_.emplace(node.name, &node);
     for (const ExplainedLayer& layer : layers_) {
       total_ms += layer.ms;
-      for (const std::string& node : layer.overhead.empty() ? layer.onnx_nodes : Names()) layers_of_.emplace(node, &layer);
+      for (const std::string& node : layer.overhead.empty() ? layer.onnx_nodes : Names())
+        layers_of_.emplace(node, &layer);
     }
   }
 
   void look_at_layers(bool gpu) {
-    add("reformats", gpu ? "Layers copy tensors into another layout or type. At the inputs and outputs, try --convert-io or "
-                           "--tensor-format; inside, take away the --layer-precision, --mark-output or operator that splits the network there"
-                         : "The runtime copies tensors into another layout or type around operators that have no kernel for it; try --rewrite all",
+    add("reformats",
+        gpu ? "Layers copy tensors into another layout or type. At the inputs and outputs, try "
+              "--convert-io or --tensor-format; inside, take away the --layer-precision, "
+              "--mark-output or operator that splits the network there"
+            : "The runtime copies tensors into another layout or type around operators that have "
+              "no kernel for it; only other operators there avoid that",
         [](const ExplainedLayer& layer) { return layer.overhead == "reformat" ? layer.ms : 0; });
+    add("constant-work", "Layers work out the same constants on every run; try --rewrite all",
+        [&](const ExplainedLayer& layer) { return is_constant(layer) ? layer.ms : 0; });
     std::set<std::string> wider;
     for (const KeptNode& node : result_.precision.not_as_asked) wider.insert(node.node);
-    add("unfused-qdq", gpu ? "Q/DQ nodes run as layers of their own, or their layers run in a wider type; let `trtdyno tune` place them, or keep those layers in FP16 with --layer-precision"
-                           : "Q/DQ nodes run as layers of their own on a CPU; time the model on TensorRT, or in FP32",
+    add("unfused-qdq",
+        gpu ? "Q/DQ nodes run as layers of their own, or their layers run in a wider type; let "
+              "`trtdyno tune` place them, or keep those layers in FP16 with --layer-precision"
+            : "Q/DQ nodes run as layers of their own on a CPU; time the model on TensorRT, or in "
+              "FP32",
         [&](const ExplainedLayer& layer) {
           if (layer.overhead == "quantise") return layer.ms;
-          return std::ranges::any_of(layer.onnx_nodes, [&](const std::string& node) { return wider.contains(node); }) ? layer.ms / 2 : 0;
+          return std::ranges::any_of(layer.onnx_nodes,
+                                     [&](const std::string& node) { return wider.contains(node); })
+                     ? layer.ms / 2
+                     : 0;
         });
     if (gpu) look_at_kernels();
   }
 
   void look_at_run(const GpuRun& run) {
     if (run.with_graph_ms)
-      findings.push_back({"launch-bound", {}, total_ms - *run.with_graph_ms, "The GPU waits for the host to launch each kernel; leave out --no-cuda-graph, and replay a CUDA graph when you deploy"});
+      findings.push_back({"launch-bound",
+                          {},
+                          total_ms - *run.with_graph_ms,
+                          "The GPU waits for the host to launch each kernel; leave out "
+                          "--no-cuda-graph, and replay a CUDA graph when you deploy"});
     if (run.copies_ms > total_ms / 2)
-      findings.push_back({"copy-bound", {}, std::min(run.copies_ms, total_ms), "Copying the inputs and outputs takes about as long as computing, or longer; overlap the two with --copies --streams 2, or halve the bytes with --convert-io"});
+      findings.push_back(
+          {"copy-bound",
+           {},
+           std::min(run.copies_ms, total_ms),
+           "Copying the inputs and outputs takes about as long as computing, or longer; overlap "
+           "the two with --copies --streams 2, or halve the bytes with --convert-io"});
     if (run.with_graph_ms) return;
-    add("small-layers", "The kernels are too small to fill the GPU; a larger --batch, or --streams 2, gives more samples a second",
+    add("small-layers",
+        "The kernels are too small to fill the GPU; a larger --batch, or --streams 2, gives more "
+        "samples a second",
         [](const ExplainedLayer& layer) {
-          return layer.overhead.empty() && layer.bytes && layer.ms < kSmallLayerMs ? layer.ms - time_at_limits(layer, kGoodShare) : 0;
+          return layer.overhead.empty() && layer.bytes && layer.ms < kSmallLayerMs
+                     ? layer.ms - time_at_limits(layer, kGoodShare)
+                     : 0;
         });
   }
 
@@ -59,7 +85,8 @@ class Finder {
 
  private:
   /// `saving` gives the milliseconds that the advice would take off a layer.
-  void add(const char* kind, const char* advice, const std::function<double(const ExplainedLayer&)>& saving) {
+  void add(const char* kind, const char* advice,
+           const std::function<double(const ExplainedLayer&)>& saving) {
     std::multimap<double, const ExplainedLayer*, std::greater<>> concerned;
     for (const ExplainedLayer& layer : layers_) {
       if (const double ms = saving(layer); ms > 0) concerned.emplace(ms, &layer);
@@ -68,7 +95,8 @@ class Finder {
     std::set<std::string> listed;
     for (const auto& [ms, layer] : concerned) {
       finding.at_stake_ms += ms;
-      for (const std::string& node : layer->onnx_nodes.empty() ? Names{layer->name} : layer->onnx_nodes) {
+      for (const std::string& node :
+           layer->onnx_nodes.empty() ? Names{layer->name} : layer->onnx_nodes) {
         if (listed.insert(node).second) finding.nodes.push_back(node);
       }
     }
@@ -77,29 +105,59 @@ class Finder {
   void look_at_kernels() {
     const bool pinned = result_.recipe.contains("layer-precision");
     // FP16 has half the bytes of FP32 and twice the rate of TF32.
-    add("fp32-layers", pinned ? "Layers run in FP32; take them out of --layer-precision, and see `trtdyno check`"
-                              : "Layers run in FP32; try --precision fp16, or `trtdyno tune` if that breaks the budget",
+    add("fp32-layers",
+        pinned ? "Layers run in FP32; take them out of --layer-precision, and see `trtdyno check`"
+               : "Layers run in FP32; try --precision fp16, or `trtdyno tune` if that breaks the "
+                 "budget",
         [](const ExplainedLayer& layer) {
-          return layer.overhead.empty() && operand_type(layer) == "float32" && layer.ms > kSmallLayerMs ? layer.ms / 2 : 0;
+          return layer.overhead.empty() && operand_type(layer) == "float32" &&
+                         layer.ms > kSmallLayerMs
+                     ? layer.ms / 2
+                     : 0;
         });
     const std::map<const ExplainedLayer*, double> attention = unfused_attention();
-    add("unfused-attention", "Attention runs as several kernels, which write out its scores; try --rewrite all with --precision fp16, and no Q/DQ, pin or output inside it",
-        [&](const ExplainedLayer& layer) { return attention.contains(&layer) ? attention.at(&layer) : 0; });
-    const double usual = usual_share();
-    add("odd-channels", "Channel counts are no multiple of 8, or of 16 in 8 bits, and miss the quickest kernels; pad them in the model",
+    add("unfused-attention",
+        "Attention runs as several kernels, which write out its scores; try --rewrite all with "
+        "--precision fp16, and no Q/DQ, pin or output inside it",
         [&](const ExplainedLayer& layer) {
-          return has_odd_channels(layer) && layer.compute_share ? layer.ms - std::max(time_at_limits(layer, usual), kSmallLayerMs) : 0;
+          return attention.contains(&layer) ? attention.at(&layer) : 0;
+        });
+    const double usual = usual_share();
+    add("odd-channels",
+        "Channel counts are no multiple of 8, or of 16 in 8 bits, and miss the quickest kernels; "
+        "pad them in the model",
+        [&](const ExplainedLayer& layer) {
+          return has_odd_channels(layer) && layer.compute_share
+                     ? layer.ms - std::max(time_at_limits(layer, usual), kSmallLayerMs)
+                     : 0;
         });
     if (!result_.recipe.contains("dla-core")) return;
-    add("dla-fallback", "Layers fell back from the DLA to the GPU; build without --gpu-fallback to see why, and replace those operators",
-        [](const ExplainedLayer& layer) { return layer.overhead.empty() && layer.type != "DLA" && !contains(layer.name, "ForeignNode") ? layer.ms : 0; });
+    add("dla-fallback",
+        "Layers fell back from the DLA to the GPU; build without --gpu-fallback to see why, and "
+        "replace those operators",
+        [](const ExplainedLayer& layer) {
+          return layer.overhead.empty() && layer.type != "DLA" &&
+                         !contains(layer.name, "ForeignNode")
+                     ? layer.ms
+                     : 0;
+        });
+  }
+
+  bool is_constant(const ExplainedLayer& layer) const {
+    return layer.overhead.empty() && !layer.onnx_nodes.empty() &&
+           std::ranges::all_of(layer.onnx_nodes, [&](const std::string& name) {
+             return nodes_.contains(name) && nodes_.at(name)->is_constant;
+           });
   }
 
   /// An image's own three channels are no choice.
   bool has_odd_channels(const ExplainedLayer& layer) const {
     const std::int64_t multiple = contains(operand_type(layer), "8") ? 16 : 8;
     return std::ranges::any_of(layer.onnx_nodes, [&](const std::string& name) {
-      return nodes_.contains(name) && std::ranges::any_of(nodes_.at(name)->channels, [&](std::int64_t count) { return count > 4 && count % multiple != 0; });
+      return nodes_.contains(name) &&
+             std::ranges::any_of(nodes_.at(name)->channels, [&](std::int64_t count) {
+               return count > 4 && count % multiple != 0;
+             });
     });
   }
 
@@ -115,7 +173,8 @@ class Finder {
     return ms > total_ms / 10 ? least_ms / ms : kGoodShare;
   }
 
-  /// The nodes from a softmax to the nearest product, forwards or backwards. Empty if there is none.
+  /// The nodes from a softmax to the nearest product, forwards or backwards. Empty if there is
+  /// none.
   std::vector<const NodeWork*> way_to_product(const NodeWork& softmax, bool forwards) const {
     constexpr std::size_t kFurthest = 8;
     std::vector<const NodeWork*> way;
@@ -128,7 +187,8 @@ class Finder {
       }
       if (next.empty()) break;
       node = way.emplace_back(&work_.nodes[next.front()]);
-      if (node->op_type == "MatMul") return node->channels.empty() ? way : std::vector<const NodeWork*>();
+      if (node->op_type == "MatMul")
+        return node->channels.empty() ? way : std::vector<const NodeWork*>();
     }
     return {};
   }
@@ -137,17 +197,20 @@ class Finder {
   std::map<const ExplainedLayer*, double> unfused_attention() const {
     std::map<const ExplainedLayer*, double> savings;
     for (const NodeWork& node : work_.nodes) {
-      std::vector<const NodeWork*> nodes = node.op_type == "Softmax" ? way_to_product(node, false) : std::vector<const NodeWork*>();
+      std::vector<const NodeWork*> nodes =
+          node.op_type == "Softmax" ? way_to_product(node, false) : std::vector<const NodeWork*>();
       const std::vector<const NodeWork*> after = nodes.empty() ? nodes : way_to_product(node, true);
       if (after.empty()) continue;
       nodes.insert(nodes.end(), after.begin(), after.end());
       nodes.push_back(&node);
       std::set<const ExplainedLayer*> kernels;
       for (const NodeWork* one : nodes) {
-        if (const auto found = layers_of_.find(one->name); found != layers_of_.end()) kernels.insert(found->second);
+        if (const auto found = layers_of_.find(one->name); found != layers_of_.end())
+          kernels.insert(found->second);
       }
       if (kernels.size() < 2) continue;
-      for (const ExplainedLayer* kernel : kernels) savings[kernel] = kernel->ms * (1 - 1 / static_cast<double>(kernels.size()));
+      for (const ExplainedLayer* kernel : kernels)
+        savings[kernel] = kernel->ms * (1 - 1 / static_cast<double>(kernels.size()));
     }
     return savings;
   }
@@ -161,11 +224,14 @@ class Finder {
 
 }  // namespace
 
-std::vector<Finding> find_inefficiencies(const Result& result, const ModelWork& work, const std::optional<GpuRun>& gpu) {
+std::vector<Finding> find_inefficiencies(const Result& result, const ModelWork& work,
+                                         const std::optional<GpuRun>& gpu) {
   Finder finder(result, work);
   finder.look_at_layers(gpu.has_value());
   if (gpu) finder.look_at_run(*gpu);
-  std::erase_if(finder.findings, [&](const Finding& finding) { return !(finding.at_stake_ms >= kLeastShare * finder.total_ms); });
+  std::erase_if(finder.findings, [&](const Finding& finding) {
+    return !(finding.at_stake_ms >= kLeastShare * finder.total_ms);
+  });
   std::ranges::stable_sort(finder.findings, std::greater(), &Finding::at_stake_ms);
   return finder.findings;
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <vector>
+
 #include "explain/node_work.hpp"
 #include "trtdyno/result.hpp"
 
@@ -15,6 +16,7 @@ struct GpuRun {
 };
 
 /// Those that are worth a hundredth of the time, the largest first. `result` has its explanation.
-std::vector<Finding> find_inefficiencies(const Result& result, const ModelWork& work, const std::optional<GpuRun>& gpu);
+std::vector<Finding> find_inefficiencies(const Result& result, const ModelWork& work,
+                                         const std::optional<GpuRun>& gpu);
 
 }  // namespace trtdyno::explaining

@@ -6,6 +6,7 @@
 #include <string>
 #include <unordered_map>
 #include <vector>
+
 #include "core/text.hpp"
 #include "graph/graph.hpp"
 #include "trtdyno/tensor.hpp"

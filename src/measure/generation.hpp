@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+
 #include "data/decoder_ports.hpp"
 #include "measure/schedule.hpp"
 #include "trtdyno/result/serving.hpp"
@@ -15,7 +16,8 @@ Tensor best_tokens(const Tensor& logits);
 /// The samples' members are the first token, the later ones' mean, and the engine's own step.
 class GenerationSchedule final : public Schedule {
  public:
-  GenerationSchedule(runtime::Session& session, data::DecoderPorts ports, Tensor prompt, std::int64_t new_tokens);
+  GenerationSchedule(runtime::Session& session, data::DecoderPorts ports, Tensor prompt,
+                     std::int64_t new_tokens);
 
   void run(const More& more, Samples& samples) override;
   Generation summarise(const Samples& samples, double target_error) const;

@@ -33,8 +33,8 @@ std::vector<LayerTime> profile_layers(const runtime::Engine& engine, const Tenso
     if (layer.ms.size() <= kDiscarded) continue;
     const stats::Series times = stats::Series(layer.ms).subspan(kDiscarded);
     const stats::MedianEstimate middle = stats::estimate_median(times);
-    layers.push_back(
-        {layer.name, layer.onnx_nodes, stats::mean(times), middle.median, middle.interval, 0, layer.type, layer.precision});
+    layers.push_back({layer.name, layer.onnx_nodes, stats::mean(times), middle.median,
+                      middle.interval, 0, layer.type, layer.precision});
     total += layers.back().mean_ms;
   }
   for (LayerTime& layer : layers) layer.share = total > 0 ? layer.mean_ms / total : 0;

@@ -40,7 +40,8 @@ void check_load(const MeasureOptions& options) {
     reject("--price: expected the price of an hour, above zero, got {}", price);
   if (options.poisson && !options.rate_per_s && !options.max_rate)
     reject("--poisson needs --rate, the mean rate of arrivals");
-  if (options.flush_l2 && (options.streams || options.rate_per_s || options.max_rate || options.energy)) {
+  if (options.flush_l2 &&
+      (options.streams || options.rate_per_s || options.max_rate || options.energy)) {
     reject(
         "--flush-l2 does work of its own, which --streams, --rate and --energy would count; "
         "measure it apart");
@@ -72,7 +73,8 @@ void check_options(const MeasureOptions& options, bool target_error_given) {
   check_time("--max-time", options.max_time, false);
   check_time("--soak", options.soak, false);
   check_load(options);
-  if (!options.latency_limit && !options.further_limits.empty()) reject("further limits need a first one, in latency_limit");
+  if (!options.latency_limit && !options.further_limits.empty())
+    reject("further limits need a first one, in latency_limit");
   for (const LatencyLimit& limit : limits_of(options)) check_percentile(limit);
   check_enough_runs(options);
   if (options.energy) power::check_options(*options.energy);
@@ -105,7 +107,8 @@ std::vector<LatencyLimit> limits_of(const MeasureOptions& options) {
 
 std::size_t fewest_samples(const MeasureOptions& options) {
   std::size_t fewest = 0;
-  for (const LatencyLimit& limit : limits_of(options)) fewest = std::max(fewest, stats::fewest_for_quantile(limit.percentile / 100));
+  for (const LatencyLimit& limit : limits_of(options))
+    fewest = std::max(fewest, stats::fewest_for_quantile(limit.percentile / 100));
   return fewest;
 }
 

@@ -86,7 +86,8 @@ class PacedSchedule final : public Schedule {
       const Nanos seen = timer_.now();
       const runtime::Timestamps times = server.session->collect();
       samples.add(times, times.end - (seen - *server.arrival));
-      samples.service.push_back(to_ms(seen - std::max(*server.arrival, std::exchange(server.free_since, seen))));
+      samples.service.push_back(
+          to_ms(seen - std::max(*server.arrival, std::exchange(server.free_since, seen))));
       busy_ += seen - server.taken;
       server.arrival.reset();
     }

@@ -8,8 +8,10 @@
 
 namespace trtdyno::operations {
 
-/// Times paced batches of each size up to `serving.max_batch_size`, on one instance and on two, and sets
-/// the batching that takes the most requests within the limit. Its capacity is 0 if none holds it.
-void choose_batching(const Engine& engine, const TensorMap& sample, const TritonOptions& options, Serving& serving, const Reporter& reporter);
+/// Times paced batches of each size up to `serving.max_batch_size`, on one instance and on two, and
+/// sets the batching that takes the most requests within the limit. Its capacity is 0 if none holds
+/// it.
+void choose_batching(const Engine& engine, const TensorMap& sample, const TritonOptions& options,
+                     Serving& serving, const Reporter& reporter);
 
 }  // namespace trtdyno::operations

@@ -1,14 +1,14 @@
 #include "trtdyno/bench.hpp"
 
 #include "core/fail.hpp"
+#include "measure/capacity.hpp"
 #include "measure/latency.hpp"
 #include "measure/measurement.hpp"
 #include "measure/options.hpp"
 #include "measure/repeats.hpp"
+#include "operations/generate.hpp"
 #include "operations/timed_engine.hpp"
 #include "operations/trtexec/trtexec.hpp"
-#include "measure/capacity.hpp"
-#include "operations/generate.hpp"
 #include "stats/quantile.hpp"
 
 namespace trtdyno {
@@ -17,17 +17,21 @@ namespace {
 using operations::TimedEngine;
 
 /// Searches for the rate, and then measures at it, which adds to what the search saw.
-Result measure_at_capacity(prepare::Prepared prepared, const MeasureOptions& wanted, const Reporter& reporter) {
+Result measure_at_capacity(prepare::Prepared prepared, const MeasureOptions& wanted,
+                           const Reporter& reporter) {
   MeasureOptions options = wanted;
   options.rate_per_s = 1;
   if (!measure::is_fixed(options.length)) options.max_time = measure::time_cap(wanted) / 2;
   TimedEngine timed(std::move(prepared), options, reporter);
-  const Capacity& found = timed.result().capacity.emplace(
-      measure::find_capacity(timed.sessions(), wanted, timed.capabilities().error_between_processes, reporter));
+  const Capacity& found = timed.result().capacity.emplace(measure::find_capacity(
+      timed.sessions(), wanted, timed.capabilities().error_between_processes, reporter));
   // Where no rate holds, a light load shows by how much.
-  options.rate_per_s = found.rate_per_s > 0 ? found.rate_per_s : 100 / stats::mean(found.service_ms);
+  options.rate_per_s =
+      found.rate_per_s > 0 ? found.rate_per_s : 100 / stats::mean(found.service_ms);
   timed.set_rate(*options.rate_per_s);
-  measure::Samples samples = measure::take_samples(timed.schedule(), options, timed.capabilities().device, reporter, timed.result(), timed.loads());
+  measure::Samples samples =
+      measure::take_samples(timed.schedule(), options, timed.capabilities().device, reporter,
+                            timed.result(), timed.loads());
   measure::add_service_times(timed.result(), samples.service, wanted, reporter);
   return timed.finish(std::move(samples), false);
 }
@@ -71,11 +75,14 @@ Result conclude(Result result, const MeasureOptions& options, const Reporter& re
 Result bench(const Model& model, const Options& options, const MeasureOptions& measure) {
   measure::check_options(measure);
   if (trtexec::is_chosen(options)) {
-    if (options.inputs.generate) reject("--generate does not apply to the backend trtexec; use --backend tensorrt");
+    if (options.inputs.generate)
+      reject("--generate does not apply to the backend trtexec; use --backend tensorrt");
     return conclude(trtexec::bench(model, options, measure), measure, Reporter());
   }
   const Reporter reporter(options.observer);
-  if (options.inputs.generate) return conclude(operations::bench_generation(model, options, measure, reporter), measure, reporter);
+  if (options.inputs.generate)
+    return conclude(operations::bench_generation(model, options, measure, reporter), measure,
+                    reporter);
   return conclude(measure::combine_repeats(measure_loads(model, options, measure, reporter),
                                            measure.target_error, reporter),
                   measure, reporter);

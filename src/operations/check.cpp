@@ -4,6 +4,7 @@
 #include "graph/values.hpp"
 #include "operations/check_side.hpp"
 #include "operations/find_layer.hpp"
+#include "prepare/decoding.hpp"
 #include "prepare/feeding.hpp"
 #include "prepare/free_batch.hpp"
 #include "prepare/load.hpp"
@@ -13,7 +14,6 @@
 #include "tasks/task_options.hpp"
 #include "tasks/verdict.hpp"
 #include "trtdyno/accuracy.hpp"
-#include "prepare/decoding.hpp"
 
 namespace trtdyno {
 namespace {
@@ -155,7 +155,9 @@ class Check {
   void fill_caches() {
     Options& options = subject_.options;
     options.inputs.data = check_.data;
-    options = prepare::with_decoder_steps(subject_.model.is_engine() && reference_ ? reference_->model : subject_.model, options, reporter_);
+    options = prepare::with_decoder_steps(
+        subject_.model.is_engine() && reference_ ? reference_->model : subject_.model, options,
+        reporter_);
   }
 
   prepare::Prepared load_for_inputs() {

@@ -23,7 +23,8 @@ bool judged_by_throughput(const Result& result) {
 
 /// Milliseconds for an inference.
 double cost_of(const Result& result, bool by_throughput) {
-  if (by_throughput && result.capacity) return 1000 / std::max(result.capacity->estimate_per_s, 1e-9);
+  if (by_throughput && result.capacity)
+    return 1000 / std::max(result.capacity->estimate_per_s, 1e-9);
   if (by_throughput && result.throughput) return 1000 / result.throughput->inferences_per_s;
   return result.latency_ms ? result.latency_ms->median : 0;
 }
@@ -48,13 +49,8 @@ GateCheck check_one(const Result& old, const Result& current, double margin,
   const bool by_throughput = judged_by_throughput(old) && judged_by_throughput(current);
   const double before = cost_of(old, by_throughput);
   const double after = cost_of(current, by_throughput);
-  check = {current.id,
-           GateVerdict::ok,
-           by_throughput ? "throughput" : "latency",
-           before,
-           after,
-           std::nullopt,
-           circumstances_that_differ(old, current)};
+  check = {current.id, GateVerdict::ok, by_throughput ? "throughput" : "latency", before,
+           after,      std::nullopt,    circumstances_that_differ(old, current)};
   if (!check.flags.empty()) check.verdict = GateVerdict::incomparable;
   if (!check.flags.empty() || after <= before * (1 + margin)) return check;
 

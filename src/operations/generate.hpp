@@ -9,6 +9,7 @@
 namespace trtdyno::operations {
 
 /// As bench(), for `options.inputs.generate`.
-Result bench_generation(const Model& model, const Options& options, const MeasureOptions& measure, const Reporter& reporter);
+Result bench_generation(const Model& model, const Options& options, const MeasureOptions& measure,
+                        const Reporter& reporter);
 
 }  // namespace trtdyno::operations

@@ -2,9 +2,9 @@
 
 #include "core/fail.hpp"
 #include "operations/timed_engine.hpp"
+#include "prepare/runners.hpp"
 #include "runtime/model_data.hpp"
 #include "tasks/top_k.hpp"
-#include "prepare/runners.hpp"
 
 namespace trtdyno::operations {
 

@@ -196,7 +196,9 @@ std::vector<TimedEngine> open_timed_engines(const std::vector<Job>& jobs, bool i
   std::ranges::for_each(jobs, check_job);
   for (const Job& job : jobs) {
     if (job.options.inputs.generate || job.measure.max_rate || job.measure.price_per_hour)
-      reject("--generate, --rate max and --price are for a model that runs alone; leave out --parallel");
+      reject(
+          "--generate, --rate max and --price are for a model that runs alone; leave out "
+          "--parallel");
   }
   std::vector<TimedEngine> engines;
   Names names;

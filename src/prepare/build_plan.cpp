@@ -8,6 +8,7 @@
 #include "prepare/aim.hpp"
 #include "prepare/best.hpp"
 #include "prepare/checks.hpp"
+#include "prepare/decoding.hpp"
 #include "prepare/engine_cache.hpp"
 #include "prepare/free_batch.hpp"
 #include "prepare/input_planning.hpp"
@@ -16,7 +17,6 @@
 #include "prepare/outcome.hpp"
 #include "prepare/real_inputs.hpp"
 #include "prepare/rewrite_check.hpp"
-#include "prepare/decoding.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -169,7 +169,8 @@ BuiltPlan build_only(const Model& given, Options options, const Reporter& report
   check_only_building(options);
   const Model model = with_batch_freed(given, options, reporter);
   options = read_real_inputs(model, source_of(model).signature, options, reporter).options;
-  if (const auto steps = decoder_profile(source_of(model).signature, options); steps && options.recipe.builder.profiles.empty())
+  if (const auto steps = decoder_profile(source_of(model).signature, options);
+      steps && options.recipe.builder.profiles.empty())
     options.recipe.builder.profiles = {*steps};
   const data::InputPlan inputs = plan_inputs(source_of(model).signature, options, reporter);
   const auto backend = open_builder(&model, options, reporter);

@@ -16,7 +16,8 @@ bool is_about_model(const Diagnostic& said) {
 }
 
 /// The types and the shapes are the parser's, and the dimensions' names the model's.
-runtime::Manifest with_tensors(runtime::Manifest manifest, const Signature& model, const Signature& parsed, std::vector<Profile> profiles) {
+runtime::Manifest with_tensors(runtime::Manifest manifest, const Signature& model,
+                               const Signature& parsed, std::vector<Profile> profiles) {
   for (Port& input : manifest.inputs) {
     const Port& own = *find_named(parsed.inputs, input.name);
     input.dtype = own.dtype;
@@ -24,7 +25,8 @@ runtime::Manifest with_tensors(runtime::Manifest manifest, const Signature& mode
   }
   manifest.outputs = parsed.outputs;
   for (Port& output : manifest.outputs) {
-    if (const Port* const known = find_named(model.outputs, output.name)) output.dim_names = known->dim_names;
+    if (const Port* const known = find_named(model.outputs, output.name))
+      output.dim_names = known->dim_names;
   }
   std::erase_if(profiles, [](const Profile& profile) { return profile.empty(); });
   manifest.profiles = std::move(profiles);
@@ -106,7 +108,8 @@ Model NetworkBuilder::build() {
   BuilderOptions builder = options_.recipe.builder;
   builder.profiles = profiles_;
   const Bytes plan = network_->build(builder);
-  return runtime::model_of_plan(plan, with_tensors(manifest_for(plan, signature), signature, parsed, profiles_));
+  return runtime::model_of_plan(
+      plan, with_tensors(manifest_for(plan, signature), signature, parsed, profiles_));
 }
 
 runtime::Manifest NetworkBuilder::manifest_for(const Bytes& plan,

@@ -6,6 +6,7 @@
 #include "prepare/best.hpp"
 #include "prepare/build_plan.hpp"
 #include "prepare/checks.hpp"
+#include "prepare/decoding.hpp"
 #include "prepare/feeding.hpp"
 #include "prepare/free_batch.hpp"
 #include "prepare/input_planning.hpp"
@@ -13,7 +14,6 @@
 #include "prepare/outcome.hpp"
 #include "prepare/real_inputs.hpp"
 #include "prepare/rewrite_check.hpp"
-#include "prepare/decoding.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -56,7 +56,8 @@ Prepared prepare_onnx(const Model& model, const graph::OnnxModel& onnx, Options 
   const bool builds_plans = data->backend->capabilities().builds_plans;
   if (builds_plans && intent.profile && options.recipe.builder.profiles.empty())
     options.recipe.builder.profiles = {*intent.profile};
-  if (const auto steps = decoder_profile(onnx.signature, options); steps && builds_plans && options.recipe.builder.profiles.empty()) {
+  if (const auto steps = decoder_profile(onnx.signature, options);
+      steps && builds_plans && options.recipe.builder.profiles.empty()) {
     options.recipe.builder.profiles = {*steps};
     inputs.reset();
   }

@@ -5,8 +5,8 @@
 #include "data/given_inputs.hpp"
 #include "data/sets/image_files.hpp"
 #include "data/sets/image_set.hpp"
-#include "prepare/feeding.hpp"
 #include "prepare/decoding.hpp"
+#include "prepare/feeding.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -46,7 +46,8 @@ class SetsReader {
 }  // namespace
 
 bool has_sets_to_read(const InputOptions& inputs) {
-  return (inputs.generate && inputs.runs.empty()) || !inputs.data.source.empty() || std::ranges::any_of(inputs.files, gives_images);
+  return (inputs.generate && inputs.runs.empty()) || !inputs.data.source.empty() ||
+         std::ranges::any_of(inputs.files, gives_images);
 }
 
 RealInputs read_real_inputs(const Model& model, const Signature& signature, Options options,

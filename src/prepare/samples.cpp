@@ -7,9 +7,9 @@
 #include "core/hash.hpp"
 #include "data/dimension_roles.hpp"
 #include "data/images/image_input.hpp"
+#include "prepare/decoding.hpp"
 #include "prepare/feeding.hpp"
 #include "prepare/input_planning.hpp"
-#include "prepare/decoding.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -67,7 +67,8 @@ Samples::Samples(const Model& model, const Options& options, Reporter reporter, 
     if (has_set && options.inputs.generate) {
       const CalibrationOptions& calibration = options.recipe.calibration;
       own.inputs.runs.clear();
-      own.inputs.runs = decoder_steps(model, own, calibration.data, "--calib", calibration.samples.value_or(kUsualDecoderSteps), reporter_);
+      own.inputs.runs = decoder_steps(model, own, calibration.data, "--calib",
+                                      calibration.samples.value_or(kUsualDecoderSteps), reporter_);
     } else if (has_set) {
       own = feed_from_set(model, options, choice.full_batches);
     }

@@ -97,7 +97,9 @@ Names labelled_warnings(const Report& report, Names warnings) {
   return warnings;
 }
 
-void Collection::add(const Json& document) { add(result::decode_report(document), document, {}, ""); }
+void Collection::add(const Json& document) {
+  add(result::decode_report(document), document, {}, "");
+}
 
 Collection Collection::of(const std::vector<Json>& documents, const Names& labels) {
   std::vector<Report> reports;
@@ -106,15 +108,18 @@ Collection Collection::of(const std::vector<Json>& documents, const Names& label
   for (const Json& document : documents) {
     const Report& report = reports.emplace_back(result::decode_report(document));
     for (const Result& result : report.results) {
-      if (result.latency_ms && !report.tuning && !seen.insert(result.id).second) repeated.insert(result.id);
+      if (result.latency_ms && !report.tuning && !seen.insert(result.id).second)
+        repeated.insert(result.id);
     }
   }
   Collection all;
-  for (std::size_t at = 0; at < documents.size(); ++at) all.add(std::move(reports[at]), documents[at], repeated, labels[at]);
+  for (std::size_t at = 0; at < documents.size(); ++at)
+    all.add(std::move(reports[at]), documents[at], repeated, labels[at]);
   return all;
 }
 
-void Collection::add(Report more, const Json& document, const std::set<std::string>& repeated, const std::string& label) {
+void Collection::add(Report more, const Json& document, const std::set<std::string>& repeated,
+                     const std::string& label) {
   runs.push_back(run_of(document));
   if (auto round = std::exchange(more.round, {})) more.results.push_back(std::move(*round));
   Names general = document.value("warnings", Names{});

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <set>
+
 #include "core/json.hpp"
 #include "result/gate.hpp"
-#include <set>
 
 namespace trtdyno::report {
 
@@ -34,7 +35,8 @@ struct Collection {
   static Collection of(const std::vector<Json>& documents, const Names& labels);
 
  private:
-  void add(Report more, const Json& document, const std::set<std::string>& repeated, const std::string& label);
+  void add(Report more, const Json& document, const std::set<std::string>& repeated,
+           const std::string& label);
 };
 
 }  // namespace trtdyno::report

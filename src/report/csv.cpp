@@ -2,9 +2,9 @@
 
 #include "core/redact.hpp"
 #include "report/overview.hpp"
+#include "report/result_text.hpp"
 #include "report/table.hpp"
 #include "result/document.hpp"
-#include "report/result_text.hpp"
 
 namespace trtdyno::report {
 namespace {
@@ -100,7 +100,8 @@ constexpr auto kColumns = std::to_array<Column>({
 
 Names row_of(Json result) {
   for (const int percentile : {90, 99}) {
-    if (result.contains("latency_ms") && !shows_percentile(percentile, result["latency_ms"].at("count")))
+    if (result.contains("latency_ms") &&
+        !shows_percentile(percentile, result["latency_ms"].at("count")))
       result["latency_ms"][fmt::format("p{}", percentile)] = nullptr;
   }
   Names row;

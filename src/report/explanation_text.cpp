@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+
 #include "core/units.hpp"
 
 namespace trtdyno::report {
@@ -18,10 +19,13 @@ std::string with_prefix(const std::optional<double>& count) {
   return format_number(value, 3) + std::array{"", " k", " M", " G", " T", " P"}.at(power);
 }
 
-std::string percent_of(const std::optional<double>& share) { return share ? fmt::format("{:.0f}%", 100 * *share) : ""; }
+std::string percent_of(const std::optional<double>& share) {
+  return share ? fmt::format("{:.0f}%", 100 * *share) : "";
+}
 
 std::string first_nodes(const Names& nodes) {
-  return shorten(nodes.front(), kNodesWidth) + (nodes.size() > 1 ? fmt::format(" and {} more", nodes.size() - 1) : "");
+  return shorten(nodes.front(), kNodesWidth) +
+         (nodes.size() > 1 ? fmt::format(" and {} more", nodes.size() - 1) : "");
 }
 
 double total_of(const Explanation& explanation) {
@@ -37,11 +41,14 @@ Table explained_layers_table(const Explanation& explanation) {
   std::ranges::stable_sort(layers, std::greater(), &ExplainedLayer::ms);
   const double total = total_of(explanation);
   Table table("rrllrrrrl");
-  table.add({"ms", "share", "operator", "type", "multiply-adds", "bytes", "of compute", "of bandwidth", "nodes"});
+  table.add({"ms", "share", "operator", "type", "multiply-adds", "bytes", "of compute",
+             "of bandwidth", "nodes"});
   for (const ExplainedLayer& layer : layers | std::views::take(kExplainedShown))
-    table.add({format_number(layer.ms, 3), fmt::format("{:.1f}%", 100 * layer.ms / total), layer.overhead.empty() ? layer.op_type : layer.overhead,
-               layer.precision, with_prefix(layer.multiply_adds), with_prefix(layer.bytes), percent_of(layer.compute_share),
-               percent_of(layer.bandwidth_share), first_nodes(layer.onnx_nodes.empty() ? Names{layer.name} : layer.onnx_nodes)});
+    table.add({format_number(layer.ms, 3), fmt::format("{:.1f}%", 100 * layer.ms / total),
+               layer.overhead.empty() ? layer.op_type : layer.overhead, layer.precision,
+               with_prefix(layer.multiply_adds), with_prefix(layer.bytes),
+               percent_of(layer.compute_share), percent_of(layer.bandwidth_share),
+               first_nodes(layer.onnx_nodes.empty() ? Names{layer.name} : layer.onnx_nodes)});
   table.drop_empty_columns();
   return table;
 }
@@ -51,38 +58,53 @@ std::string describe_explanation(const Explanation& explanation) {
   Names parts;
   if (limits.bytes_per_s) parts.push_back(with_prefix(limits.bytes_per_s) + "B/s");
   for (const auto& [type, rate] : limits.multiply_adds_per_s) {
-    const auto has_type = [&, &wanted = type](const ExplainedLayer& layer) { return layer.precision.starts_with(wanted); };
-    if (std::ranges::any_of(explanation.layers, has_type)) parts.push_back(fmt::format("{} multiply-adds/s in {}", with_prefix(rate), type));
+    const auto has_type = [&, &wanted = type](const ExplainedLayer& layer) {
+      return layer.precision.starts_with(wanted);
+    };
+    if (std::ranges::any_of(explanation.layers, has_type))
+      parts.push_back(fmt::format("{} multiply-adds/s in {}", with_prefix(rate), type));
   }
-  return fmt::format("The slowest {} of {}. {:.0f}% of the time belongs to ONNX nodes or to named overheads.\nThe limits, {}: {}.",
-                     std::min(explanation.layers.size(), kExplainedShown), plural(explanation.layers.size(), "layer"),
-                     std::floor(100 * explanation.attributed_share + 1e-6), limits.source == "measured" ? "as measured" : "from the device's properties",
-                     parts.empty() ? "not known" : join(parts));
+  return fmt::format(
+      "The slowest {} of {}. {:.0f}% of the time belongs to ONNX nodes or to named overheads.\nThe "
+      "limits, {}: {}.",
+      std::min(explanation.layers.size(), kExplainedShown),
+      plural(explanation.layers.size(), "layer"),
+      std::floor(100 * explanation.attributed_share + 1e-6),
+      limits.source == "measured" ? "as measured" : "from the device's properties",
+      parts.empty() ? "not known" : join(parts));
 }
 
 Names describe_findings(const Result& result) {
   const double total = total_of(result.explanation.value_or(Explanation{}));
   Names sentences;
   for (const Finding& finding : result.findings)
-    sentences.push_back(fmt::format("{}, about {} ms ({:.0f}%){}. {}.", finding.kind, format_number(finding.at_stake_ms, 2), 100 * finding.at_stake_ms / total,
-                                    finding.nodes.empty() ? "" : ", at " + first_nodes(finding.nodes), finding.advice));
+    sentences.push_back(fmt::format(
+        "{}, about {} ms ({:.0f}%){}. {}.", finding.kind, format_number(finding.at_stake_ms, 2),
+        100 * finding.at_stake_ms / total,
+        finding.nodes.empty() ? "" : ", at " + first_nodes(finding.nodes), finding.advice));
   return sentences;
 }
 
 Table time_differences_table(const Report& report) {
   Table table("lrrrl");
   table.add({"where the time went", "first ms", "second ms", "change", "nodes"});
-  for (const auto& [part, nodes, before, after] : report.time_differences | std::views::take(kExplainedShown))
-    table.add({part, format_number(before, 3), format_number(after, 3), (after < before ? "-" : "+") + format_number(std::abs(after - before), 2), nodes.empty() ? "" : first_nodes(nodes)});
+  for (const auto& [part, nodes, before, after] :
+       report.time_differences | std::views::take(kExplainedShown))
+    table.add({part, format_number(before, 3), format_number(after, 3),
+               (after < before ? "-" : "+") + format_number(std::abs(after - before), 2),
+               nodes.empty() ? "" : first_nodes(nodes)});
   return table;
 }
 
 std::string explanation_text(const Result& result) {
   if (!result.explanation) return "";
   std::string text = explained_layers_table(*result.explanation).to_text();
-  for (const std::string& line : split(describe_explanation(*result.explanation), "\n")) text += "  " + line + "\n";
-  text += result.findings.empty() ? "\nNo finding is worth a hundredth of the time.\n" : "\nFindings\n";
-  for (int number = 0; const std::string& sentence : describe_findings(result)) text += fmt::format("  {}. {}\n", ++number, printable(sentence));
+  for (const std::string& line : split(describe_explanation(*result.explanation), "\n"))
+    text += "  " + line + "\n";
+  text +=
+      result.findings.empty() ? "\nNo finding is worth a hundredth of the time.\n" : "\nFindings\n";
+  for (int number = 0; const std::string& sentence : describe_findings(result))
+    text += fmt::format("  {}. {}\n", ++number, printable(sentence));
   return text;
 }
 

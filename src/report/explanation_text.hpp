@@ -1,6 +1,7 @@
 #pragma once
 
 #include <vector>
+
 #include "report/table.hpp"
 #include "trtdyno/result.hpp"
 

@@ -4,13 +4,13 @@
 
 #include "core/units.hpp"
 #include "report/accuracy_text.hpp"
+#include "report/explanation_text.hpp"
 #include "report/result_text.hpp"
 #include "report/table.hpp"
 #include "report/task_text.hpp"
 #include "report/tuning_text.hpp"
 #include "result/document.hpp"
 #include "result/metrics.hpp"
-#include "report/explanation_text.hpp"
 
 namespace trtdyno {
 namespace report {
@@ -67,8 +67,10 @@ Names figures_of(const Result& result) {
 Names serving_of(const Result& result) {
   const std::optional<Capacity>& capacity = result.capacity;
   const std::optional<Generation>& generation = result.generation;
-  return {capacity ? number(capacity->rate_per_s) : "", result.cost ? number(result.cost->per_million_inferences) : "",
-          generation ? number(generation->first_token_ms.median) : "", generation ? number(generation->tokens_per_s) : ""};
+  return {capacity ? number(capacity->rate_per_s) : "",
+          result.cost ? number(result.cost->per_million_inferences) : "",
+          generation ? number(generation->first_token_ms.median) : "",
+          generation ? number(generation->tokens_per_s) : ""};
 }
 
 Names accuracy_of(const Result& result) {
@@ -147,11 +149,12 @@ std::string heading(const Report& report) {
 Table results_table(const Report& report) {
   const std::string metric = shared_metric(report);
   Table table("l" + std::string(20, 'r'));
-  table.add({"model",        "batch",    "median ms",    "95% interval",
-             "p99 ms",       "bound ms", "samples/s",    "mJ",
-             "95% interval", "W", "holds /s", "cost of a million", "first token ms", "tokens/s", "samples",      "top-1",
-             "95% interval", "top-5",    "95% interval", metric.empty() ? "score" : metric,
-             "95% interval", "backend",  "mode",         ""});
+  table.add({"model",          "batch",    "median ms",    "95% interval",
+             "p99 ms",         "bound ms", "samples/s",    "mJ",
+             "95% interval",   "W",        "holds /s",     "cost of a million",
+             "first token ms", "tokens/s", "samples",      "top-1",
+             "95% interval",   "top-5",    "95% interval", metric.empty() ? "score" : metric,
+             "95% interval",   "backend",  "mode",         ""});
   const Result* const best = result::best_within_limit(report.results);
   const auto add = [&](const Result& result, bool is_round) {
     Names row = figures_of(result);
@@ -199,10 +202,13 @@ std::string to_markdown(const Report& report, const std::vector<result::GateChec
     blocks.push_back(accuracy_comparisons_table(report.accuracy_comparisons).to_markdown());
   for (const Table& table : task_tables(report)) blocks.push_back(table.to_markdown());
   for (const Result& result : report.results) {
-    if (result.explanation) blocks.push_back(explained_layers_table(*result.explanation).to_markdown());
-    for (const std::string& finding : describe_findings(result)) blocks.push_back("- " + escape_markdown(result.id + ": " + finding) + "\n");
+    if (result.explanation)
+      blocks.push_back(explained_layers_table(*result.explanation).to_markdown());
+    for (const std::string& finding : describe_findings(result))
+      blocks.push_back("- " + escape_markdown(result.id + ": " + finding) + "\n");
   }
-  if (!report.time_differences.empty()) blocks.push_back(time_differences_table(report).to_markdown());
+  if (!report.time_differences.empty())
+    blocks.push_back(time_differences_table(report).to_markdown());
   if (!gate.empty()) blocks.push_back(gate_table(gate).to_markdown());
   if (report.tuning) {
     blocks.insert(blocks.begin(),
@@ -238,7 +244,8 @@ std::string to_text(const Report& report) {
     blocks.push_back(report::comparisons_table(report.comparisons).to_text());
   if (!report.accuracy_comparisons.empty())
     blocks.push_back(report::accuracy_comparisons_table(report.accuracy_comparisons).to_text());
-  if (!report.time_differences.empty()) blocks.push_back(report::time_differences_table(report).to_text());
+  if (!report.time_differences.empty())
+    blocks.push_back(report::time_differences_table(report).to_text());
   std::erase(blocks, "");
   return join(blocks, "\n") + tasks;
 }

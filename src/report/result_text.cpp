@@ -8,13 +8,13 @@
 #include "core/units.hpp"
 #include "report/accuracy_text.hpp"
 #include "report/device_text.hpp"
+#include "report/explanation_text.hpp"
 #include "report/histogram.hpp"
 #include "report/precision_text.hpp"
+#include "report/serving_text.hpp"
 #include "report/table.hpp"
 #include "report/task_text.hpp"
 #include "runtime/recipe_options.hpp"
-#include "report/explanation_text.hpp"
-#include "report/serving_text.hpp"
 
 namespace trtdyno {
 namespace report {
@@ -55,9 +55,12 @@ std::string describe_median(const Distribution& latency) {
 }
 
 std::string describe_limit(const LimitCheck& check) {
-  if (!check.upper_bound_ms) return fmt::format("not met: too few runs to hold p{:g} against {:g} ms", check.percentile, check.limit_ms);
-  return fmt::format("{}: p{:g} is {} ms, at most {}, against {:g} ms", check.met ? "met" : "not met",
-                     check.percentile, format_number(check.value_ms), format_number(*check.upper_bound_ms), check.limit_ms);
+  if (!check.upper_bound_ms)
+    return fmt::format("not met: too few runs to hold p{:g} against {:g} ms", check.percentile,
+                       check.limit_ms);
+  return fmt::format("{}: p{:g} is {} ms, at most {}, against {:g} ms",
+                     check.met ? "met" : "not met", check.percentile, format_number(check.value_ms),
+                     format_number(*check.upper_bound_ms), check.limit_ms);
 }
 
 std::string statistics(const Distribution& latency,
@@ -66,8 +69,10 @@ std::string statistics(const Distribution& latency,
   table.add({"ms", "min", "mean", "median", "p90", "p95", "p99", "max", "stddev"});
   const auto add = [&](const char* label, const Distribution& times) {
     Names row{label};
-    for (const double value : {times.min, times.mean, times.median}) row.push_back(format_number(value));
-    for (const auto& [percentile, value] : {std::pair{90.0, times.p90}, {95.0, times.p95}, {99.0, times.p99}})
+    for (const double value : {times.min, times.mean, times.median})
+      row.push_back(format_number(value));
+    for (const auto& [percentile, value] :
+         {std::pair{90.0, times.p90}, {95.0, times.p95}, {99.0, times.p99}})
       row.push_back(shows_percentile(percentile, times.count) ? format_number(value) : "");
     row.push_back(format_number(times.max));
     row.push_back(times.stddev ? format_number(*times.stddev, 2) : "");
@@ -84,7 +89,9 @@ std::string statistics(const Distribution& latency,
   }
   table.drop_empty_columns();
   if (latency.count >= kRunsForP99) return table.to_text();
-  if (!shows_percentile(99, latency.count)) return table.to_text() + fmt::format("  Too few runs for p99; --iterations {} settles it.\n", kRunsForP99);
+  if (!shows_percentile(99, latency.count))
+    return table.to_text() +
+           fmt::format("  Too few runs for p99; --iterations {} settles it.\n", kRunsForP99);
   return table.to_text() +
          fmt::format("  p99 is rough with so few runs; --iterations {} settles it.\n", kRunsForP99);
 }
@@ -106,14 +113,19 @@ std::string layer_table(std::vector<LayerTime> layers) {
 
 void add_tensors(Table& table, const char* label, const std::vector<TensorInfo>& tensors) {
   std::vector<std::pair<std::string, std::string>> described;
-  for (const auto& [name, dtype, shape] : tensors) described.emplace_back(name, format_type(dtype, shape));
-  for (const std::string& line : grouped_lines(described)) table.add({std::exchange(label, ""), line});
+  for (const auto& [name, dtype, shape] : tensors)
+    described.emplace_back(name, format_type(dtype, shape));
+  for (const std::string& line : grouped_lines(described))
+    table.add({std::exchange(label, ""), line});
 }
 
 void add_limits(Table& table, const Result& result) {
   if (!result.latency_limit || result.capacity) return;
-  for (const LimitCheck& check : result.latency_limits.empty() ? std::vector{*result.latency_limit} : result.latency_limits)
-    table.add({"limit", describe_limit(check) + (result.mode.value_or(Mode{}).overloaded ? ", and the queue grows" : "")});
+  for (const LimitCheck& check :
+       result.latency_limits.empty() ? std::vector{*result.latency_limit} : result.latency_limits)
+    table.add(
+        {"limit", describe_limit(check) +
+                      (result.mode.value_or(Mode{}).overloaded ? ", and the queue grows" : "")});
 }
 
 }  // namespace
@@ -166,10 +178,12 @@ std::string describe_backend(const BackendIdentity& backend) {
 std::string describe_mode(const Result& result) {
   const Mode mode = result.mode.value_or(Mode{});
   std::string load = mode.load;
-  if (const auto& generation = result.generation) load += fmt::format(" {} tokens after {}", generation->new_tokens, generation->prompt_tokens);
+  if (const auto& generation = result.generation)
+    load += fmt::format(" {} tokens after {}", generation->new_tokens, generation->prompt_tokens);
   if (result.capacity) {
     load += mode.poisson ? " at the highest rate (Poisson)" : " at the highest rate";
-  } else if (mode.rate_per_s) load += fmt::format(" at {:g}/s{}", *mode.rate_per_s, mode.poisson ? " (Poisson)" : "");
+  } else if (mode.rate_per_s)
+    load += fmt::format(" at {:g}/s{}", *mode.rate_per_s, mode.poisson ? " (Poisson)" : "");
   if (mode.streams > 1 || mode.load == "pipelined")
     load += " on " + plural(static_cast<std::size_t>(mode.streams), "stream");
   if (backends::runs_on_cpu(result.backend.name)) return load + ", on the CPU";
@@ -201,7 +215,8 @@ std::string to_text(const Result& result) {
     blocks.push_back(report::statistics(*result.latency_ms, result.phases_ms));
     blocks.push_back(report::histogram(result.latency_ms->samples));
   }
-  if (!result.layers.empty() && !result.explanation) blocks.push_back(report::layer_table(result.layers));
+  if (!result.layers.empty() && !result.explanation)
+    blocks.push_back(report::layer_table(result.layers));
   blocks.push_back(report::explanation_text(result));
   if (result.accuracy && !result.accuracy->per_class.empty())
     blocks.push_back(report::classes_table(result.accuracy->per_class).to_text());

@@ -9,7 +9,9 @@
 namespace trtdyno::report {
 
 /// Whether at least one of so many timings lies beyond the percentile.
-inline bool shows_percentile(double percentile, std::size_t count) { return static_cast<double>(count) * (100 - percentile) >= 100; }
+inline bool shows_percentile(double percentile, std::size_t count) {
+  return static_cast<double>(count) * (100 - percentile) >= 100;
+}
 
 /// Rows of a label and a phrase.
 Table summary_table(const Result& result);

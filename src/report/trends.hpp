@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+
 #include "trtdyno/result.hpp"
 
 namespace trtdyno::report {

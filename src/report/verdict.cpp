@@ -6,11 +6,11 @@
 #include "report/accuracy_text.hpp"
 #include "report/result_text.hpp"
 #include "report/task_text.hpp"
+#include "report/trends.hpp"
 #include "report/tuning_text.hpp"
 #include "result/document.hpp"
 #include "result/metrics.hpp"
 #include "stats/quantile.hpp"
-#include "report/trends.hpp"
 
 namespace trtdyno::report {
 namespace {
@@ -40,8 +40,12 @@ std::string sentence_for(const Result& result) {
   if (result.energy && result.energy->mj_per_inference)
     facts.push_back(
         fmt::format("draws {} mJ an inference", format_number(*result.energy->mj_per_inference)));
-  if (result.capacity && result.capacity->rate_per_s > 0) facts.push_back(fmt::format("holds {} requests a second", format_number(result.capacity->rate_per_s)));
-  if (result.generation && result.generation->tokens_per_s) facts.push_back(fmt::format("makes {} tokens a second", format_number(*result.generation->tokens_per_s)));
+  if (result.capacity && result.capacity->rate_per_s > 0)
+    facts.push_back(
+        fmt::format("holds {} requests a second", format_number(result.capacity->rate_per_s)));
+  if (result.generation && result.generation->tokens_per_s)
+    facts.push_back(
+        fmt::format("makes {} tokens a second", format_number(*result.generation->tokens_per_s)));
   if (const auto& found = result.accuracy) {
     const Names top1 = rate_cells(found->top1_correct, found->count, found->top1_interval);
     facts.push_back(fmt::format("has a top-1 of {} ({})", top1[0], top1[1]));

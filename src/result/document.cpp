@@ -111,8 +111,8 @@ Json encode(const LayerTime& layer) {
           {"median_ms", layer.median_ms},
           {"median_interval_ms", encode(layer.median_interval_ms)},
           {"share", layer.share},
-{"type", text_or_null(layer.type)},
-{"precision", text_or_null(layer.precision)}};
+          {"type", text_or_null(layer.type)},
+          {"precision", text_or_null(layer.precision)}};
 }
 
 void add_measurements(const Result& result, Json& json) {
@@ -141,7 +141,8 @@ void add_measurements(const Result& result, Json& json) {
 void add_derived(const Result& result, Json& json) {
   if (!result.tag.empty()) json["tag"] = result.tag;
   if (!result.time.empty()) json["time"] = result.time;
-  for (const LimitCheck& check : result.latency_limits) json["latency_limits"].push_back(encode(check));
+  for (const LimitCheck& check : result.latency_limits)
+    json["latency_limits"].push_back(encode(check));
   FieldWriter writer;
   if (result.capacity) json["capacity"] = writer.write(*result.capacity);
   if (result.cost) json["cost"] = writer.write(*result.cost);
@@ -186,7 +187,8 @@ const Result* best_within_limit(const std::vector<Result>& results) {
   const auto rate = [](const Result& result) {
     const bool eligible =
         result.status == Status::ok && result.latency_limit && result.latency_limit->met;
-    if (eligible && result.capacity) return result.capacity->rate_per_s * static_cast<double>(result.batch.value_or(1));
+    if (eligible && result.capacity)
+      return result.capacity->rate_per_s * static_cast<double>(result.batch.value_or(1));
     return eligible ? result.throughput.value_or(Throughput{}).samples_per_s : 0;
   };
   const auto best = std::ranges::max_element(results, {}, rate);
@@ -257,7 +259,8 @@ Json make_report_document(const std::string& command, const Report& report,
   for (const TaskComparison& comparison : report.task_comparisons)
     document["task_comparisons"].push_back(encode(comparison));
   if (report.accuracy_gate) document["accuracy_gate"] = FieldWriter().write(*report.accuracy_gate);
-  if (!report.time_differences.empty()) document["time_differences"] = FieldWriter().write(report.time_differences);
+  if (!report.time_differences.empty())
+    document["time_differences"] = FieldWriter().write(report.time_differences);
   if (report.tuning) document["tuning"] = encode(*report.tuning);
   if (const Result* const best = best_within_limit(report.results)) document["best"] = best->id;
   return document;

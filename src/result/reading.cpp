@@ -12,7 +12,8 @@ Report result::decode_report(const Json& document) {
   auto report = FieldReader().read<Report>(document);
   for (Result& result : report.results) {
     if (result.time.empty()) result.time = document.value(Json::json_pointer("/system/time"), "");
-    if (result.capacity && result.capacity->service_ms.empty()) reject("a capacity lacks its service times");
+    if (result.capacity && result.capacity->service_ms.empty())
+      reject("a capacity lacks its service times");
   }
   return report;
 }

@@ -1,5 +1,6 @@
 #include "runtime/manifest.hpp"
 
+#include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/json_reading.hpp"
 #include "core/redact.hpp"
@@ -8,7 +9,6 @@
 #include "result/fields.hpp"
 #include "result/precision_json.hpp"
 #include "result/reading.hpp"
-#include "core/dtype.hpp"
 
 namespace trtdyno::runtime {
 namespace {
@@ -41,15 +41,20 @@ void add_type(const Json& json, Port& port) {
 
 void add_tensors(const Json& json, Manifest& manifest) {
   if (!json.contains("outputs")) return;
-  for (std::size_t at = 0; at < manifest.inputs.size(); ++at) add_type(json.at("inputs").at(at), manifest.inputs[at]);
-  for (const Json& output : json.at("outputs")) add_type(output, manifest.outputs.emplace_back(Port{.name = output.at("name"), .dim_names = output.at("dim_names")}));
+  for (std::size_t at = 0; at < manifest.inputs.size(); ++at)
+    add_type(json.at("inputs").at(at), manifest.inputs[at]);
+  for (const Json& output : json.at("outputs"))
+    add_type(output, manifest.outputs.emplace_back(
+                         Port{.name = output.at("name"), .dim_names = output.at("dim_names")}));
   json.at("profiles").get_to(manifest.profiles);
 }
 
 void add_tensors(const Manifest& manifest, Json& json) {
   if (manifest.outputs.empty()) return;
-  for (std::size_t at = 0; at < manifest.inputs.size(); ++at) json["inputs"][at].update(Json(manifest.inputs[at].info()));
-  for (const Port& output : manifest.outputs) json["outputs"].emplace_back(output.info())["dim_names"] = output.dim_names;
+  for (std::size_t at = 0; at < manifest.inputs.size(); ++at)
+    json["inputs"][at].update(Json(manifest.inputs[at].info()));
+  for (const Port& output : manifest.outputs)
+    json["outputs"].emplace_back(output.info())["dim_names"] = output.dim_names;
   json["profiles"] = manifest.profiles;
 }
 

@@ -1,6 +1,7 @@
 #include "serve/repository.hpp"
 
 #include <algorithm>
+
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
 #include "core/file_lock.hpp"
@@ -12,14 +13,17 @@ namespace {
 
 int next_version(const fs::path& folder) {
   std::int64_t last = 0;
-  for (const fs::path& entry : list_folder(folder)) last = std::max(last, to_integer(entry.filename().string()).value_or(0));
-  if (last >= std::numeric_limits<int>::max()) reject("{} has a version {}, after which there is no number", quote(folder.string()), last);
+  for (const fs::path& entry : list_folder(folder))
+    last = std::max(last, to_integer(entry.filename().string()).value_or(0));
+  if (last >= std::numeric_limits<int>::max())
+    reject("{} has a version {}, after which there is no number", quote(folder.string()), last);
   return static_cast<int>(last) + 1;
 }
 
 void add_labels(const fs::path& folder, TritonModel& described, Names classes) {
   const auto scores = std::ranges::find_if(described.signature.outputs, [&](const Port& output) {
-    return !output.shape.empty() && output.shape.size() <= 2 && output.shape.back() == std::ssize(classes);
+    return !output.shape.empty() && output.shape.size() <= 2 &&
+           output.shape.back() == std::ssize(classes);
   });
   if (scores == described.signature.outputs.end()) return;
   for (std::string& name : classes) name = join(split(name, "\n"), " ");
@@ -30,30 +34,39 @@ void add_labels(const fs::path& folder, TritonModel& described, Names classes) {
 
 void add_warmup(const fs::path& folder, TritonModel& described, const TensorMap& sample) {
   // Triton takes no sample with an empty tensor.
-  if (std::ranges::any_of(sample, [](const auto& entry) { return entry.second.size() == 0; })) return;
+  if (std::ranges::any_of(sample, [](const auto& entry) { return entry.second.size() == 0; }))
+    return;
   fs::create_directories(folder / "warmup");
   WarmupSample one;
   for (const auto& [name, tensor] : sample) {
-    const std::string file = fmt::format("{}-input-{}", described.serving.version, one.inputs.size());
+    const std::string file =
+        fmt::format("{}-input-{}", described.serving.version, one.inputs.size());
     write_atomically(folder / "warmup" / file, {tensor.bytes()});
     one.inputs[name] = {tensor.shape(), file};
   }
   described.warmup = {one};
-  if (described.serving.max_batch_size > 1) described.warmup.emplace_back(one).batch = described.serving.max_batch_size;
+  if (described.serving.max_batch_size > 1)
+    described.warmup.emplace_back(one).batch = described.serving.max_batch_size;
 }
 
 }  // namespace
 
 void check_repository(const fs::path& repository, const std::string& name) {
   if (name.empty() || name.starts_with('.') || contains(name, "/") || printable(name) != name)
-    reject("--name: {} cannot be a model's folder; give a name with no slash, leading dot or control character", quote(name));
+    reject(
+        "--name: {} cannot be a model's folder; give a name with no slash, leading dot or control "
+        "character",
+        quote(name));
   fs::path nearest = fs::absolute(repository / name);
   while (!path_exists(nearest)) nearest = nearest.parent_path();
-  if (!is_folder(nearest)) reject("{} is a file, so it cannot hold a model repository; give -o a folder", quote(nearest.string()));
+  if (!is_folder(nearest))
+    reject("{} is a file, so it cannot hold a model repository; give -o a folder",
+           quote(nearest.string()));
   require_writable(nearest / "config.pbtxt");
 }
 
-void add_version(const fs::path& repository, TritonModel& described, const Model& model, const TensorMap& sample, const Names& classes) {
+void add_version(const fs::path& repository, TritonModel& described, const Model& model,
+                 const TensorMap& sample, const Names& classes) {
   const fs::path folder = repository / described.name;
   fs::create_directories(folder);
   const ScratchFolder unfinished(folder);
@@ -70,7 +83,8 @@ void add_version(const fs::path& repository, TritonModel& described, const Model
   const fs::path file = folder / "config.pbtxt";
   const std::string config = triton_config(described);
   if (path_exists(file) && read_file(file).text() != config)
-    write_atomically(fmt::format("{}.before-{}", file.string(), serving.version), {read_file(file).view()});
+    write_atomically(fmt::format("{}.before-{}", file.string(), serving.version),
+                     {read_file(file).view()});
   fs::rename(contents, serving.path);
   write_atomically(file, config);
 }

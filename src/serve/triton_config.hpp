@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+
 #include "core/signature.hpp"
 #include "trtdyno/result/serving.hpp"
 

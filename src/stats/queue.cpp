@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+
 #include "stats/batch_means.hpp"
 #include "stats/quantile.hpp"
 
@@ -34,7 +35,8 @@ std::vector<double> arrivals_for(const Queue& queue, std::size_t count, std::uin
 }
 
 /// The share of the requests that take longer than `limit_ms`.
-double share_late(const Queue& queue, const std::vector<double>& arrivals, double rate_per_s, double limit_ms) {
+double share_late(const Queue& queue, const std::vector<double>& arrivals, double rate_per_s,
+                  double limit_ms) {
   const double gap_ms = 1000 / rate_per_s;
   const auto largest = static_cast<std::size_t>(queue.service_ms.rbegin()->first);
   std::vector<double> free_at(static_cast<std::size_t>(queue.servers));
@@ -42,10 +44,12 @@ double share_late(const Queue& queue, const std::vector<double>& arrivals, doubl
   for (std::size_t first = 0, batches = 0; first < arrivals.size(); ++batches) {
     const std::size_t most = std::min(first + largest, arrivals.size());
     double& server = *std::ranges::min_element(free_at);
-    const double start = std::max(server, std::min(arrivals[first] * gap_ms + queue.delay_ms, arrivals[most - 1] * gap_ms));
+    const double start = std::max(
+        server, std::min(arrivals[first] * gap_ms + queue.delay_ms, arrivals[most - 1] * gap_ms));
     std::size_t end = first + 1;
     while (end < most && arrivals[end] * gap_ms <= start) ++end;
-    const std::vector<double>& times = queue.service_ms.lower_bound(static_cast<std::int64_t>(end - first))->second;
+    const std::vector<double>& times =
+        queue.service_ms.lower_bound(static_cast<std::int64_t>(end - first))->second;
     server = start + times[batches % times.size()];
     for (; first < end; ++first) late += server - arrivals[first] * gap_ms > limit_ms ? 1U : 0U;
   }
@@ -73,13 +77,15 @@ double highest_rate(const Queue& queue, const LatencyLimit& limit, std::uint64_t
   Interval rate{0, saturation_rate(queue)};
   for (int halving = 0; halving < kHalvings; ++halving) {
     const double middle = (rate.lo + rate.hi) / 2;
-    const bool holds = share_late(queue, arrivals, middle, 1000 * limit.limit.count()) <= 1 - limit.percentile / 100;
+    const bool holds = share_late(queue, arrivals, middle, 1000 * limit.limit.count()) <=
+                       1 - limit.percentile / 100;
     (holds ? rate.lo : rate.hi) = middle;
   }
   return rate.lo;
 }
 
-Capacity estimate_capacity(const Queue& queue, const std::vector<LatencyLimit>& limits, double error_between_processes) {
+Capacity estimate_capacity(const Queue& queue, const std::vector<LatencyLimit>& limits,
+                           double error_between_processes) {
   Capacity capacity;
   std::vector<double> parts(kParts, HUGE_VAL);
   for (const LatencyLimit& limit : limits) {
@@ -91,9 +97,12 @@ Capacity estimate_capacity(const Queue& queue, const std::vector<LatencyLimit>& 
     capacity.limits.push_back({limit.percentile, 1000 * limit.limit.count(), rate});
   }
   const double estimate = std::ranges::min(capacity.limits, {}, &LimitRate::rate_per_s).rate_per_s;
-  const double reach = std::hypot(student_factor(kParts - 1) * std::sqrt(variance(parts) / kParts), error_between_processes * estimate);
+  const double reach = std::hypot(student_factor(kParts - 1) * std::sqrt(variance(parts) / kParts),
+                                  error_between_processes * estimate);
   capacity.estimate_per_s = estimate;
-  capacity.interval = {std::max(0.0, estimate - reach), std::min(estimate + reach, saturation_rate(queue) * (1 + error_between_processes) + reach)};
+  capacity.interval = {
+      std::max(0.0, estimate - reach),
+      std::min(estimate + reach, saturation_rate(queue) * (1 + error_between_processes) + reach)};
   capacity.rate_per_s = std::min(capacity.interval.lo, kHeadroom * estimate);
   return capacity;
 }

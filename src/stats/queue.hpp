@@ -7,13 +7,15 @@
 #include <cstdint>
 #include <map>
 #include <vector>
+
 #include "trtdyno/options/measure.hpp"
 #include "trtdyno/result/serving.hpp"
 
 namespace trtdyno::stats {
 
 struct Queue {
-  /// In the order of measuring, by the size of the batch. A batch takes the time of the next size up.
+  /// In the order of measuring, by the size of the batch. A batch takes the time of the next size
+  /// up.
   std::map<std::int64_t, std::vector<double>> service_ms;
   int servers = 1;
   bool poisson = false;
@@ -27,8 +29,8 @@ double saturation_rate(const Queue& queue);
 /// The highest rate at which the percentile stays within the limit; 0 if none does.
 double highest_rate(const Queue& queue, const LatencyLimit& limit, std::uint64_t seed = 0);
 
-/// Under all the limits. The interval comes from how consecutive parts of the timings differ, and is
-/// widened by `error_between_processes`, a share. Leaves `service_ms` empty.
+/// Under all the limits. The interval comes from how consecutive parts of the timings differ, and
+/// is widened by `error_between_processes`, a share. Leaves `service_ms` empty.
 Capacity estimate_capacity(const Queue& queue, const std::vector<LatencyLimit>& limits,
                            double error_between_processes = 0);
 

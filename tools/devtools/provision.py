@@ -62,13 +62,18 @@ def _tensorrt_releases() -> None:
         _once(folder, listing, install)
 
 
+def _packages_apart(name: str, *flags: str) -> None:
+    listing, folder = LISTS / f"{name}.txt", PRIVATE / name
+    folder.mkdir(exist_ok=True)
+    install = ["-m", "pip", "install", "-q", "--upgrade", *flags, f"--target={folder}"]
+    _once(folder, listing, lambda: call([tool("python"), *install, "-r", listing]))
+
+
 def for_testing() -> None:
     python_packages("test")
     _tensorrt_releases()
-    listing, folder = LISTS / "rtx-int8.txt", PRIVATE / "rtx-int8"
-    folder.mkdir(exist_ok=True)
-    install = ["-m", "pip", "install", "-q", "--upgrade", f"--target={folder}", "-r", str(listing)]
-    _once(folder, listing, lambda: call([tool("python"), *install]))
+    _packages_apart("rtx-int8")
+    _packages_apart("triton", "--no-deps")
 
 
 def _conda_packages(python: Path, name: str, prefix: Path, *flags: str) -> None:

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "trtdyno/result/interval.hpp"
 #include "trtdyno/result/timing.hpp"
 

@@ -45,7 +45,9 @@ class Executable {
   virtual std::vector<Output> outputs() = 0;
 
   /// Exchanges an output's memory for `buffer`, before bind_outputs(). False if it is not its own.
-  virtual bool swap_output(const std::string& /*output*/, DeviceBuffer& /*buffer*/) { return false; }
+  virtual bool swap_output(const std::string& /*output*/, DeviceBuffer& /*buffer*/) {
+    return false;
+  }
 
   /// Makes enqueue() replay a CUDA graph, or returns why it cannot. One inference has run.
   virtual std::optional<std::string> capture_graph() = 0;

@@ -1,13 +1,13 @@
+#include <algorithm>
 #include <array>
 #include <map>
 
 #include "backends/cuda/context.hpp"
 #include "backends/cuda/executable.hpp"
 #include "backends/cuda/shared_clock.hpp"
+#include "core/bytes.hpp"
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
-#include "core/bytes.hpp"
-#include <algorithm>
 
 namespace trtdyno::cuda {
 namespace {
@@ -83,7 +83,8 @@ class CudaSession final : public runtime::Session {
   void carry_over(const std::vector<runtime::Carried>& carried, const TensorMap& fresh) override {
     const CurrentContext current(&device_);
     std::map<std::string, Output> outputs;
-    for (Output& output : executable_->outputs()) outputs.emplace(output.info.name, std::move(output));
+    for (Output& output : executable_->outputs())
+      outputs.emplace(output.info.name, std::move(output));
     std::map<std::string, Shape> shapes;
     for (const auto& [name, tensor] : fresh) shapes[name] = tensor.shape();
     for (const runtime::Carried& one : carried) {
@@ -94,7 +95,8 @@ class CudaSession final : public runtime::Session {
     executable_->set_shapes(shapes);
     for (const auto& [name, tensor] : fresh) place(name, tensor);
     for (const runtime::Carried& one : carried)
-      executable_->bind_input({one.input, outputs.at(one.output).info.dtype, shapes.at(one.input)}, inputs_.at(one.input).device.get());
+      executable_->bind_input({one.input, outputs.at(one.output).info.dtype, shapes.at(one.input)},
+                              inputs_.at(one.input).device.get());
     executable_->bind_outputs();
     copy_in(stream());
   }
@@ -102,7 +104,8 @@ class CudaSession final : public runtime::Session {
   Tensor last_position(const std::string& name) override {
     const CurrentContext current(&device_);
     const std::vector<Output> outputs = executable_->outputs();
-    const auto& [info, placement, address] = *std::ranges::find(outputs, name, [](const Output& output) { return output.info.name; });
+    const auto& [info, placement, address] =
+        *std::ranges::find(outputs, name, [](const Output& output) { return output.info.name; });
     require_dense_on_device(name, placement);
     Tensor last(info.dtype, {info.shape.front(), info.shape.back()});
     const auto rows = static_cast<std::size_t>(info.shape.front());
@@ -110,7 +113,8 @@ class CudaSession final : public runtime::Session {
     auto* const host = static_cast<std::byte*>(host_outputs_[name].reserve(rows * size));
     for (std::size_t row = 0; row < rows; ++row) {
       const std::size_t end = (row + 1) * (byte_size(info.dtype, info.shape) / rows);
-      api().copy_to_host(host + row * size, static_cast<const std::byte*>(address) + end - size, size, stream().get());
+      api().copy_to_host(host + row * size, static_cast<const std::byte*>(address) + end - size,
+                         size, stream().get());
     }
     stream().synchronize();
     copy_bytes({host, rows * size}, last.bytes().data());
@@ -264,14 +268,16 @@ class CudaSession final : public runtime::Session {
     executable_->bind_input({name, tensor.dtype, tensor.shape}, address);
   }
 
-  /// The input's old buffer, which is then free, takes the next output. Both come to have the full size.
+  /// The input's old buffer, which is then free, takes the next output. Both come to have the full
+  /// size.
   void take_output(const runtime::Carried& carried, const Output& output) {
     require_dense_on_device(carried.output, output.placement);
     Input& input = inputs_.at(carried.input);
     input.bytes_to_copy = 0;
     void* const address = input.device.reserve(carried.most_bytes);
     if (!executable_->swap_output(carried.output, input.device))
-      api().copy_on_device(address, output.address, byte_size(output.info.dtype, output.info.shape), stream().get());
+      api().copy_on_device(address, output.address, byte_size(output.info.dtype, output.info.shape),
+                           stream().get());
   }
 
   /// What is due when nothing is in flight.

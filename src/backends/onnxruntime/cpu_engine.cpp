@@ -42,7 +42,8 @@ class CpuSession final : public runtime::Session {
     set_inputs(fresh);
     for (const runtime::Carried& one : carried) {
       inputs_.push_back(std::move(output_named(one.output)));
-      input_names_.push_back(find_named(source_->model().signature.inputs, one.input)->name.c_str());
+      input_names_.push_back(
+          find_named(source_->model().signature.inputs, one.input)->name.c_str());
       input_values_.push_back(inputs_.back().get());
     }
   }
@@ -50,7 +51,8 @@ class CpuSession final : public runtime::Session {
   Tensor last_position(const std::string& output) override {
     OrtValue* const value = output_named(output).get();
     const auto [name, dtype, shape] = ort_.describe(output, value);
-    const ByteView all(static_cast<const std::byte*>(ort_.address_of(value)), byte_size(dtype, shape));
+    const ByteView all(static_cast<const std::byte*>(ort_.address_of(value)),
+                       byte_size(dtype, shape));
     Tensor last(dtype, {shape.front(), shape.back()});
     const auto rows = static_cast<std::size_t>(shape.front());
     const std::size_t size = last.bytes().size() / rows;
@@ -97,7 +99,10 @@ class CpuSession final : public runtime::Session {
 
  private:
   Handle<OrtValue>& output_named(std::string_view name) {
-    return outputs_.at(static_cast<std::size_t>(std::ranges::find(output_names_, name, [](const char* own) { return std::string_view(own); }) - output_names_.begin()));
+    return outputs_.at(static_cast<std::size_t>(
+        std::ranges::find(output_names_, name,
+                          [](const char* own) { return std::string_view(own); }) -
+        output_names_.begin()));
   }
 
   std::shared_ptr<const Source> source_;

@@ -51,7 +51,12 @@ std::vector<runtime::LayerSamples> read_profile(std::string_view json, const Nam
     if (!name.ends_with(kSuffix)) continue;
     name.resize(name.size() - kSuffix.size());
     const auto [position, fresh] = positions.emplace(name, layers.size());
-    if (fresh) layers.push_back({name, nodes.contains(name) ? Names{name} : Names{}, {}, event.value(Json::json_pointer("/args/op_name"), ""), operand_type_of(event)});
+    if (fresh)
+      layers.push_back({name,
+                        nodes.contains(name) ? Names{name} : Names{},
+                        {},
+                        event.value(Json::json_pointer("/args/op_name"), ""),
+                        operand_type_of(event)});
     // A node in a loop runs many times in one inference.
     std::vector<double>& ms = layers[position->second].ms;
     ms.resize(run + 1);

@@ -115,9 +115,11 @@ std::string mark_of(std::string_view kind, double from, double to) {
 
 /// Along a series only the batch changes or, where all have one batch, only the shapes or the load.
 std::string series_of(const Result& result, bool batches_differ) {
-  std::string series = result.model.hash + result.backend.name + result.backend.device + result.precision.requested + result.tag;
+  std::string series = result.model.hash + result.backend.name + result.backend.device +
+                       result.precision.requested + result.tag;
   if (!batches_differ) return series;
-  for (const TensorInfo& input : result.inputs) series += input.shape.empty() ? "" : format_shape({input.shape.begin() + 1, input.shape.end()});
+  for (const TensorInfo& input : result.inputs)
+    series += input.shape.empty() ? "" : format_shape({input.shape.begin() + 1, input.shape.end()});
   return series + describe_mode(result) + std::to_string(result.backend.threads.value_or(0));
 }
 
@@ -184,7 +186,8 @@ std::string sweep_charts(const std::vector<Result>& results) {
                 std::to_string(rates.size() + 1),
                 result.id,
                 "dot",
-                series_of(result, std::ranges::count(results, result.batch, &Result::batch) < std::ssize(results))};
+                series_of(result, std::ranges::count(results, result.batch, &Result::batch) <
+                                      std::ssize(results))};
     rates.push_back(point);
     point.y = result.energy.value_or(Energy{}).mj_per_sample.value_or(0);
     if (point.y > 0) energies.push_back(point);
@@ -194,7 +197,8 @@ std::string sweep_charts(const std::vector<Result>& results) {
   const Axis x{"median latency, ms", {}};
   return scatter(rates, x, {"samples a second", {}})
              .finish("Throughput against latency",
-                     "Up and to the left is better. A line joins the batches of one model, precision and length.") +
+                     "Up and to the left is better. A line joins the batches of one model, "
+                     "precision and length.") +
          (energies.size() < 2
               ? ""
               : scatter(energies, x, {"mJ a sample", {}}).finish("Energy against latency", "")) +

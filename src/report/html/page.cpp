@@ -3,17 +3,17 @@
 #include <fmt/format.h>
 
 #include "report/accuracy_text.hpp"
+#include "report/explanation_text.hpp"
 #include "report/html/charts.hpp"
 #include "report/html/detections.hpp"
+#include "report/html/explanation.hpp"
 #include "report/html/layout.hpp"
 #include "report/overview.hpp"
 #include "report/result_text.hpp"
 #include "report/task_text.hpp"
+#include "report/trends.hpp"
 #include "report/tuning_text.hpp"
 #include "report/verdict.hpp"
-#include "report/explanation_text.hpp"
-#include "report/html/explanation.hpp"
-#include "report/trends.hpp"
 
 namespace trtdyno::report {
 namespace {
@@ -37,7 +37,9 @@ std::string timings_of(const Result& result) {
          power_chart(energy.samples_w, energy.window_s, energy.idle_w);
 }
 
-std::string layers_of(const Result& result) { return result.explanation ? explanation_html(result) : layer_chart(result.layers); }
+std::string layers_of(const Result& result) {
+  return result.explanation ? explanation_html(result) : layer_chart(result.layers);
+}
 
 std::string outputs_of(const Result& result) {
   return result.check ? differences_table(result.check->outputs).to_html() : "";
@@ -62,7 +64,8 @@ std::string comparisons_of(const Collection& all) {
   std::string tasks;
   for (const Table& table : task_tables(report)) tasks += table.to_html();
   for (const TaskComparison& one : report.task_comparisons) tasks += differing_images(one);
-  return comparison_chart(report.comparisons) + (report.time_differences.empty() ? "" : time_differences_table(report).to_html()) +
+  return comparison_chart(report.comparisons) +
+         (report.time_differences.empty() ? "" : time_differences_table(report).to_html()) +
          (report.accuracy_comparisons.empty()
               ? ""
               : accuracy_comparisons_table(report.accuracy_comparisons).to_html()) +
@@ -71,7 +74,9 @@ std::string comparisons_of(const Collection& all) {
 
 std::string sweep_of(const Report& report) {
   const bool only_tuned = report.tuning && report.results.size() == report.tuning->held_out.size();
-  const bool only_history = std::ranges::none_of(report.results, &std::string::empty, &Result::history) && !trends_in(report).empty();
+  const bool only_history =
+      std::ranges::none_of(report.results, &std::string::empty, &Result::history) &&
+      !trends_in(report).empty();
   return only_tuned || only_history ? "" : sweep_charts(report.results);
 }
 
@@ -110,7 +115,7 @@ std::string to_html(const Collection& all) {
                        {"power", power_chart(all.power_w, 0, std::nullopt)},
                        {"comparisons", comparisons_of(all)},
                        {"trends", trend_charts(trends_in(report))},
-{"sweep", sweep_of(report)},
+                       {"sweep", sweep_of(report)},
                        {"tasks", by_result(report, task_charts)},
                        {"layers", by_result(report, layers_of)},
                        {"outputs", by_result(report, outputs_of)},
