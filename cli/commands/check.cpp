@@ -92,21 +92,21 @@ Command check_command() {
                         runtime::FileKind::tensors, &Settings::saved_inputs),
       },
       false};
-  return {
-      .name = "check",
-      .summary = "Compare a model's outputs with a reference",
-      .examples =
-          "Examples:\n"
-          "  trtdyno check model.onnx --precision fp16 --find-layer\n"
-          "  trtdyno check model.engine --against model.onnx --data val/\n"
-          "  trtdyno check model.onnx --input inputs.npz --against outputs.npz",
-      .operand = "MODEL",
-      .operand_help = "An ONNX file or a TensorRT engine",
-      .groups = {&own, &limit_options(), &data_options(), &image_options(), &text_options(),
-                 &content_options(), &shape_options(), &output_options(), &table_options(),
-                 &backend_options(), &rewrite_options(), &precision_options(),
-                 &calibration_options(), &network_options(), &builder_options(), &load_options()},
-      .run = run_check};
+  return {.name = "check",
+          .summary = "Compare a model's outputs with a reference",
+          .examples =
+              "Examples:\n"
+              "  trtdyno check model.onnx --precision fp16 --find-layer\n"
+              "  trtdyno check model.engine --against model.onnx --data val/\n"
+              "  trtdyno check model.onnx --input inputs.npz --against outputs.npz",
+          .operand = "MODEL",
+          .operand_help = "An ONNX file or a TensorRT engine",
+          .groups = {&own, &limit_options(), &data_options(), &image_options(), &text_options(),
+                     &decoder_options(), &content_options(), &shape_options(), &output_options(),
+                     &table_options(), &tag_options(), &backend_options(), &rewrite_options(),
+                     &precision_options(), &calibration_options(), &network_options(),
+                     &builder_options(), &load_options()},
+          .run = run_check};
 }
 
 }  // namespace trtdyno::cli

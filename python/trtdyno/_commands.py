@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from . import _native
 from ._options import (
     CALIBRATION_SAMPLES,
@@ -84,6 +82,8 @@ class _Files:
         if "baseline" in given:
             given["baseline"] = self.of(given["baseline"])
         if "inputs" in given:
+            import numpy as np
+
             arrays = given.pop("inputs")
             if not isinstance(arrays, Mapping):
                 arrays = {only_name(list(_native.input_shapes(as_model(model)))): arrays}

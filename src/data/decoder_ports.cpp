@@ -5,6 +5,7 @@
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "data/dimension_roles.hpp"
+#include "data/shape_solver.hpp"
 
 namespace trtdyno::data {
 namespace {
@@ -120,6 +121,22 @@ Profile DecoderPorts::profile_for(const GenerateOptions& lengths, std::int64_t b
     profile[input.name] = {past_shape(input, batch, 0), past_shape(input, batch, middle),
                            past_shape(input, batch, most)};
   return profile;
+}
+
+void DecoderPorts::require_in_profile(const GenerateOptions& lengths, std::int64_t batch) const {
+  const auto require = [](const std::optional<Port>& port, const Shape& shape) {
+    if (port && port->shape_range) check_in_range(port->name, "shape", shape, *port->shape_range);
+  };
+  const auto require_step = [&](std::int64_t length, std::int64_t before) {
+    require(tokens, {batch, length});
+    require(positions, {batch, length});
+    require(mask, {batch, before + length});
+    for (const Port& input : past) require(input, past_shape(input, batch, before));
+  };
+  require_step(lengths.prompt_tokens, 0);
+  if (lengths.new_tokens == 1) return;
+  require_step(1, lengths.prompt_tokens);
+  require_step(1, lengths.prompt_tokens + lengths.new_tokens - 2);
 }
 
 std::map<std::string, std::size_t> DecoderPorts::cache_bytes(const GenerateOptions& lengths,

@@ -29,6 +29,8 @@ struct DecoderPorts {
   TensorMap inputs_for(const Tensor& ids, std::int64_t past_length) const;
   /// Holds every step, and is tuned for the middle one.
   Profile profile_for(const GenerateOptions& lengths, std::int64_t batch) const;
+  /// Rejects lengths whose first or last step lies outside an engine's profile.
+  void require_in_profile(const GenerateOptions& lengths, std::int64_t batch) const;
   /// How many bytes each past input comes to.
   std::map<std::string, std::size_t> cache_bytes(const GenerateOptions& lengths,
                                                  std::int64_t batch) const;

@@ -66,6 +66,7 @@ Result bench_generation(const Model& model, const Options& options, const Measur
                             .front();
   const GenerateOptions lengths = options.inputs.generate.value_or(GenerateOptions{});
   const data::DecoderPorts ports(loaded.signature);
+  ports.require_in_profile(lengths, prompt.shape().front());
   Result result = loaded.origin;
   result.id = result.name;
   result.mode = {.load = "generating"};

@@ -20,6 +20,9 @@ namespace trtdyno {
 namespace report {
 namespace {
 
+/// A decoder's profile has dozens of inputs.
+constexpr std::size_t kLongestRecipe = 600;
+
 // MLPerf's least count for a p99 that can be relied on.
 constexpr std::size_t kRunsForP99 = 662;
 constexpr std::size_t kLayersShown = 25;
@@ -153,7 +156,8 @@ Table summary_table(const Result& result) {
   if (!result.tag.empty()) table.add({"tag", result.tag});
   if (result.mode) table.add({"mode", describe_mode(result)});
   if (result.conditions) table.add({"device", describe_conditions(*result.conditions)});
-  if (!result.recipe.empty()) table.add({"built with", runtime::spell_options(result.recipe)});
+  if (!result.recipe.empty())
+    table.add({"built with", shorten(runtime::spell_options(result.recipe), kLongestRecipe)});
   if (!result.rewrites.empty()) table.add({"rewritten", describe_rewrites(result.rewrites)});
   add_precision(table, result.precision);
   add_tensors(table, "inputs", result.inputs);

@@ -4,6 +4,7 @@
 
 #include "core/units.hpp"
 #include "report/accuracy_text.hpp"
+#include "report/explanation_text.hpp"
 #include "report/result_text.hpp"
 #include "report/task_text.hpp"
 #include "report/trends.hpp"
@@ -113,6 +114,11 @@ Names verdict_of(const Collection& all) {
   for (const Comparison& one : report.comparisons) sentences.push_back(sentence_for(one));
   for (const Trend& trend : trends_in(report)) sentences.push_back(describe_trend(trend));
   std::ranges::copy(sentences_for(report.results), std::back_inserter(sentences));
+  for (const Result& result : report.results) {
+    if (!result.findings.empty())
+      sentences.push_back(fmt::format("The first finding for {}: {}", result.id,
+                                      describe_findings(result).front()));
+  }
   if (!all.power_w.empty())
     sentences.push_back(
         fmt::format("The mean power is {} W.", format_number(stats::mean(all.power_w))));

@@ -1,6 +1,7 @@
 #include "serve/repository.hpp"
 
 #include <algorithm>
+#include <regex>
 
 #include "core/atomic_file.hpp"
 #include "core/fail.hpp"
@@ -52,10 +53,11 @@ void add_warmup(const fs::path& folder, TritonModel& described, const TensorMap&
 }  // namespace
 
 void check_repository(const fs::path& repository, const std::string& name) {
-  if (name.empty() || name.starts_with('.') || contains(name, "/") || printable(name) != name)
+  // Triton's HTTP endpoint does not decode a name that a URL has to escape.
+  if (!std::regex_match(name, std::regex("[A-Za-z0-9_][A-Za-z0-9_.-]{0,254}")))
     reject(
-        "--name: {} cannot be a model's folder; give a name with no slash, leading dot or control "
-        "character",
+        "Triton cannot be asked for a model named {}; give --name, in ASCII letters, digits, "
+        "\"_\", \"-\" and \".\"",
         quote(name));
   fs::path nearest = fs::absolute(repository / name);
   while (!path_exists(nearest)) nearest = nearest.parent_path();

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from converted import normal
-from support import BRIEFLY
+from support import BRIEFLY, save_model
 
 STORED = Path(__file__).parent / "stored"
 NAME = """=<img src=x onerror="document.title='run'"> 模型 & |"""
@@ -98,3 +98,29 @@ def test_the_page_in_a_browser(cpu, results, browser, width, scheme):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     red = page.evaluate("parseInt(getComputedStyle(document.body).backgroundColor.slice(4))")
     assert (red < 128) == (scheme == "dark")
+
+
+def test_a_sweep_of_batch_and_length_has_a_line_for_each_length(cpu):
+    save_model("m.onnx", "(float[batch,length] x) => (float[batch,length] y) { y = Sin(x) }")
+    sweep = ("--batch", "1,2,4", "--dim", "length=64,512")
+    cpu("bench", "m.onnx", *sweep, *BRIEFLY, "--html", "r.html")
+    chart = Path("r.html").read_text().split('id="sweep"')[1].split("</svg>")[0]
+    assert [len(line.split()) for line in re.findall(r'points="(.*?)"', chart)] == [3, 3]
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1200, "light"), (360, "dark")])
+def test_two_thousand_layers_in_a_browser(cpu, browser, width, scheme):
+    steps = (f"p{at} = MatMul(v{at}, w)  v{at + 1} = Sin(p{at})" for at in range(1000))
+    graph = f"(float[32,32] v0) => (float[32,32] v1000) {{ {' '.join(steps)} }}"
+    save_model("m.onnx", graph, {"w": normal(32, 32)})
+    cpu("explain", "m.onnx", "--name", NAME, *BRIEFLY, "--html", "r.html")
+    page = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
+    page.goto(Path("r.html").absolute().as_uri())
+    assert page.locator("img, script").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.locator("figure:has-text('Roofline') circle").count() == 1000
+    layers = page.locator(".graph rect")
+    assert layers.count() >= 2000
+    assert page.locator(".graph").bounding_box()["height"] < 800
+    page.locator(".strip a").nth(1500).dispatch_event("click")
+    assert 0 <= layers.nth(1500).bounding_box()["y"] < 800

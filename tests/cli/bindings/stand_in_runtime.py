@@ -58,12 +58,13 @@ class IExecutionContext(StandIn):
         self.listener = listener
         return True
 
-    def run(self):
+    def run(self, *, for_shapes=False):
         inputs = {}
         for port in self.session.get_inputs():
             tensor = self.engine.tensors[port.name]
-            array = np.empty(self.shapes[port.name], numpy_type(tensor))
-            ctypes.memmove(array.ctypes.data, self.addresses[port.name], array.nbytes)
+            array = np.zeros(self.shapes[port.name], numpy_type(tensor))
+            if tensor.is_shape_tensor or not for_shapes:
+                ctypes.memmove(array.ctypes.data, self.addresses[port.name], array.nbytes)
             inputs[port.name] = array.astype("i8") if port.type == "tensor(int64)" else array
         names = [port.name for port in self.session.get_outputs()]
         return dict(zip(names, self.session.run(None, inputs), strict=True))
@@ -71,7 +72,7 @@ class IExecutionContext(StandIn):
     def get_tensor_shape(self, name):
         if name in self.engine.data_dependent:
             return self.engine.tensors[name].shape
-        return self.run()[name].shape
+        return self.run(for_shapes=True)[name].shape
 
     def execute_async_v3(self, stream):
         require_context()
