@@ -25,6 +25,11 @@ def commands_in(page):
     return [shlex.split(line, comments=True) for line in lines if "# needs " not in line]
 
 
+def in_source():
+    files = [file for folder in ("src", "cli") for file in (ROOT / folder).rglob("*.cpp")]
+    return re.sub(r'"\s*"', "", "".join(file.read_text() for file in files))
+
+
 def examples_in(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
@@ -58,7 +63,7 @@ def test_the_commands(cpu, request, page):
     for words in commands_in(page):
         program = request.getfixturevalue("rtx") if words[0] == "build" else cpu
         # On a busy CPU, each measurement would run to its time limit.
-        measures = words[0] in ("bench", "compare") and "--suite" not in words
+        measures = words[0] in ("bench", "compare") and not {"--suite", "old.json"} & {*words[1:3]}
         with program.start(*words, *["--max-time=0.3s"] * measures) as process:
             errors = process.communicate(timeout=300)[1]
         # Whether a gate or a latency limit holds depends on the machine.
@@ -71,3 +76,20 @@ def test_the_examples(python, page):
     for example in examples_in(page):
         done = subprocess.run([sys.executable, "-c", example], env=python.env, capture_output=True)
         assert done.returncode == 0, done.stderr.decode()
+
+
+def test_each_error_on_its_page_is_one_that_the_program_gives():
+    quoted = re.findall(r"^\| `(.*?)` \|", (ROOT / "docs/errors.md").read_text(), re.MULTILINE)
+    source = in_source()
+    assert quoted
+    assert [words for words in quoted if words not in source] == []
+
+
+def test_each_link_leads_to_a_file_and_a_heading():
+    for page in (*PAGES, ROOT / "CHANGELOG.md", *(ROOT / "docs/tutorials").glob("*.md")):
+        for path, anchor in re.findall(r"\]\((?!http)([^#)]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page, path)
+            headings = re.findall(r"^#+ (.*)", target.read_text() if anchor else "", re.MULTILINE)
+            slugs = [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+            assert not anchor or anchor in slugs, (page, path, anchor)
