@@ -51,9 +51,9 @@ def save_chain(path: Path, channels: int, side: int, depth: int) -> None:
     onnx.save(model, path)
 
 
-def explain(trtdyno: Words, model: Path, options: str) -> Any:
+def explain(trtdyno: Words, model: Path, options: str) -> dict[str, Any]:
     command = [*trtdyno, "explain", model, "--max-time=1s", *shlex.split(options)]
-    return run_trtdyno(command).report["results"][0]
+    return dict(run_trtdyno(command).report["results"][0])
 
 
 def try_planted(trtdyno: Words, folder: Path) -> None:

@@ -46,7 +46,7 @@ def _own_libraries(folder: Path) -> Settings:
 
 
 def _gather_licences(folder: Path) -> Path:
-    """Those of every library that the wheel may hold, but for ONNX Runtime's, which lie beside it."""
+    """Those of every library that the wheel may hold. ONNX Runtime's lie beside it."""
     licences = folder / "licences"
     for package in folder.glob("*/licences/*"):
         if not package.name.startswith(NEVER_BUNDLED):

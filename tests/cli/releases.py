@@ -1,4 +1,4 @@
-"""The real bindings and lean runtimes of the releases that cannot run here. `./dev` installs them."""
+"""The real bindings and lean runtimes of releases that cannot run here, from `./dev`."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The Python driver on the real bindings of TensorRT 8.6, 10 and 11, with no TensorRT behind them."""
+"""The Python driver on the real bindings of TensorRT 8.6, 10 and 11, over a stand-in."""
 
 import ast
 import re

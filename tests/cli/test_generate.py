@@ -34,7 +34,7 @@ def weights():
         int64[batch_size,"past_sequence_length + sequence_length"] attention_mask)
         => (float[batch_size,sequence_length,{WORDS}] logits, {ports(PRESENT)}) {{
         e = Gather(words, input_ids)  p = Gather(places, position_ids)  ep = Add(e, p)
-        seen = Cast<to=1>(attention_mask)  count = ReduceSum(seen, one)  wide = Unsqueeze(count, one)
+        seen = Cast<to=1>(attention_mask)  sum = ReduceSum(seen, one)  wide = Unsqueeze(sum, one)
         all = Add(ep, wide)  h0 = Unsqueeze(all, one)
         {"".join(LAYER.format(at, at + 1) for at in range(LAYERS))}
         last = Squeeze(h{LAYERS}, one)  logits = MatMul(last, head)

@@ -1,4 +1,4 @@
-"""TensorRT's runtime: ONNX Runtime on the memory of the stand-in CUDA driver, which is the host's."""
+"""TensorRT's runtime: ONNX Runtime on the stand-in CUDA driver's memory, which is the host's."""
 
 import ctypes
 import json
