@@ -1,5 +1,7 @@
 #include "spellings.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <regex>
 #include <utility>
@@ -91,9 +93,9 @@ std::string with_typed_flags(std::string message, const Names& typed) {
     const std::string ours = our_spelling(flag);
     if (!ours.starts_with("--")) continue;
     const Names parts = split(ours, " ");
-    const std::string value =
-        parts.size() > 1 ? "( (\\w+\\+)*" + parts[1] + "[+\\w]*|(?! \\w*\\d))" : "";
-    message = std::regex_replace(message, std::regex(parts[0] + "(?![-\\w])" + value), flag);
+    std::string pattern = parts[0] + R"((?![-\w]))";
+    if (parts.size() > 1) pattern += fmt::format(R"(( (\w+\+)*{}[+\w]*|(?! \w*\d)))", parts[1]);
+    message = std::regex_replace(message, std::regex(pattern), flag);
   }
   return message;
 }

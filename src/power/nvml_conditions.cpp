@@ -55,9 +55,8 @@ std::optional<std::uint64_t> own_memory(const NvmlDevice& device) {
   const auto own = std::ranges::find_if(processes, [&](const nvmlProcessInfo_v2_t& process) {
     return count == 1 || std::cmp_equal(process.pid, ::getpid());
   });
-  if (own == processes.end() ||
-      own->usedGpuMemory == static_cast<unsigned long long>(NVML_VALUE_NOT_AVAILABLE))
-    return std::nullopt;
+  constexpr auto kNotAvailable = static_cast<unsigned long long>(NVML_VALUE_NOT_AVAILABLE);
+  if (own == processes.end() || own->usedGpuMemory == kNotAvailable) return std::nullopt;
   return own->usedGpuMemory;
 }
 

@@ -186,8 +186,9 @@ std::string describe_mode(const Result& result) {
     load += fmt::format(" {} tokens after {}", generation->new_tokens, generation->prompt_tokens);
   if (result.capacity) {
     load += mode.poisson ? " at the highest rate (Poisson)" : " at the highest rate";
-  } else if (mode.rate_per_s)
+  } else if (mode.rate_per_s) {
     load += fmt::format(" at {:g}/s{}", *mode.rate_per_s, mode.poisson ? " (Poisson)" : "");
+  }
   if (mode.streams > 1 || mode.load == "pipelined")
     load += " on " + plural(static_cast<std::size_t>(mode.streams), "stream");
   if (backends::runs_on_cpu(result.backend.name)) return load + ", on the CPU";

@@ -123,6 +123,17 @@ std::string series_of(const Result& result, bool batches_differ) {
   return series + describe_mode(result) + std::to_string(result.backend.threads.value_or(0));
 }
 
+std::vector<Point> trial_points(const Tuning& tuning) {
+  std::vector<Point> trials;
+  for (const Trial& trial : tuning.trials) {
+    if (trial.latency_ms && trial.loss && trial.loss->rms_error)
+      trials.push_back({*trial.latency_ms, 100 * *trial.loss->rms_error,
+                        tuning.held_out.contains(trial.name) ? trial.name : "", trial.name,
+                        trial.loss->within_budget ? "dot" : "over"});
+  }
+  return trials;
+}
+
 }  // namespace
 
 std::string latency_charts(const Distribution& latency) {
@@ -221,17 +232,6 @@ std::string layer_chart(std::vector<LayerTime> layers) {
       "{}<p class=small>The slowest {} of {} take {:.0f}% of the time, in a separate and slower "
       "pass.</p>",
       rows, std::min(layers.size(), kLayersShown), plural(layers.size(), "layer"), 100 * shown);
-}
-
-std::vector<Point> trial_points(const Tuning& tuning) {
-  std::vector<Point> trials;
-  for (const Trial& trial : tuning.trials) {
-    if (trial.latency_ms && trial.loss && trial.loss->rms_error)
-      trials.push_back({*trial.latency_ms, 100 * *trial.loss->rms_error,
-                        tuning.held_out.contains(trial.name) ? trial.name : "", trial.name,
-                        trial.loss->within_budget ? "dot" : "over"});
-  }
-  return trials;
 }
 
 std::string front_charts(const std::vector<Result>& results, const Tuning& tuning) {
