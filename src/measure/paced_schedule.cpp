@@ -100,7 +100,8 @@ class PacedSchedule final : public Schedule {
     reporter_.warn(
         "overloaded",
         "requests arrive faster than the {served_per_s:.0f} a second that are served, so the "
-        "latency grows with the length of the run; lower --rate from {rate_per_s:g}",
+        "latency grows with the length of the run; lower --rate from {rate_per_s:g} or, if a "
+        "search found it, close other programs",
         fmt::arg("served_per_s", capacity), fmt::arg("rate_per_s", pace_.rate_per_s));
     return true;
   }

@@ -48,8 +48,9 @@ std::vector<Trend> trends_in(const Report& report) {
   std::map<Names, Trend> all;
   for (const Result& result : report.results) {
     if (!result.latency_ms || result.history.empty()) continue;
-    Trend& trend =
-        all[{result.history, result.backend.name, result.backend.device, describe_mode(result)}];
+    Trend& trend = all[{result.history, result.backend.name, result.backend.device,
+                        describe_mode(result), std::to_string(result.backend.threads.value_or(0)),
+                        std::to_string(result.batch.value_or(0))}];
     trend.name = result.history;
     trend.runs.push_back(&result);
   }

@@ -13,9 +13,9 @@ def rows_of(done):
     return list(csv.DictReader(io.StringIO(done.stdout)))
 
 
-def saved_run(cpu, net, tag, ms):
+def saved_run(cpu, net, tag, ms, threads=1):
     """A run whose timings are replaced, so that the verdicts are known."""
-    document = cpu.json("bench", net, *BRIEFLY, "--tag", tag)
+    document = cpu.json("bench", net, *BRIEFLY, "--tag", tag, "--threads", threads)
     (result,) = document["results"]
     result["time"] = f"2026-01-0{tag[-1]}T00:00:00Z"
     result["latency_ms"] |= {"median": ms, "median_interval": [ms * 0.997, ms * 1.003]}
@@ -60,6 +60,7 @@ def test_saved_results_are_compared(cpu, net, ms, verdict):
 
 def test_many_runs_of_a_model_make_a_trend_in_the_order_of_time(cpu, net):
     files = [saved_run(cpu, net, f"v{day}", ms) for day, ms in ((3, 12), (1, 10), (2, 9))]
+    files.append(saved_run(cpu, net, "v4", 5, threads=2))
     told = cpu("report", *files, "-o", "r.html").stdout
     assert "from 10.00 ms (v1) to 12.00 ms (v3): +20.0%." in told
     assert "#2" not in told
