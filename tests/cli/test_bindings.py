@@ -164,6 +164,8 @@ def test_our_trtexec_takes_the_flags_for_weights_and_tensors(python):
     assert ["set_flag", "MONITOR_MEMORY"] in calls()
     assert Path("y.output.2.4.fp32.raw").read_bytes() == weights[:2].tobytes()
     assert Path("r.bin").read_bytes() == np.load("0000_r.npy").tobytes() == x.tobytes()
+    over_input = flags.replace("r:r.bin", "r:x.bin").split()
+    assert "would replace" in trt("trtexec", *over_input, status=1).stderr
     timed = ("--onnx=m.onnx", "--refit", "--timeRefit", "--timeDeserialize")
     assert re.search("First deserialization.*refitted in", trt("trtexec", *timed).stdout, re.S)
 

@@ -116,7 +116,8 @@ def test_no_output_takes_the_path_of_an_input_or_of_another_output(cpu, command)
 
 def test_no_output_of_trtexec_does_either(cpu):
     outputs = re.findall(r"--((?:save|export)\w+)=", cpu("trtexec", "--help").stdout)
-    outputs.remove("exportLayerInfo")  # ONNX Runtime has none.
+    # ONNX Runtime has none of these.
+    outputs = set(outputs) - {"exportLayerInfo", "saveDebugTensors", "saveAllDebugTensors"}
     given = {"loadInputs": "x:x.bin", "timingCacheFile": "timing", "calib": "ranges"}
     read = ["x.bin", "timing", "ranges"]
     for path in read:

@@ -43,7 +43,7 @@ def test_a_model_is_a_path_bytes_or_a_proto(net):
     [
         ({"bacth": 2}, "InputError", "batch"),
         ({"json": "out.json"}, "InputError", "json"),
-        ({"batch": [1, 2]}, "InputError", "--batch"),
+        ({"iterations": [1, 2]}, "InputError", "--iterations"),
         ({"rails": "A"}, "InputError", "--energy"),
         ({"tf32": False}, "InputError", "--no-tf32"),
         ({"library": "none", "backend": "ort-cpu"}, "BackendError", "does not exist"),
