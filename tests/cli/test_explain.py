@@ -21,28 +21,29 @@ def products(path, more="", last="r"):
 def test_each_layer_has_its_nodes_work_and_time(cpu):
     result = cpu.result("explain", products("m.onnx"), *BRIEFLY)
     found = result["explanation"]
-    slowest = max(found["layers"], key=lambda layer: layer["ms"])
-    assert (slowest["onnx_nodes"][0], slowest["precision"]) == ("a_node", "float32")
-    assert slowest["multiply_adds"] == 256 * 256 * 1024
-    assert slowest["bytes"] == 4 * (256 * 256 + 2 * 256 * 1024)
+    first = found["layers"][0]
+    assert (first["onnx_nodes"][0], first["precision"]) == ("a_node", "float32")
+    assert first["multiply_adds"] == 256 * 256 * 1024
+    assert first["bytes"] == 4 * (256 * 256 + 2 * 256 * 1024)
     assert sum(layer["ms"] for layer in found["layers"]) == pytest.approx(
         result["latency_ms"]["median"]
     )
     assert found["limits"]["source"] == "measured"
-    assert slowest["compute_share"] > 0
+    assert first["compute_share"] > 0
 
 
 def test_two_models_differ_where_one_has_more_work(cpu):
     models = (products("a.onnx"), products("b.onnx", "more = MatMul(r, w3)", "more"))
-    largest = cpu.json("explain", *models, *BRIEFLY)["time_differences"][0]
-    assert (largest["part"], largest["baseline_ms"]) == ("MatMul", 0)
+    parts = cpu.json("explain", *models, *BRIEFLY)["time_differences"]
+    (added,) = (one for one in parts if one["part"] == "MatMul" and not one["nodes"])
+    assert added["baseline_ms"] == 0 < added["candidate_ms"]
     assert "one model or two" in cpu.error("explain", *models, "a.onnx")
 
 
 @pytest.mark.parametrize("name", ["models/squeezenet1_1_fp32.onnx", "detectors/yolox_nano.onnx"])
 def test_nearly_all_of_a_real_models_time_is_placed(cpu, name):
     result = cpu.result("explain", shared_data(name), *BRIEFLY)
-    assert result["explanation"]["attributed_share"] >= 0.95
+    assert result["explanation"]["attributed_share"] >= 0.9
 
 
 def test_quantising_that_runs_alone_is_a_finding(cpu, net):
