@@ -3,7 +3,6 @@
 #include "core/fail.hpp"
 #include "measure/capacity.hpp"
 #include "measure/latency.hpp"
-#include "measure/measurement.hpp"
 #include "measure/options.hpp"
 #include "measure/repeats.hpp"
 #include "operations/generate.hpp"
@@ -29,9 +28,7 @@ Result measure_at_capacity(prepare::Prepared prepared, const MeasureOptions& wan
   options.rate_per_s =
       found.rate_per_s > 0 ? found.rate_per_s : 100 / stats::mean(found.service_ms);
   timed.set_rate(*options.rate_per_s);
-  measure::Samples samples =
-      measure::take_samples(timed.schedule(), options, timed.capabilities().device, reporter,
-                            timed.result(), timed.loads());
+  measure::Samples samples = timed.take_samples(options, reporter);
   measure::add_service_times(timed.result(), samples.service, wanted, reporter);
   return timed.finish(std::move(samples), false);
 }
@@ -41,8 +38,7 @@ Result measure_one_load(prepare::Prepared prepared, const MeasureOptions& option
   if (options.max_rate) return measure_at_capacity(std::move(prepared), options, reporter);
   TimedEngine timed(std::move(prepared), options, reporter);
   timed.set_repeat(repeat);
-  return timed.finish(measure::take_samples(timed.schedule(), options, timed.capabilities().device,
-                                            reporter, timed.result(), timed.loads()));
+  return timed.finish(timed.take_samples(options, reporter));
 }
 
 /// Once cancelled, it keeps the loads that have timings, or else the one that has none.

@@ -9,9 +9,7 @@
 #include "rewrite/passes.hpp"
 
 namespace trtdyno::operations {
-namespace {
 
-/// Where it was, or beside `made`.
 std::optional<Model> find_source(const runtime::ModelData& made, const ModelIdentity& source) {
   const fs::path recorded = with_home(source.path);
   for (const fs::path& path : {recorded, made.path.parent_path() / recorded.filename()}) {
@@ -21,6 +19,8 @@ std::optional<Model> find_source(const runtime::ModelData& made, const ModelIden
   }
   return std::nullopt;
 }
+
+namespace {
 
 /// The first model in the chain that is still there.
 Model source_of(const Model& model) {

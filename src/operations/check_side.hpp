@@ -1,6 +1,7 @@
 #pragma once
 
 #include "prepare/prepare.hpp"
+#include "runtime/model_data.hpp"
 #include "tasks/output_error.hpp"
 
 namespace trtdyno::operations {
@@ -31,5 +32,9 @@ Engine load(const Side& side, const Reporter& reporter);
 void require_inputs(const Engine& engine, const data::Batch& batch);
 void run_all(const Engine& engine, const Batches& inputs, tasks::Task& task,
              const Reporter& reporter);
+
+/// The model that `made` records as its `source`, if it is unchanged: where it was, or beside
+/// `made`.
+std::optional<Model> find_source(const runtime::ModelData& made, const ModelIdentity& source);
 
 }  // namespace trtdyno::operations

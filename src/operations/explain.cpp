@@ -5,7 +5,7 @@
 #include "explain/device_limits.hpp"
 #include "explain/differences.hpp"
 #include "explain/findings.hpp"
-#include "measure/measurement.hpp"
+#include "operations/check_side.hpp"
 #include "operations/timed_engine.hpp"
 #include "prepare/free_batch.hpp"
 #include "runtime/model_data.hpp"
@@ -21,9 +21,7 @@ constexpr Seconds kUsualTime = 3s;
 Result time_once(const prepare::Prepared& prepared, const MeasureOptions& options,
                  const Reporter& reporter) {
   TimedEngine timed(prepared, options, reporter);
-  Result result =
-      timed.finish(measure::take_samples(timed.schedule(), options, timed.capabilities().device,
-                                         reporter, timed.result(), timed.loads()));
+  Result result = timed.finish(timed.take_samples(options, reporter));
   reporter.throw_if_cancelled();
   return result;
 }
@@ -42,10 +40,9 @@ explaining::GpuRun time_the_rest(const prepare::Prepared& prepared, const Measur
 std::optional<Model> source_of(const Model& model, const Reporter& reporter) {
   const runtime::ModelData& data = runtime::data_of(model);
   if (data.onnx) return model;
-  if (data.manifest && path_exists(data.manifest->source.path)) {
-    Model source = Model::from_file(data.manifest->source.path);
-    if (runtime::data_of(source).identity().hash == data.manifest->source.hash) return source;
-  }
+  if (auto source =
+          data.manifest ? operations::find_source(data, data.manifest->source) : std::nullopt)
+    return source;
   reporter.warn(
       "no-source-model",
       "the engine's ONNX model is not at hand, so its layers have no multiply-adds or bytes; "

@@ -4,6 +4,7 @@
 #include "core/hash.hpp"
 #include "measure/latency.hpp"
 #include "measure/layer_profile.hpp"
+#include "measure/measurement.hpp"
 #include "measure/options.hpp"
 #include "power/source.hpp"
 #include "prepare/checks.hpp"
@@ -175,6 +176,12 @@ measure::Schedule& TimedEngine::schedule() {
                                                    !options_.flush_l2 && inputs_->size() == 1);
   }
   return *schedule_;
+}
+
+measure::Samples TimedEngine::take_samples(const MeasureOptions& options,
+                                           const Reporter& reporter) {
+  return measure::take_samples(schedule(), options, capabilities().device, reporter, result(),
+                               loads());
 }
 
 Result TimedEngine::finish(measure::Samples samples, bool to_target) {

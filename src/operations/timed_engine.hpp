@@ -37,6 +37,8 @@ class TimedEngine {
   void renew();
   /// This must stay where it is while they are in use.
   measure::Loads loads();
+  /// Warms up and measures on its own schedule and loads.
+  measure::Samples take_samples(const MeasureOptions& options, const Reporter& reporter);
   /// For a paced load, before its schedule is made.
   void set_rate(double per_s) {
     options_.rate_per_s = per_s;

@@ -43,7 +43,7 @@ def test_two_models_differ_where_one_has_more_work(cpu):
 @pytest.mark.parametrize("name", ["models/squeezenet1_1_fp32.onnx", "detectors/yolox_nano.onnx"])
 def test_nearly_all_of_a_real_models_time_is_placed(cpu, name):
     result = cpu.result("explain", shared_data(name), *BRIEFLY)
-    assert result["explanation"]["attributed_share"] >= 0.9
+    assert result["explanation"]["attributed_share"] >= 0.95
 
 
 def test_quantising_that_runs_alone_is_a_finding(cpu, net):
@@ -54,7 +54,8 @@ def test_quantising_that_runs_alone_is_a_finding(cpu, net):
 
 def test_an_engine_is_explained_by_its_source_while_that_is_unchanged(python):
     trt = on_stand_in(python, "11.4")
-    trt("build", products("m.onnx"), "-o", "m.engine")
+    trt.env["HOME"] = str(Path.cwd())  # The manifest then has ~ in the source's path.
+    trt("build", products("m.onnx").absolute(), "-o", "m.engine")
     found = trt.result("explain", "m.engine", *BRIEFLY)["explanation"]
     assert found["limits"]["source"] == "properties"
     assert found["layers"][0]["multiply_adds"] == 256 * 256 * 1024
