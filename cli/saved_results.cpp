@@ -6,23 +6,19 @@
 
 namespace trtdyno::cli {
 
-std::vector<Json> read_documents(const Names& paths) {
-  std::vector<Json> documents;
+std::vector<report::SavedDocument> read_documents(const Names& paths) {
+  std::vector<report::SavedDocument> documents;
   for (const std::string& path : paths) {
     const std::string text = read_text_file(path);
-    read_or_reject("cannot use " + quote(path), "Give a file that trtdyno's --json wrote",
-                   [&] { result::decode_report(documents.emplace_back(parse_json(text))); });
+    report::SavedDocument& saved = documents.emplace_back();
+    read_or_reject("cannot use " + quote(path), "Give a file that trtdyno's --json wrote", [&] {
+      saved.json = parse_json(text);
+      saved.report = result::decode_report(saved.json);
+    });
+    const Json tag = saved.json.value(Json::json_pointer("/results/0/tag"), Json());
+    saved.label = tag.is_string() ? tag.get<std::string>() : path;
   }
   return documents;
-}
-
-Names labels_of(const std::vector<Json>& documents, const Names& paths) {
-  Names labels;
-  for (const Json& document : documents) {
-    const Json tag = document.value(Json::json_pointer("/results/0/tag"), Json());
-    labels.push_back(tag.is_string() ? tag.get<std::string>() : paths[labels.size()]);
-  }
-  return labels;
 }
 
 }  // namespace trtdyno::cli

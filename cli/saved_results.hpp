@@ -4,6 +4,7 @@
 
 #include "core/json.hpp"
 #include "core/text.hpp"
+#include "report/collection.hpp"
 
 namespace trtdyno::cli {
 
@@ -12,10 +13,7 @@ inline bool is_saved_result(const std::string& operand) {
   return lowercase(operand).ends_with(".json");
 }
 
-/// Rejects a file that is no result document.
-std::vector<Json> read_documents(const Names& paths);
-
-/// What tells each from the others: its tag, or else its path.
-Names labels_of(const std::vector<Json>& documents, const Names& paths);
+/// Rejects a file that is no result document. Each one's label is its tag, or else its path.
+std::vector<report::SavedDocument> read_documents(const Names& paths);
 
 }  // namespace trtdyno::cli

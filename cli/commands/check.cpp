@@ -19,8 +19,8 @@ void set_reference(const Call& call, CheckOptions& options) {
       return find_named(group->options, argument.option->name) != nullptr;
     };
     if (data::is_tensor_file(line.path) ||
-        std::ranges::any_of(std::vector{&shape_options(), &tag_options(), &decoder_options(),
-                                        &content_options(), &image_options(), &text_options()},
+        std::ranges::any_of(std::vector{&shape_options(), &decoder_options(), &content_options(),
+                                        &image_options(), &text_options()},
                             has_it))
       reject(
           "--against: @{} cannot apply, since both sides get the same inputs and saved outputs are "

@@ -24,13 +24,15 @@ ExitStatus compare_saved_results(const Call& call) {
       reject("{} applies to models, and these results are already measured; leave it out",
              argument.flag());
   }
-  const std::vector<Json> documents = read_documents(paths);
   std::vector<Report> reports;
-  std::ranges::transform(documents, std::back_inserter(reports), result::decode_report);
+  Names labels;
+  for (report::SavedDocument& saved : read_documents(paths)) {
+    reports.push_back(std::move(saved.report));
+    labels.push_back(saved.label);
+  }
   const Reporter reporter(call.settings.options.observer);
   publish_report(call,
-                 operations::compare_saved(reports, labels_of(documents, paths),
-                                           call.settings.compare.margin, reporter),
+                 operations::compare_saved(reports, labels, call.settings.compare.margin, reporter),
                  {}, reporter);
   return kDone;
 }

@@ -35,10 +35,9 @@ void apply_anew(std::vector<Result>& results, const MeasureOptions& options,
 ExitStatus run_report(const Call& call) {
   if (call.invocation.operands.empty())
     reject("report: give RESULT.json; see `trtdyno report --help`");
-  const Names& paths = call.invocation.operands;
-  const std::vector<Json> documents = read_documents(paths);
+  std::vector<report::SavedDocument> documents = read_documents(call.invocation.operands);
   report::Collection all = read_or_reject("cannot put these results together", "", [&] {
-    return report::Collection::of(documents, labels_of(documents, paths));
+    return report::Collection::of(std::move(documents));
   });
   const Reporter reporter(call.settings.options.observer);
   apply_anew(all.report.results, call.settings.measure, reporter);

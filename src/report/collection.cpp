@@ -101,20 +101,18 @@ void Collection::add(const Json& document) {
   add(result::decode_report(document), document, {}, "");
 }
 
-Collection Collection::of(const std::vector<Json>& documents, const Names& labels) {
-  std::vector<Report> reports;
+Collection Collection::of(std::vector<SavedDocument> documents) {
   std::set<std::string> seen;
   std::set<std::string> repeated;
-  for (const Json& document : documents) {
-    const Report& report = reports.emplace_back(result::decode_report(document));
-    for (const Result& result : report.results) {
-      if (result.latency_ms && !report.tuning && !seen.insert(result.id).second)
+  for (const SavedDocument& saved : documents) {
+    for (const Result& result : saved.report.results) {
+      if (result.latency_ms && !saved.report.tuning && !seen.insert(result.id).second)
         repeated.insert(result.id);
     }
   }
   Collection all;
-  for (std::size_t at = 0; at < documents.size(); ++at)
-    all.add(std::move(reports[at]), documents[at], repeated, labels[at]);
+  for (SavedDocument& saved : documents)
+    all.add(std::move(saved.report), saved.json, repeated, saved.label);
   return all;
 }
 

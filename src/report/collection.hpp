@@ -18,6 +18,14 @@ Run run_of(const Json& document);
 /// `warnings`, and then the results' own, each after the ids of those that have it.
 Names labelled_warnings(const Report& report, Names warnings);
 
+/// A result document, with what it decodes to.
+struct SavedDocument {
+  Json json;
+  Report report;
+  /// What tells it from the others.
+  std::string label;
+};
+
 /// Several result documents as one.
 struct Collection {
   /// An evaluation is joined to the timings of the same model, backend and recipe. Ids are
@@ -31,8 +39,8 @@ struct Collection {
 
   /// Throws InputError or the JSON library's exceptions for anything but a result document.
   void add(const Json& document);
-  /// The same for several. A timing whose id is in more than one gets its document's label.
-  static Collection of(const std::vector<Json>& documents, const Names& labels);
+  /// A timing whose id is in more than one gets its document's label.
+  static Collection of(std::vector<SavedDocument> documents);
 
  private:
   void add(Report more, const Json& document, const std::set<std::string>& repeated,

@@ -28,13 +28,13 @@ std::string first_nodes(const Names& nodes) {
          (nodes.size() > 1 ? fmt::format(" and {} more", nodes.size() - 1) : "");
 }
 
+}  // namespace
+
 double total_of(const Explanation& explanation) {
   double ms = 0;
   for (const ExplainedLayer& layer : explanation.layers) ms += layer.ms;
   return ms;
 }
-
-}  // namespace
 
 Table explained_layers_table(const Explanation& explanation) {
   std::vector<ExplainedLayer> layers = explanation.layers;

@@ -7,6 +7,8 @@
 
 namespace trtdyno::report {
 
+/// The sum of its layers' milliseconds.
+double total_of(const Explanation& explanation);
 /// The slowest layers, with their work.
 Table explained_layers_table(const Explanation& explanation);
 /// The limits, and how much of the time is accounted for.

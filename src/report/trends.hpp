@@ -13,7 +13,7 @@ struct Trend {
   std::vector<const Result*> runs;
 };
 
-/// Those of the same name, backend, device and mode belong together.
+/// Those of the same name, backend, device, mode, batch and threads belong together.
 std::vector<Trend> trends_in(const Report& report);
 
 /// Its tag, or else its time.

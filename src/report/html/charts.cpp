@@ -190,6 +190,8 @@ std::string sweep_charts(const std::vector<Result>& results) {
   std::vector<Point> rates;
   std::vector<Point> energies;
   std::string legend;
+  const bool batches_differ =
+      std::ranges::adjacent_find(results, std::not_equal_to(), &Result::batch) != results.end();
   for (const Result& result : results) {
     if (!result.latency_ms || !result.throughput) continue;
     Point point{result.latency_ms->median,
@@ -197,8 +199,7 @@ std::string sweep_charts(const std::vector<Result>& results) {
                 std::to_string(rates.size() + 1),
                 result.id,
                 "dot",
-                series_of(result, std::ranges::count(results, result.batch, &Result::batch) <
-                                      std::ssize(results))};
+                series_of(result, batches_differ)};
     rates.push_back(point);
     point.y = result.energy.value_or(Energy{}).mj_per_sample.value_or(0);
     if (point.y > 0) energies.push_back(point);

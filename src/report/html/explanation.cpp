@@ -5,6 +5,7 @@
 
 #include "core/hash.hpp"
 #include "core/units.hpp"
+#include "explain/attribution.hpp"
 #include "report/explanation_text.hpp"
 #include "report/html/plot.hpp"
 #include "report/table.hpp"
@@ -15,7 +16,7 @@ namespace {
 /// One of the style's classes, which is also its word in the legend.
 std::string colour_of(const ExplainedLayer& layer) {
   if (!layer.overhead.empty()) return "overhead";
-  const std::string type = layer.precision.substr(0, layer.precision.find('>'));
+  const std::string type = explaining::operand_type(layer);
   if (type == "float32") return "fp32";
   if (type.ends_with("float16")) return "half";
   return contains(type, "8") || contains(type, "4_") || type == "int4" ? "quantised" : "other";
@@ -75,9 +76,9 @@ std::string roofline(const Explanation& explanation) {
 }
 
 /// The whole run from left to right. Each layer of any width leads to its row.
-std::string time_strip(const std::vector<ExplainedLayer>& layers, const std::string& anchor) {
-  double total = 0;
-  for (const ExplainedLayer& layer : layers) total += layer.ms;
+std::string time_strip(const Explanation& explanation, const std::string& anchor) {
+  const std::vector<ExplainedLayer>& layers = explanation.layers;
+  const double total = total_of(explanation);
   std::string boxes;
   double at = 0;
   for (std::size_t place = 0; place < layers.size(); ++place) {
@@ -149,7 +150,7 @@ std::string explanation_html(const Result& result) {
       "leads to the layer.</p>{}{}",
       findings, explained_layers_table(explanation).to_html(),
       escape_html(join(split(describe_explanation(explanation), "\n"), " ")),
-      legend_of(explanation.layers), roofline(explanation), time_strip(explanation.layers, anchor),
+      legend_of(explanation.layers), roofline(explanation), time_strip(explanation, anchor),
       layer_graph(explanation.layers, anchor));
 }
 
