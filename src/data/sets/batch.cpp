@@ -4,8 +4,8 @@
 #include <future>
 #include <ranges>
 
-#include "core/bytes.hpp"
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 
 namespace trtdyno::data {
 namespace {
@@ -24,7 +24,7 @@ void add_sample(Batch& batch, std::size_t place, const Feed& feed, const Sample&
     if (!batch.inputs.contains(name) || batch.inputs.at(name).shape() != shape)
       batch.inputs.insert_or_assign(name, Tensor(given.dtype(), shape));
     const std::size_t start = batch.samples.size() * given.bytes().size();
-    copy_bytes(given.bytes(), batch.inputs.at(name).bytes().subspan(start).data());
+    copy_on_all_cores(given.bytes(), batch.inputs.at(name).bytes().subspan(start).data());
   }
   batch.samples.push_back(sample.index);
   if (!sample.geometry.empty()) batch.geometry.push_back(sample.geometry[place]);
