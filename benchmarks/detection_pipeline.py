@@ -4,7 +4,7 @@ Run it with a Python that has torchvision, OpenCV and trtdyno. The model takes 6
 batch of 16, and gives [batch, 84, cells]. If it does not exist, Ultralytics exports YOLOv8n there,
 with random weights and CANDIDATES scores above the threshold in an image. Our time is the whole
 command's, with its scoring; theirs is a pass with the workers started and the model loaded, and
-without scoring.
+without scoring. TensorRT-RTX compiles kernels as it loads, unless --runtime-cache holds them.
 """
 
 import json
@@ -41,9 +41,9 @@ class Letterboxed:
         return torch.from_numpy(np.ascontiguousarray(padded[..., ::-1].transpose(2, 0, 1)))
 
 
-def peer_seconds(model: Path, files: list[Path]) -> float:
+def peer_seconds(model: Path, files: list[Path], cache: Path | None) -> float:
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    infer = import_module("trtdyno").Inferencer(model, batch=BATCH).run
+    infer = import_module("trtdyno").Inferencer(model, batch=BATCH, runtime_cache=cache).run
     operations = import_module("torchvision.ops")
     workers = {"num_workers": len(os.sched_getaffinity(0)), "persistent_workers": True}
     loader = torch.utils.data.DataLoader(
@@ -96,6 +96,7 @@ def main() -> None:
     parser.add_argument("images", type=Path)
     parser.add_argument("labels", type=Path, help="COCO's JSON")
     parser.add_argument("--batches", type=int, default=320)
+    parser.add_argument("--runtime-cache", type=Path, help="for both; the peer's run fills it")
     arguments = parser.parse_args()
     if not arguments.model.exists():
         export_yolo(arguments.images, arguments.model)
@@ -103,10 +104,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         files = repeat_set(arguments.images, arguments.labels, count, Path(folder))
         data = ("--data", folder, "--labels", f"{folder}/labels.json", "--batch", str(BATCH))
-        ours = run_trtdyno([*arguments.trtdyno, "eval", arguments.model, *data, "--decode=yolov8"])
-        theirs = peer_seconds(arguments.model, files)
-    rates = (f"{count / seconds:.1f}" for seconds in (ours.seconds, theirs))
-    print_table([["our images/s", "theirs", "ratio"], [*rates, f"{theirs / ours.seconds:.2f}"]])
+        cache = [f"--runtime-cache={arguments.runtime_cache}"] if arguments.runtime_cache else []
+        theirs = peer_seconds(arguments.model, files, arguments.runtime_cache)
+        command = [*arguments.trtdyno, "eval", arguments.model, *data, *cache, "--decode=yolov8"]
+        ours = run_trtdyno(command)
+    rows = [["", "Seconds", "Images a second", "Ratio"]]
+    for name, seconds in (
+        ("The DataLoader's pass", theirs),
+        ("Our whole command", ours.seconds),
+        ("Of that, the pass and scoring", ours.report["results"][0]["wall_ms"]["measure"] / 1000),
+    ):
+        rows.append([name, f"{seconds:.2f}", f"{count / seconds:.0f}", f"{theirs / seconds:.2f}"])
+    print_table(rows)
 
 
 if __name__ == "__main__":
