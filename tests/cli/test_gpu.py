@@ -1,6 +1,7 @@
 """What only a GPU can show. TRTDYNO_TEST_TRTEXEC names NVIDIA's trtexec, and
 TRTDYNO_TEST_TRTEXEC_FLAGS any flags that its builds need."""
 
+import ctypes
 import json
 import os
 import re
@@ -12,7 +13,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from converted import normal
+from decoder import greedy, save_decoder
 from support import BRIEFLY, BUILD, children_of, resident_kib, save_model, wait_for
+from test_bindings import product
 from test_trtexec import form_of
 from test_tune import journal, residual_net
 
@@ -68,6 +71,33 @@ def test_cuda_tensors_are_used_where_they_lie(trtdyno, on_rtx):
     assert torch.equal(second, odd + 1)
     with pytest.raises(trtdyno.InputError, match="contiguous"):
         inferencer.run({"a": torch.randn(64, 4, device="cuda").T, "b": ones})
+
+
+def test_the_callers_cuda_context_stays_current(trtdyno, on_rtx):
+    cuda, own, current = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_void_p()
+    assert cuda.cuInit(0) == cuda.cuCtxCreate_v2(ctypes.byref(own), 0, 0) == 0
+    trtdyno.bench(save_model("m.onnx", SUM), warmup=1, iterations=12, **on_rtx)
+    cuda.cuCtxGetCurrent(ctypes.byref(current))
+    cuda.cuCtxDestroy_v2(own)
+    assert current.value == own.value
+
+
+def test_a_stripped_engine_takes_other_weights(trtdyno, on_rtx):
+    product()
+    others = product("other.onnx")
+    trtdyno.build("m.onnx", strip_weights=True, refittable=True, **on_rtx).save("m.engine")
+    inferencer = trtdyno.Inferencer("m.engine", refit="other.onnx", **on_rtx)
+    assert np.allclose(inferencer.run(np.eye(2, 4, dtype="f"))["y"], others[:2], rtol=5e-3)
+
+
+@pytest.mark.parametrize("backend", ["tensorrt-rtx", "ort-cuda"])
+def test_a_decoders_cache_is_carried_over_on_the_device(native, backend):
+    weights, prompts = save_decoder(), np.int64([[3, 1, 4, 1, 5], [9, 2, 6, 5, 3]])
+    np.save("prompts.npy", prompts)
+    options = ("--generate", "5:9", "--batch", 2, "--input", "input_ids=prompts.npy")
+    native.env["NVIDIA_TF32_OVERRIDE"] = "0"
+    found = native.result("bench", "decoder.onnx", *options, *BRIEFLY, "--backend", backend)
+    assert found["generation"]["tokens"] == greedy(weights, prompts[0], 9)
 
 
 def test_our_trtexec_prints_what_nvidias_does(native, real):
