@@ -123,7 +123,7 @@ tasks::Runner runner_for(const Engine& engine) {
           });
       const TensorMap adapted = fits ? TensorMap() : adapt_inputs(batch.inputs, ports);
       inferencer->run_into(fits ? batch.inputs : adapted, *outputs);
-      task.add(batch, *outputs);
+      task.take(batch, *outputs);
     }
   };
 }

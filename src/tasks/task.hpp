@@ -13,6 +13,10 @@ class Task {
   virtual ~Task() = default;
 
   virtual void add(const data::Batch& batch, const TensorMap& outputs) = 0;
+  /// As add(), from a runner that can do with any other tensors in place of `outputs`.
+  virtual void take(const data::Batch& batch, TensorMap& outputs) { add(batch, outputs); }
+  /// Whether add() may run on another thread, with a batch that lacks its inputs.
+  virtual bool adds_in_background() const { return false; }
   /// Values from inside the model, before their batch's add(), from a runner that exposes any.
   virtual void add_values(const data::Batch& /*batch*/, const TensorMap& /*values*/) {}
   /// For the progress line.
@@ -43,7 +47,7 @@ struct Evaluation {
 
 /// Takes every batch through each model, and to its task. `stage` is for the progress line.
 /// A runner that is slow to start can be given more batches at once.
-void run_batches(const data::BatchSource& source, const std::vector<Evaluation>& evaluations,
+void run_batches(const data::BatchSource& source, std::vector<Evaluation> evaluations,
                  const std::string& stage, const Reporter& reporter,
                  std::size_t batches_at_once = 1);
 

@@ -39,6 +39,8 @@ class Detector final : public CocoTask {
     places.insert(places.end(), batch.samples.begin(), batch.samples.end());
   }
 
+  bool adds_in_background() const override { return !subject_.options.task.decoder; }
+
   std::string fingerprint() const override { return CocoTask::fingerprint() + reader_.describe(); }
 
  protected:
