@@ -1,5 +1,7 @@
 #include "measure/generation.hpp"
 
+#include <Eigen/Core>
+
 #include <algorithm>
 #include <cmath>
 
@@ -25,12 +27,13 @@ Tensor best_tokens(const Tensor& logits) {
   Tensor best(DType::int64, {logits.shape().front(), 1});
   for (std::size_t row = 0; row < best.size(); ++row) {
     const auto last = scores.subspan((row + 1) * (scores.size() / best.size()) - words, words);
-    const auto top = std::ranges::max_element(last);
-    if (std::isnan(*top))
+    const float top = Eigen::Map<const Eigen::ArrayXf>(last.data(), std::ssize(last))
+                          .maxCoeff<Eigen::PropagateNaN>();
+    if (std::isnan(top))
       reject(
           "the logits are NaN, so no token can be chosen; `trtdyno check --generate` finds the "
           "cause");
-    best.set(row, static_cast<double>(top - last.begin()));
+    best.set(row, static_cast<double>(std::ranges::find(last, top) - last.begin()));
   }
   return best;
 }

@@ -23,7 +23,10 @@ class Echo final : public cuda::Executable {
   }
   void bind_outputs() override { output_.reserve(byte_size(info_.dtype, info_.shape)); }
   void enqueue() override { graph_ ? graph_->launch(stream_) : static_cast<void>(run()); }
-  std::vector<cuda::Output> outputs() override { return {{info_, {}, output_.get()}}; }
+  std::vector<cuda::Output> outputs() override { return {output("y")}; }
+  const cuda::Output& output(const std::string& /*name*/) override {
+    return result_ = {info_, {}, output_.get()};
+  }
   std::optional<std::string> capture_graph() override {
     graph_ = cuda::Graph::capture(stream_, [&] { return run(); });
     return graph_ ? std::nullopt : std::optional("it synchronises");
@@ -42,6 +45,7 @@ class Echo final : public cuda::Executable {
   int& plain_runs_;
   cuda::Stream stream_;
   TensorInfo info_;
+  cuda::Output result_;
   void* input_ = nullptr;
   cuda::DeviceBuffer output_;
   std::optional<cuda::Graph> graph_;

@@ -43,6 +43,7 @@ class Executable {
   virtual void enqueue() = 0;
   /// Where the last enqueue() puts its results.
   virtual std::vector<Output> outputs() = 0;
+  virtual const Output& output(const std::string& name) = 0;
 
   /// Exchanges an output's memory for `buffer`, before bind_outputs(). False if it is not its own.
   virtual bool swap_output(const std::string& /*output*/, DeviceBuffer& /*buffer*/) {

@@ -29,6 +29,8 @@ struct Input {
   PinnedBuffer host;
   DeviceBuffer device;
   std::size_t bytes_to_copy = 0;
+  /// What it holds after carry_over().
+  TensorInfo carried;
 };
 
 /// One inference in flight.
@@ -70,10 +72,10 @@ class CudaSession final : public runtime::Session {
     stream().synchronize();
     submitted_ = collected_ = 0;
     warm_ = graph_ = false;
-    std::map<std::string, Shape> shapes;
-    for (const auto& [name, tensor] : on_host) shapes[name] = tensor.shape();
-    for (const auto& [name, tensor] : on_device) shapes[name] = tensor.shape;
-    executable_->set_shapes(shapes);
+    shapes_.clear();
+    for (const auto& [name, tensor] : on_host) shapes_[name] = tensor.shape();
+    for (const auto& [name, tensor] : on_device) shapes_[name] = tensor.shape;
+    executable_->set_shapes(shapes_);
     for (const auto& [name, tensor] : on_host) place(name, tensor);
     for (const auto& [name, tensor] : on_device) place(name, tensor);
     executable_->bind_outputs();
@@ -82,30 +84,22 @@ class CudaSession final : public runtime::Session {
 
   void carry_over(const std::vector<runtime::Carried>& carried, const TensorMap& fresh) override {
     const CurrentContext current(&device_);
-    std::map<std::string, Output> outputs;
-    for (Output& output : executable_->outputs())
-      outputs.emplace(output.info.name, std::move(output));
-    std::map<std::string, Shape> shapes;
-    for (const auto& [name, tensor] : fresh) shapes[name] = tensor.shape();
-    for (const runtime::Carried& one : carried) {
-      take_output(one, outputs.at(one.output));
-      shapes[one.input] = outputs.at(one.output).info.shape;
-    }
+    for (const auto& [name, tensor] : fresh) shapes_.at(name) = tensor.shape();
+    for (const runtime::Carried& one : carried) take_output(one);
     graph_ = false;
-    executable_->set_shapes(shapes);
+    executable_->set_shapes(shapes_);
     for (const auto& [name, tensor] : fresh) place(name, tensor);
-    for (const runtime::Carried& one : carried)
-      executable_->bind_input({one.input, outputs.at(one.output).info.dtype, shapes.at(one.input)},
-                              inputs_.at(one.input).device.get());
+    for (const runtime::Carried& one : carried) {
+      const Input& input = inputs_.at(one.input);
+      executable_->bind_input(input.carried, input.device.get());
+    }
     executable_->bind_outputs();
     copy_in(stream());
   }
 
   Tensor last_position(const std::string& name) override {
     const CurrentContext current(&device_);
-    const std::vector<Output> outputs = executable_->outputs();
-    const auto& [info, placement, address] =
-        *std::ranges::find(outputs, name, [](const Output& output) { return output.info.name; });
+    const auto& [info, placement, address] = executable_->output(name);
     require_dense_on_device(name, placement);
     Tensor last(info.dtype, {info.shape.front(), info.shape.back()});
     const auto rows = static_cast<std::size_t>(info.shape.front());
@@ -270,10 +264,14 @@ class CudaSession final : public runtime::Session {
 
   /// The input's old buffer, which is then free, takes the next output. Both come to have the full
   /// size.
-  void take_output(const runtime::Carried& carried, const Output& output) {
+  void take_output(const runtime::Carried& carried) {
+    const Output& output = executable_->output(carried.output);
     require_dense_on_device(carried.output, output.placement);
     Input& input = inputs_.at(carried.input);
     input.bytes_to_copy = 0;
+    input.carried = output.info;
+    input.carried.name = carried.input;
+    shapes_.at(carried.input) = output.info.shape;
     void* const address = input.device.reserve(carried.most_bytes);
     if (!executable_->swap_output(carried.output, input.device))
       api().copy_on_device(address, output.address, byte_size(output.info.dtype, output.info.shape),
@@ -316,6 +314,7 @@ class CudaSession final : public runtime::Session {
   ContextAtEnd at_end_;
   Device device_;
   runtime::SessionOptions options_;
+  std::map<std::string, Shape> shapes_;
   std::map<std::string, Input> inputs_;
   std::map<std::string, PinnedBuffer> host_outputs_;
   std::unique_ptr<Executable> executable_;

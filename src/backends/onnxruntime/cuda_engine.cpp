@@ -58,6 +58,13 @@ class CudaExecutable final : public cuda::Executable {
     return outputs_;
   }
 
+  const cuda::Output& output(const std::string& name) override {
+    if (outputs_.empty()) find_outputs();
+    return *std::ranges::find(outputs_, name, [](const cuda::Output& one) -> const std::string& {
+      return one.info.name;
+    });
+  }
+
   std::optional<std::string> capture_graph() override {
     if (instance_.graph_obstacle) return instance_.graph_obstacle;
     use_graph(++graphs_);

@@ -1,4 +1,8 @@
+#include <boost/container_hash/hash.hpp>
+
 #include <exception>
+#include <ranges>
+#include <set>
 
 #include "backends/tensorrt/engine.hpp"
 #include "backends/tensorrt/failures.hpp"
@@ -15,6 +19,11 @@ constexpr const char* kNotCapturable =
     "TensorRT cannot capture this engine, as with loops, branches and some plugins";
 // TensorRT-RTX runs without a graph at first, then captures one, then replays it.
 constexpr int kRunsToOwnGraph = 4;
+
+std::size_t hash_of(const std::map<std::string, Shape>& shapes) {
+  const auto extents = shapes | std::views::values;
+  return boost::hash_range(extents.begin(), extents.end());
+}
 
 struct OutputSlot {
   const EngineTensor* tensor = nullptr;
@@ -44,7 +53,7 @@ class TrtExecutable final : public cuda::Executable {
                                          })),
         context_(program_->loaded->create_context()) {
     for (const EngineTensor& tensor : program_->description.tensors) {
-      if (!tensor.input) outputs_[tensor.name].tensor = &tensor;
+      if (!tensor.input) outputs_[tensor.name] = {&tensor, {{tensor.name, dtype_of(tensor.dtype)}}};
     }
     require_offer(trt_, !options.debug_tensors || trt_.offer.debug_tensors, "debug tensors",
                   "use --mark-output");
@@ -68,7 +77,7 @@ class TrtExecutable final : public cuda::Executable {
     for (const auto& [name, shape] : shapes) {
       if (!context_->set_shape(name, shape)) reject_shapes();
     }
-    new_kernels_ |= std::exchange(shapes_, shapes) != shapes;
+    if (cache_) new_kernels_ |= shapes_seen_.insert(hash_of(shapes)).second;
   }
 
   cuda::Placement placement(const std::string& input) override {
@@ -84,7 +93,7 @@ class TrtExecutable final : public cuda::Executable {
       const std::optional<Shape> shape = context_->shape(name);
       if (!shape) reject_shapes();
       slot.data_dependent = holds(*shape, -1);
-      slot.where.info = {name, dtype_of(slot.tensor->dtype), *shape};
+      slot.where.info.shape = *shape;
       slot.where.placement =
           slot.data_dependent ? cuda::Placement{slot.tensor->on_host} : placement_of(*slot.tensor);
       void* const address =
@@ -113,6 +122,8 @@ class TrtExecutable final : public cuda::Executable {
     for (const auto& [name, slot] : outputs_) places.push_back(slot.where);
     return places;
   }
+
+  const cuda::Output& output(const std::string& name) override { return outputs_.at(name).where; }
 
   bool swap_output(const std::string& output, cuda::DeviceBuffer& buffer) override {
     std::swap(outputs_.at(output).device, buffer);
@@ -241,7 +252,7 @@ class TrtExecutable final : public cuda::Executable {
   runtime::BackendLog::Subscription subscription_;
   cuda::Stream stream_;
   std::map<std::string, OutputSlot> outputs_;
-  std::map<std::string, Shape> shapes_;
+  std::set<std::size_t> shapes_seen_;
   std::optional<runtime::CacheFile> cache_;
   bool new_kernels_ = true;
   LayerRecorder recorder_;
