@@ -65,6 +65,24 @@ precision::Calibration invented_ranges(const graph::Graph& graph) {
   return calibration;
 }
 
+void warn_of_fp32_attention(const rewrite::Target& target, const graph::Graph& graph,
+                            const precision::Plan& plan, const Reporter& reporter) {
+  if (target.has(rewrite::Feature::half_attention_beside_int8) ||
+      plan.quantised != precision::find_format(DType::int8))
+    return;
+  const std::set<std::string> sites = precision::quantised_nodes(graph, plan);
+  bool after_softmax = false;
+  for (const graph::Value& value : graph::list_values(graph)) {
+    after_softmax |= value.op_type == "Softmax";
+    if (!after_softmax || value.op_type != "MatMul" || !sites.contains(value.name)) continue;
+    reporter.warn("int8-widens-attention",
+                  "beside INT8 products, {target} runs attention unfused and in FP32, which was "
+                  "slower than FP16 on an H100; compare with --precision fp16",
+                  fmt::arg("target", target.title()));
+    return;
+  }
+}
+
 }  // namespace
 
 Lowering::Lowering(std::shared_ptr<Calibrator> calibrator, const Options& options,
@@ -163,8 +181,10 @@ PlannedGraph Lowering::plan_for(precision::Request request) const {
   } else if (recipe_.timing_only) {
     calibration = invented_ranges(*graph);
   }
-  return {graph, precision::make_plan(*graph, request, statistics, calibration), calibration.method,
-          calibration.samples};
+  precision::Plan plan = precision::make_plan(*graph, request, statistics, calibration);
+  if (const auto& target = calibrator_->aim().target)
+    warn_of_fp32_attention(*target, *graph, plan, reporter_);
+  return {graph, std::move(plan), calibration.method, calibration.samples};
 }
 
 graph::Graph Lowering::finish(graph::Graph graph, std::vector<Rewrite>& rewrites) const {

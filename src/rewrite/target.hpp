@@ -22,6 +22,7 @@ enum class Feature {
   channel_group_norms,  ///< GroupNormalization with a scale for each channel.
   antialiasing,
   int8_convolutions,
+  half_attention_beside_int8,  ///< Without it, all but the INT8 products of a transformer is FP32.
   strong_typing,
   typed_constants,  ///< Without it, Gemm's alpha and beta and a missing recurrent state are FP32.
   native_instance_norms  ///< Without it, InstanceNormalization is a stock plugin.
