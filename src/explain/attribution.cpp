@@ -49,16 +49,20 @@ class NodeFinder {
 std::string overhead_of(const ExplainedLayer& layer, const Places& nodes, const ModelWork& work) {
   // A Myelin kernel is named for its steps, of three or four letters each.
   static const std::regex only_moves(R"(__myl_(Move?|Tran?|Resh?|Cast?|Copy?)+_.*)");
+  static const std::regex only_scales(R"(__myl_(Mul|Div|Cast?|Relu?|Min|Max|Rou(nd?)?)+_.*)");
+  const auto is_named = [&](const std::regex& steps) {
+    return layer.name.size() < 200 && std::regex_match(layer.name, steps);
+  };
   static const std::regex reformats("Reformat.*|Reorder(In|Out)put.*|Memcpy.*");
   const auto is_qdq = [&](std::size_t place) {
     return contains(work.nodes[place].op_type, "uantizeLinear");
   };
   const bool moves =
       std::regex_match(layer.type, reformats) || layer.name.starts_with("Reformatting CopyNode") ||
-      (nodes.empty() && (holds(Names{"Cast", "Transpose"}, layer.type) ||
-                         (layer.name.size() < 200 && std::regex_match(layer.name, only_moves))));
+      (nodes.empty() && holds(Names{"Cast", "Transpose"}, layer.type)) || is_named(only_moves);
   const bool changes_to_8_bits = contains(layer.precision, ">") && contains(layer.precision, "8");
-  if (contains(layer.type, "uantizeLinear") || (moves && changes_to_8_bits) ||
+  if (contains(layer.type, "uantizeLinear") ||
+      ((moves || is_named(only_scales)) && changes_to_8_bits) ||
       (!nodes.empty() && std::ranges::all_of(nodes, is_qdq)))
     return "quantise";
   return moves ? "reformat" : "";
@@ -259,6 +263,8 @@ Explanation attribute(const std::vector<LayerTime>& profile,
         known.contains(timed.name)
             ? *known.at(timed.name)
             : runtime::EngineLayer{.type = timed.type, .precision = timed.precision};
+    // TensorRT-RTX lists its streams' events as layers.
+    if (timed.median_ms == 0 && holds(Names{"signal", "wait"}, own.type)) continue;
     found.layers.push_back({.name = timed.name,
                             .type = own.type,
                             .precision = own.precision,

@@ -12,9 +12,16 @@ namespace {
 
 constexpr double kLeastShare = 0.01;
 /// Of the device's limits, what a good kernel reaches.
-constexpr double kGoodShare = 0.6;
+constexpr double kGoodShare = 0.45;
 /// A kernel that is shorter spends most of it starting and ending.
 constexpr double kSmallLayerMs = 0.008;
+
+/// An 8-bit layer whose Q did not fuse writes FP32. In FP16 it would compute at half the rate.
+double time_over_fp16(const ExplainedLayer& layer) {
+  if (!layer.compute_share) return 0;
+  const double share = std::max(2 * *layer.compute_share, layer.bandwidth_share.value_or(0));
+  return layer.ms * (1 - share / kGoodShare);
+}
 
 class Finder {
  public:
@@ -31,7 +38,8 @@ class Finder {
   void look_at_layers(bool gpu) {
     add("reformats",
         gpu ? "Layers copy tensors into another layout or type. At the inputs and outputs, try "
-              "--convert-io or --tensor-format; inside, take away the --layer-precision, "
+              "--convert-io with --tensor-format; inside, try --rewrite all, or take away the "
+              "--layer-precision, "
               "--mark-output or operator that splits the network there"
             : "The runtime copies tensors into another layout or type around operators that have "
               "no kernel for it; only other operators there avoid that",
@@ -47,6 +55,8 @@ class Finder {
               "FP32",
         [&](const ExplainedLayer& layer) {
           if (layer.overhead == "quantise") return layer.ms;
+          if (contains(operand_type(layer), "8") && layer.precision.ends_with(">float32"))
+            return time_over_fp16(layer);
           return std::ranges::any_of(layer.onnx_nodes,
                                      [&](const std::string& node) { return wider.contains(node); })
                      ? layer.ms / 2
@@ -62,13 +72,13 @@ class Finder {
                           total_ms - *run.with_graph_ms,
                           "The GPU waits for the host to launch each kernel; leave out "
                           "--no-cuda-graph, and replay a CUDA graph when you deploy"});
-    if (run.copies_ms > total_ms / 2)
+    if (const double copies = run.copy_in_ms + run.copy_out_ms; copies > total_ms / 2)
       findings.push_back(
           {"copy-bound",
            {},
-           std::min(run.copies_ms, total_ms),
+           copies + total_ms - std::max({run.copy_in_ms, run.copy_out_ms, total_ms}),
            "Copying the inputs and outputs takes about as long as computing, or longer; overlap "
-           "the two with --copies --streams 2, or halve the bytes with --convert-io"});
+           "them with --streams 3, or halve the bytes with --convert-io"});
     if (run.with_graph_ms) return;
     add("small-layers",
         "The kernels are too small to fill the GPU; a larger --batch, or --streams 2, gives more "
@@ -103,18 +113,12 @@ class Finder {
   }
 
   void look_at_kernels() {
-    const bool pinned = result_.recipe.contains("layer-precision");
     // FP16 has half the bytes of FP32 and twice the rate of TF32.
-    add("fp32-layers",
-        pinned ? "Layers run in FP32; take them out of --layer-precision, and see `trtdyno check`"
-               : "Layers run in FP32; try --precision fp16, or `trtdyno tune` if that breaks the "
-                 "budget",
-        [](const ExplainedLayer& layer) {
-          return layer.overhead.empty() && operand_type(layer) == "float32" &&
-                         layer.ms > kSmallLayerMs
-                     ? layer.ms / 2
-                     : 0;
-        });
+    add("fp32-layers", advice_on_fp32(), [](const ExplainedLayer& layer) {
+      return layer.overhead.empty() && layer.precision == "float32" && layer.ms > kSmallLayerMs
+                 ? layer.ms / 2
+                 : 0;
+    });
     const std::map<const ExplainedLayer*, double> attention = unfused_attention();
     add("unfused-attention",
         "Attention runs as several kernels, which write out its scores; try --rewrite all with "
@@ -122,13 +126,15 @@ class Finder {
         [&](const ExplainedLayer& layer) {
           return attention.contains(&layer) ? attention.at(&layer) : 0;
         });
+    // Padded channels may still fill their tiles badly, so half of the time stays.
     const double usual = usual_share();
     add("odd-channels",
         "Channel counts are no multiple of 8, or of 16 in 8 bits, and miss the quickest kernels; "
         "pad them in the model",
         [&](const ExplainedLayer& layer) {
           return has_odd_channels(layer) && layer.compute_share
-                     ? layer.ms - std::max(time_at_limits(layer, usual), kSmallLayerMs)
+                     ? layer.ms -
+                           std::max({time_at_limits(layer, usual), layer.ms / 2, kSmallLayerMs})
                      : 0;
         });
     if (!result_.recipe.contains("dla-core")) return;
@@ -141,6 +147,16 @@ class Finder {
                      ? layer.ms
                      : 0;
         });
+  }
+
+  const char* advice_on_fp32() const {
+    if (result_.recipe.contains("layer-precision"))
+      return "Layers run in FP32; take them out of --layer-precision, and see `trtdyno check`";
+    return result_.precision.conversion
+               ? "Layers stayed in FP32 when the rest was converted; pin them with "
+                 "--layer-precision NAME:fp16, and see `trtdyno check`"
+               : "Layers run in FP32; try --precision fp16, or `trtdyno tune` if that breaks the "
+                 "budget";
   }
 
   bool is_constant(const ExplainedLayer& layer) const {

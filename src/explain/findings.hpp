@@ -10,7 +10,9 @@ namespace trtdyno::explaining {
 
 /// What else was measured of a run on a GPU, in milliseconds.
 struct GpuRun {
-  double copies_ms = 0;
+  /// Where the run had copies.
+  double copy_in_ms = 0;
+  double copy_out_ms = 0;
   /// Where the run had no CUDA graph, and could have one.
   std::optional<double> with_graph_ms;
 };

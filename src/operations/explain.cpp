@@ -26,13 +26,21 @@ Result time_once(const prepare::Prepared& prepared, const MeasureOptions& option
   return result;
 }
 
+/// Copies that the run left out are no part of its time, and so no finding.
 explaining::GpuRun time_the_rest(const prepare::Prepared& prepared, const MeasureOptions& options,
                                  const Reporter& reporter) {
   const Result other = time_once(prepared, {.max_time = 1s, .copies = true}, reporter.quiet());
-  explaining::GpuRun run{other.phases_ms.at("copy_in").median +
-                         other.phases_ms.at("copy_out").median};
+  const auto median = [&](const char* phase) { return other.phases_ms.at(phase).median; };
+  explaining::GpuRun run;
+  if (options.copies) {
+    run = {median("copy_in"), median("copy_out")};
+  } else if (const double ms = median("copy_in") + median("copy_out"); ms > median("compute") / 2) {
+    reporter.note("copies-left-out",
+                  "copying the inputs and outputs would add {ms:.3g} ms; --copies counts that in",
+                  fmt::arg("ms", ms));
+  }
   if (options.cuda_graph == false && other.mode.value_or(Mode{}).cuda_graph)
-    run.with_graph_ms = other.phases_ms.at("compute").median;
+    run.with_graph_ms = median("compute");
   return run;
 }
 

@@ -13,6 +13,7 @@ struct Kernel {
   double ms;
   std::string precision = "float16";
   std::string type = "CaskConvolution";
+  Names nodes;
 };
 
 /// One block of attention on 1,024 tokens, and an MLP with `hidden` channels.
@@ -34,17 +35,18 @@ class Explain : public testing::Test {
     std::vector<LayerTime> profile;
     std::vector<runtime::EngineLayer> details;
     double sum = 0;
-    for (const auto& [name, ms, precision, type] : kernels) {
+    for (const auto& [name, ms, precision, type, nodes] : kernels) {
       profile.push_back({.name = name, .median_ms = ms});
+      profile.back().onnx_nodes = nodes;
       details.push_back({name, type, precision});
       sum += ms;
     }
     const Model model = make_model(text);
     const explaining::ModelWork work =
         explaining::work_of(*runtime::onnx_of(model).graph, {{"x", DType::float32, {1, 1024, 64}}});
-    result.explanation =
-        explaining::attribute(profile, details, work, compute_ms > 0 ? compute_ms : sum,
-                              {"properties", 1e11, {{"float16", 4e11}, {"float32", 2e11}}});
+    result.explanation = explaining::attribute(
+        profile, details, work, compute_ms > 0 ? compute_ms : sum,
+        {"properties", 1e11, {{"float16", 4e11}, {"float32", 2e11}, {"float8_e4m3", 8e11}}});
     result.findings = explaining::find_inefficiencies(result, work, run);
     return present(result.explanation);
   }
@@ -104,6 +106,22 @@ TEST_F(Explain, FindsQuantisingThatDidNotFuse) {
   expect_first("unfused-qdq", 0.1);
 }
 
+TEST_F(Explain, TakesACastForAReformatThoughItNamesTheLayerBefore) {
+  kernels.push_back({"__myl_Cast_myl0_4", 0.1, "float16>float32", "kgen", {"y_cast"}});
+  expect_first("reformats", 0.1);
+}
+
+TEST_F(Explain, CountsALayerThatWritesFp32ForItsOwnQ) {
+  kernels[2] = {"up_node", 0.3, "float8_e4m3>float32"};
+  kernels.insert(kernels.begin() + 3, {"__myl_MulCastReluMulCast_myl0_2",
+                                       0.05,
+                                       "float32>float8_e4m3",
+                                       "kgen",
+                                       {"act_q", "act_node"}});
+  expect_first("unfused-qdq", 0.26);
+  EXPECT_EQ(result.findings.size(), 1U);
+}
+
 TEST_F(Explain, FindsLayersInFp32) {
   kernels[3] = {"y_node", 0.14, "float32"};
   expect_first("fp32-layers", 0.07);
@@ -119,7 +137,7 @@ TEST_F(Explain, FindsAttentionInSeveralKernels) {
 TEST_F(Explain, FindsChannelsThatMissTheTensorCores) {
   text = block(255);
   kernels[2].ms = kernels[3].ms = 0.2;
-  expect_first("odd-channels", 0.27);
+  expect_first("odd-channels", 0.2);
 }
 
 TEST_F(Explain, FindsConstantsThatAreComputedOnEveryRun) {
@@ -130,8 +148,10 @@ TEST_F(Explain, FindsConstantsThatAreComputedOnEveryRun) {
 TEST_F(Explain, FindsRunsThatAreBoundByLaunchesOrCopies) {
   run.with_graph_ms = 0.26;
   expect_first("launch-bound", 0.4);
-  run = {.copies_ms = 0.5};
+  run = {.copy_in_ms = 0.3, .copy_out_ms = 0.2};
   expect_first("copy-bound", 0.5);
+  run.copy_in_ms = 3;
+  expect_first("copy-bound", 0.86);
 }
 
 TEST_F(Explain, FindsLayersThatFellBackFromADla) {
