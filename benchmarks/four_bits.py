@@ -1,21 +1,20 @@
 """A decoder in INT4 beside ONNX Runtime's 4-bit quantiser, in blocks of the same size.
 
 The model is optimum's export with its cache, beside its tokenizer.json. Agreement is with FP32's
-next token, on the CPU and as written. Calibration takes the first half of the text, and agreement
-the second.
+next token, as written on the CPU and, with --gpu, on TensorRT-RTX and ONNX Runtime's CUDA.
+Calibration takes the first half of the text, and agreement the second.
 """
 
-import tempfile
-from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
-from harness import make_parser, print_table, run
+from harness import Words, make_parser, print_table, run, run_trtdyno
 
-LENGTH, ROWS = 128, 16
+LENGTH, ROWS, NEW_TOKENS = 128, 16, 32
+PEER = "ONNX Runtime"
 runtime = import_module("onnxruntime")
 
 
@@ -45,10 +44,28 @@ def quantise_by_peer(model: Path, target: Path) -> None:
     onnx.save(quantiser.model.model, target)
 
 
+def try_on_gpu(
+    trtdyno: Words, model: Path, backend: str, inputs: dict[str, Any]
+) -> tuple[Any, float]:
+    """The next tokens, and the milliseconds for each new one."""
+    options, keywords = ["--backend", backend, f"--generate={LENGTH}:{NEW_TOKENS}"], {}
+    if backend == "tensorrt-rtx":
+        run([*trtdyno, "build", model, *options, "-o", model.with_suffix(".engine")])
+        model, keywords = model.with_suffix(".engine"), {"runtime_cache": f"{model}.kernels"}
+        options += ["--runtime-cache", keywords["runtime_cache"]]
+    inferencer = import_module("trtdyno").Inferencer(model, backend=backend, **keywords)
+    rows = ({name: values[at : at + 1] for name, values in inputs.items()} for at in range(ROWS))
+    tokens = np.array([inferencer.run(row)["logits"][0].argmax(-1) for row in rows])
+    (result,) = run_trtdyno([*trtdyno, "bench", model, *options, "--max-time=3s"]).report["results"]
+    return tokens, result["generation"]["token_ms"]["median"]
+
+
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("model", type=Path)
     parser.add_argument("text", type=Path)
+    parser.add_argument("folder", type=Path, help="for the variants; those in it are used again")
+    parser.add_argument("--gpu", action="store_true")
     given = parser.parse_args()
     tokenizer = import_module("tokenizers").Tokenizer.from_file(
         f"{given.model.parent}/tokenizer.json"
@@ -57,21 +74,35 @@ def main() -> None:
     calibration, held = (half[: ROWS * LENGTH].reshape(ROWS, -1) for half in np.array_split(ids, 2))
     inputs = prompts(given.model, held)
     expected = next_tokens(given.model, inputs)
-    with tempfile.TemporaryDirectory() as folder:
-        np.savez(f"{folder}/c.npz", **prompts(given.model, calibration))
-        calib = ["--calib", f"{folder}/c.npz"]
-        target = Path(folder) / "q.onnx"
-        convert = [*given.trtdyno, "convert", given.model, "--precision=fp32+int4", "-o", target]
-        ways: dict[str, Callable[[], object]] = {
-            "trtdyno, --calib": lambda: run([*convert, *calib]),
-            "trtdyno, no data": lambda: run([*convert, "--no-check"]),
-            "ONNX Runtime": lambda: quantise_by_peer(given.model, target),
+    given.folder.mkdir(exist_ok=True)
+    np.savez(given.folder / "calib.npz", **prompts(given.model, calibration))
+    calib: Words = ["--calib", given.folder / "calib.npz"]
+    ours: dict[str, Words] = (
+        {
+            "fp16": ["--precision=fp16", *calib],
+            "int4": ["--precision=int4", *calib],
         }
-        print_table([["Quantiser", "MiB, the rest in FP32", "Same next token"]])
-        for name, quantise in ways.items():
-            quantise()
-            same = np.mean(next_tokens(target, inputs) == expected)
-            print(f"| {name} | {target.stat().st_size / 2**20:.0f} | {same:.1%} |", flush=True)
+        if given.gpu
+        else {
+            "fp32+int4": ["--precision=fp32+int4", *calib],
+            "fp32+int4, no data": ["--precision=fp32+int4", "--no-check"],
+        }
+    )
+    print_table([["Variant", "MiB", "Same next token", "On a GPU, ms for each token"]])
+    for name in [*ours, PEER]:
+        target, speed = given.folder / f"{name}.onnx", ""
+        if not target.exists() and name == PEER:
+            quantise_by_peer(given.model, target)
+        elif not target.exists():
+            run([*given.trtdyno, "convert", given.model, *ours[name], "-o", target])
+        if given.gpu:
+            backend = "ort-cuda" if name == PEER else "tensorrt-rtx"
+            tokens, ms = try_on_gpu(given.trtdyno, target, backend, inputs)
+            speed = f"{ms:.2f} on {backend}"
+        else:
+            tokens = next_tokens(target, inputs)
+        size, same = target.stat().st_size / 2**20, np.mean(tokens == expected)
+        print(f"| {name} | {size:.0f} | {same:.1%} | {speed} |", flush=True)
 
 
 if __name__ == "__main__":

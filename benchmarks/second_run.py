@@ -3,16 +3,14 @@
 import os
 import shlex
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import Words, make_parser, print_table, run, run_trtdyno
 
 
 def compare(ours: Words, theirs: Words) -> None:
-    # The first runs only fill the caches, so they may share the GPU.
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(run, [ours, theirs]))
+    run(theirs)
+    run(ours)
     our_second, their_second = run_trtdyno(ours), run(theirs)
     (result,) = our_second.report["results"]
     print_table(
@@ -33,16 +31,24 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("--our-options", type=shlex.split, default=[])
     parser.add_argument("--their-options", type=shlex.split, default=[])
+    parser.add_argument("--timing-cache", type=Path, help="for both; by default a new one")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_CACHE_HOME"] = folder
+        timings = arguments.timing_cache or f"{folder}/timings"
         theirs = [
             arguments.trtexec,
             f"--onnx={arguments.model}",
-            f"--timingCacheFile={folder}/timings",
+            f"--timingCacheFile={timings}",
         ]
         compare(
-            [*arguments.trtdyno, "bench", arguments.model, *arguments.our_options],
+            [
+                *arguments.trtdyno,
+                "bench",
+                arguments.model,
+                f"--timing-cache={timings}",
+                *arguments.our_options,
+            ],
             [*theirs, *arguments.their_options],
         )
 

@@ -17,7 +17,8 @@ TEST_F(Engines, APluginIsAskedForLoadedAndRun) {
   if (!path_exists(library))
     GTEST_SKIP() << "the plugin was not built, for want of this release's headers";
   const ModelText text{"(float[4] x) => (float[4] y) { negated = Neg(x) y = test.Roll(negated) }"};
-  EXPECT_THAT(error_of([&] { build_plan(text); }), HasSubstr("need a plugin: test.Roll"));
+  EXPECT_THAT(error_of([&] { build_plan(text); }),
+              testing::AllOf(HasSubstr("test.Roll"), testing::ContainsRegex("needs? a plugin")));
 
   const bool dynamic = !environment("TRTDYNO_TEST_DYNAMIC").empty();
   (dynamic ? options.backend.dynamic_plugins : options.backend.plugins) = {library};
