@@ -147,6 +147,19 @@ def test_a_stripped_engine_never_runs_without_its_own_weights(python):
     assert "trtdyno convert" in trt.error("build", "m.onnx", *lowered)
 
 
+def test_an_operator_is_built_once_its_plugin_is_loaded(python):
+    trt = on_stand_in(python, "10.16")
+    build = (
+        "build",
+        save_model("m.onnx", "(float[4] x) => (float[4] y) { y = test.Roll(x) }"),
+        "-o",
+        "m.engine",
+    )
+    assert "it needs a plugin" in trt.error(*build)
+    trt(*build, env={"STAND_IN_PLUGIN": "Roll"})
+    assert Path("m.engine").exists()
+
+
 def test_our_trtexec_takes_the_flags_for_weights_and_tensors(python):
     trt = on_stand_in(python, "10.16")
     weights, x = product(), np.eye(2, 4, dtype="f")

@@ -20,7 +20,8 @@ std::string why_lacking(const Node& node, const Rewriter& next) {
   if (!graph::is_standard_operator({"", node.op_type()})) {
     if (!target.has(Feature::plugins))
       return "it needs a plugin, and this parser takes none; use --backend tensorrt with --plugin";
-    return next.aim().plugins && !node.op_type().starts_with("TRT_") &&
+    const auto& plugins = next.aim().plugins;
+    return plugins && !plugins->contains(node.op_type()) && !node.op_type().starts_with("TRT_") &&
                    !node.op_type().ends_with("Scaler")
                ? "it needs a plugin; load it with --plugin or --dynamic-plugin"
                : "";

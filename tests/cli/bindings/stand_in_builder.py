@@ -1,6 +1,7 @@
 """TensorRT's builder, whose plan is the ONNX model with the settings that matter to a runtime."""
 
 import json
+import os
 
 import onnx
 import tensorrt_bindings as real
@@ -134,8 +135,8 @@ class IBuilderConfig(StandIn):
 
 
 class IPluginRegistry(StandIn):
-    def get_creator(self, *_):
-        return None
+    def get_creator(self, name, *_):
+        return self if name == os.environ.get("STAND_IN_PLUGIN") else None
 
     get_plugin_creator = get_creator
 
