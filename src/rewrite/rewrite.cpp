@@ -31,6 +31,7 @@ std::vector<Rule> repairs(const Graph& source, const Aim& aim, Evaluator& evalua
           {"qlinear-operators", &wrap_in_qdq},
           {aim.keeps_levels ? "shifted-qdq" : "symmetric-qdq", &make_qdq_symmetric},
           {"float-convolutions", &convolve_in_floats},
+          {"gain-before-qdq", &write_gain_as_batch_norm},
           {"narrow-integers", widen_narrow_integers()},
           {"fused-operators", &split_fused_operator},
           {"fused-attention", &split_fused_attention},

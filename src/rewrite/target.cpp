@@ -60,6 +60,7 @@ constexpr auto kFeatures = std::to_array<FeatureRow>({
     {Feature::channel_group_norms, {1009, kAlways}},  // [C]
     {Feature::antialiasing, {kNever, kNever}},        // [P]
     {Feature::int8_convolutions, {kAlways, 107}},
+    {Feature::gains_before_qdq, {1000, kAlways}},           // Seen lacking in 8.5.
     {Feature::half_attention_beside_int8, {806, kAlways}},  // Seen lacking only in 8.5.
     {Feature::strong_typing, {1000, kAlways}},
     {Feature::typed_constants, {kNever, kAlways}},     // [P]

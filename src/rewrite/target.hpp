@@ -22,6 +22,8 @@ enum class Feature {
   channel_group_norms,  ///< GroupNormalization with a scale for each channel.
   antialiasing,
   int8_convolutions,
+  gains_before_qdq,  ///< Without it, the builder fails as it merges a Mul for each channel into a
+                     ///< Q.
   half_attention_beside_int8,  ///< Without it, all but the INT8 products of a transformer is FP32.
   strong_typing,
   typed_constants,  ///< Without it, Gemm's alpha and beta and a missing recurrent state are FP32.

@@ -226,6 +226,13 @@ QUANTISED = {
     "int32 bias": Case(
         "symmetric-qdq", *quantised_layer(np.int8(0), bias="DequantizeLinear(whole, both)")
     ),
+    "gain for each channel": for_8(
+        "gain-before-qdq",
+        """(float[2,4,3,3] x) => (float[2,4,3,3] y) {
+            m = Mul(x, gains)  q = QuantizeLinear(m, s, z)  y = DequantizeLinear(q, s, z) }""",
+        {"gains": normal(4, 1, 1, scale=3), "s": np.float32(0.01), "z": np.int8(0)},
+        opset=13,
+    ),
     "zero scale": Case("symmetric-qdq", *quantised_layer(np.int8(0), [0.01] * 15 + [0])),
     "uint8 about 128": Case(
         "symmetric-qdq", *quantised_layer(np.uint8(128), weight_zero=np.uint8(128))

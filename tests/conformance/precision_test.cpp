@@ -37,6 +37,29 @@ TEST_F(Precisions, Int8InTheGraph) {
   EXPECT_THAT(keys_of(present(checked("int8").conversion).nodes), Contains("int8"));
 }
 
+TEST_F(Precisions, ADepthwiseLayerIsSmoothedByAGain) {
+  if (on_gpu()) options.recipe.precision = "fp16";
+  const TensorMap inputs{{"x", random_tensor({4, 32, 8, 8})}};
+  Tensor scales(DType::float32, {32});
+  for (std::size_t channel = 0; channel < scales.size(); ++channel) scales.set(channel, 0.03);
+  for (const std::string activation : {"a = Relu(c)", "gate = Sigmoid(c)  a = Mul(c, gate)"}) {
+    const ModelText text{
+        R"((float[4,32,8,8] x) => (float[4,32,6,6] y) { c = Conv<kernel_shape = [1, 1]>(x, w1) )" +
+            activation + R"(
+          m = Mul(a, gains)  q = QuantizeLinear(m, s, z)  d = DequantizeLinear(q, s, z)
+          wq = QuantizeLinear<axis = 0>(w2, ws, wz)  wd = DequantizeLinear<axis = 0>(wq, ws, wz)
+          y = Conv<kernel_shape = [3, 3], group = 32>(d, wd) })",
+        {{"w1", random_tensor({32, 32, 1, 1}, 1, 0.2)},
+         {"gains", random_tensor({32, 1, 1}, 2)},
+         {"s", tensor_of(DType::float32, {}, {0.02})},
+         {"z", Tensor(DType::int8, {})},
+         {"w2", random_tensor({32, 1, 3, 3}, 3)},
+         {"ws", scales},
+         {"wz", Tensor(DType::int8, {32})}}};
+    expect_close(run(text, inputs), reference(make_model(text), inputs), 0.05);
+  }
+}
+
 TEST_F(Precisions, Int8ByTheBuilderWithOurRanges) {
   if (!is("tensorrt") || !trt().offer.weak_typing())
     GTEST_SKIP() << "only TensorRT 8 and 10 take ranges";

@@ -53,6 +53,9 @@ void convolve_in_floats(const Node& node, Rewriter& next);
 std::string real_values(Rewriter& next, const std::string& levels, const std::string& scale,
                         const std::string& zero, std::int64_t axis);
 
+// gains.cpp
+void write_gain_as_batch_norm(const Node& node, Rewriter& next);
+
 // refusals.cpp
 /// Why the target would refuse or misread a node that the rules left, with the remedy; empty if it
 /// would not.
