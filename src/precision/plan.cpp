@@ -79,7 +79,16 @@ Plan make_plan(const Graph& graph, const Request& request, const Statistics& sta
   for (const Node* node : index.nodes()) plan.nodes[key_of(*node)] = {};
   if (plan.quantised != nullptr) choose_quantised(graph, index, pins, plan);
   if (plan.half != nullptr) choose_half(graph, index, pins, request, statistics, plan);
+  keep_fp32_layers_whole(plan);
   return plan;
+}
+
+void keep_fp32_layers_whole(Plan& plan) {
+  if (plan.quantised == nullptr || !plan.quantised->is_in_blocks()) return;
+  for (auto& [key, node] : plan.nodes) {
+    if (node.needs_fp32 && !node.pinned && std::exchange(node.quantised, false))
+      node.why_unquantised = "it needs FP32, and INT4 kernels are for 16 bits";
+  }
 }
 
 Names free_half_nodes(const Graph& graph, const Plan& plan) {

@@ -64,6 +64,9 @@ graph::Graph raise_for(graph::Graph graph, const Request& request);
 
 // The rest take a graph that has its types, no local functions, and its constants as initialisers.
 
+/// Takes INT4 from the layers that need FP32 among 16-bit ones.
+void keep_fp32_layers_whole(Plan& plan);
+
 /// The values whose ranges quantising may need.
 Names values_to_calibrate(const graph::Graph& graph);
 

@@ -23,6 +23,7 @@ Plan keeping_in_fp32(Plan plan, const Names& nodes) {
     node.needs_fp32 = true;
     node.why_fp32 = "in 16 bits it spoils the outputs on a sample";
   }
+  precision::keep_fp32_layers_whole(plan);
   return plan;
 }
 

@@ -1,6 +1,7 @@
 #include "prepare/precision_route.hpp"
 
 #include "core/fail.hpp"
+#include "rewrite/target.hpp"
 
 namespace trtdyno::prepare {
 namespace {
@@ -85,6 +86,33 @@ void require_ranges(const Recipe& recipe, bool needed) {
         "leave them out");
 }
 
+void require_in_release_8(const precision::Request& request) {
+  for (const NumberFormat* format : {request.half, request.quantised}) {
+    if (format != nullptr && format->needs_strong_typing)
+      reject("TensorRT 8 has no BF16, FP8 or INT4; use fp16 or int8");
+  }
+}
+
+void leave_half_to_builder(precision::Request& request) {
+  request.half = nullptr;
+  for (auto& [name, dtype] : request.pins) {
+    if (dtype == DType::float16) dtype = DType::float32;
+  }
+}
+
+/// A file cannot carry the builder's flag that puts the rest in FP16.
+void fit_to_target(precision::Request& request, const Recipe& recipe) {
+  if (recipe.target.empty() || rewrite::Target(recipe.target).has(rewrite::Feature::strong_typing))
+    return;
+  require_in_release_8(request);
+  if (request.quantised == nullptr || request.half == nullptr) return;
+  if (holds(precision::parse_formats(recipe.precision), request.half) || request.only_pinned)
+    reject(
+        "TensorRT 8 takes Q/DQ only on FP32; convert with --precision int8 and no FP16, and build "
+        "the file with --precision fp16");
+  leave_half_to_builder(request);
+}
+
 /// Release 8 takes Q/DQ only on FP32, and no opset past 17.
 void fit_to_release(PrecisionRoute& route, const runtime::Capabilities& can) {
   if (can.has_strong_typing) {
@@ -92,17 +120,11 @@ void fit_to_release(PrecisionRoute& route, const runtime::Capabilities& can) {
     return;
   }
   if (!can.has_precision_flags) return;
-  for (const NumberFormat* format : {route.request.half, route.request.quantised}) {
-    if (format != nullptr && format->needs_strong_typing)
-      reject("TensorRT 8 has no BF16, FP8 or INT4; use fp16 or int8");
-  }
+  require_in_release_8(route.request);
   route.builder_half = route.request.half;
   if (route.request.quantised == nullptr || route.request.half == nullptr) return;
   route.rest.precision = "fp16";
-  route.request.half = nullptr;
-  for (auto& [name, dtype] : route.request.pins) {
-    if (dtype == DType::float16) dtype = DType::float32;
-  }
+  leave_half_to_builder(route.request);
 }
 
 /// Without what is done before any backend gets the model.
@@ -153,7 +175,7 @@ PrecisionRoute route_precision(const Options& options, const graph::OnnxModel* m
   if (model->quantised()) route.request.quantised = nullptr;
   route.rest = {.parse = recipe.parse, .edits = route.rest.edits, .builder = recipe.builder};
   route.rest.edits.layer_precisions.clear();
-  if (can) fit_to_release(route, *can);
+  can ? fit_to_release(route, *can) : fit_to_target(route.request, recipe);
   if (recipe.convert_io && (route.request.half == nullptr || route.request.only_pinned))
     reject("--convert-io needs a graph in fp16 or bf16; leave it out");
   precision::check_pins(*model->graph, route.request);

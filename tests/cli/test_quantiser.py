@@ -74,6 +74,17 @@ def test_release_8_5_is_said_to_widen_attention(cpu, release, attends):
     assert ("attention unfused and in FP32" in done.stderr) == (attends and release == "8.5")
 
 
+def test_a_file_for_release_8_has_its_rest_in_fp32(convert, cpu):
+    model, options = (
+        projections(NORMS["operator"]),
+        ("--calib", "calib.npy", "--target", "tensorrt-8.5"),
+    )
+    assert set(convert(model, "int8", *options).report["nodes"]) == {"int8", "fp32"}
+    command = ("convert", model, *options, "-o", "x.onnx", "--precision")
+    assert "Q/DQ only on FP32" in cpu.error(*command, "fp16+int8")
+    assert "has no BF16, FP8" in cpu.error(*command, "fp8")
+
+
 def test_stored_ranges_bring_the_smoothing_back(convert):
     command = (projections(NORMS["operator"]), "fp32+int8", "--calib-cache", "ranges.json")
     first = convert(*command, "--calib", "calib.npy").constants
@@ -211,6 +222,15 @@ def test_int4_is_in_blocks_of_the_depth(convert, data):
     assert sum(one.data_type == onnx.TensorProto.INT4 for one in graph.model.graph.initializer) == 2
     assert "last layer" in graph.kept["y"]
     assert 0.05 < error_on(x=normal(64, 128)) < 0.2
+
+
+def test_a_layer_that_overflows_in_fp16_is_not_in_int4(convert):
+    text = """(float[n,64] x) => (float[n,64] y) { a = MatMul(x, w)  b = MatMul(a, loud)
+        c = Div(b, large)  y = MatMul(c, w) }"""
+    weights = {"w": normal(64, 64), "loud": normal(64, 64, scale=3000), "large": np.float32(1e5)}
+    np.save("calib.npy", normal(32, 64))
+    graph = convert(save_model("m.onnx", text, weights), "int4", "--calib", "calib.npy")
+    assert (graph.report["nodes"]["int4"], graph.count("DequantizeLinear")) == (1, 1)
 
 
 def test_int4_says_what_it_cannot_do(convert, cpu):
