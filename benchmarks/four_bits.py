@@ -13,7 +13,9 @@ import numpy as np
 import onnx
 from harness import Words, make_parser, print_table, run, run_trtdyno
 
-LENGTH, ROWS, NEW_TOKENS = 128, 16, 32
+LENGTH, ROWS = 128, 16
+# On a GPU a row goes in pieces, through the engine's own caches.
+AT_ONCE = 8
 PEER = "ONNX Runtime"
 runtime = import_module("onnxruntime")
 
@@ -44,18 +46,30 @@ def quantise_by_peer(model: Path, target: Path) -> None:
     onnx.save(quantiser.model.model, target)
 
 
+def next_tokens_in_steps(inferencer: Any, row: dict[str, Any]) -> Any:  # noqa: ANN401
+    caches = {name: values for name, values in row.items() if name.startswith("past")}
+    tokens = []
+    for end in range(AT_ONCE, LENGTH + 1, AT_ONCE):
+        step = {name: row[name][:, end - AT_ONCE : end] for name in ("input_ids", "position_ids")}
+        outputs = inferencer.run(step | caches | {"attention_mask": row["attention_mask"][:, :end]})
+        caches = {name: outputs[name.replace("past_key_values", "present")] for name in caches}
+        tokens.append(outputs["logits"][0].argmax(-1))
+    return np.concatenate(tokens)
+
+
 def try_on_gpu(
     trtdyno: Words, model: Path, backend: str, inputs: dict[str, Any]
 ) -> tuple[Any, float]:
     """The next tokens, and the milliseconds for each new one."""
-    options, keywords = ["--backend", backend, f"--generate={LENGTH}:{NEW_TOKENS}"], {}
+    options, keywords = ["--backend", backend, f"--generate={AT_ONCE}:{LENGTH}"], {}
     if backend == "tensorrt-rtx":
         run([*trtdyno, "build", model, *options, "-o", model.with_suffix(".engine")])
         model, keywords = model.with_suffix(".engine"), {"runtime_cache": f"{model}.kernels"}
         options += ["--runtime-cache", keywords["runtime_cache"]]
     inferencer = import_module("trtdyno").Inferencer(model, backend=backend, **keywords)
     rows = ({name: values[at : at + 1] for name, values in inputs.items()} for at in range(ROWS))
-    tokens = np.array([inferencer.run(row)["logits"][0].argmax(-1) for row in rows])
+    tokens = np.array([next_tokens_in_steps(inferencer, row) for row in rows])
+
     (result,) = run_trtdyno([*trtdyno, "bench", model, *options, "--max-time=3s"]).report["results"]
     return tokens, result["generation"]["token_ms"]["median"]
 

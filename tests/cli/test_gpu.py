@@ -82,18 +82,18 @@ def test_the_callers_cuda_context_stays_current(trtdyno, on_rtx):
     assert current.value == own.value
 
 
-def test_a_stripped_engine_takes_other_weights(trtdyno, on_rtx, rtx):
+def test_a_stripped_engine_takes_other_weights(trtdyno, on_rtx):
     product()
     others = product("other.onnx")
-    stripped = ("--strip-weights", "--refittable", "-o", "m.engine")
-    rtx("build", "m.onnx", *stripped, env={"CUDA_VISIBLE_DEVICES": ""})
     try:
-        inferencer = trtdyno.Inferencer("m.engine", refit="other.onnx", **on_rtx)
-        found = inferencer.run(np.eye(2, 4, dtype="f"))["y"]
+        engine = trtdyno.build("m.onnx", strip_weights=True, refittable=True, **on_rtx)
     except trtdyno.BackendError as error:
         if "CUDA error 222" not in str(error):
             raise
-        pytest.skip("this driver is older than the code that TensorRT-RTX compiles for refitting")
+        pytest.skip("the driver refuses the code that TensorRT-RTX compiles for this build")
+    found = trtdyno.Inferencer(engine, refit="other.onnx", **on_rtx).run(np.eye(2, 4, dtype="f"))[
+        "y"
+    ]
     assert np.allclose(found, others[:2], rtol=5e-3)
 
 
