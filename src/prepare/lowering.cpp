@@ -142,7 +142,11 @@ std::string Lowering::fingerprint() const {
 }
 
 PlannedGraph Lowering::plan() const {
-  return route_.method == "graph" ? plan_for(route_.request) : PlannedGraph{};
+  if (route_.method != "graph") return {};
+  PlannedGraph planned = plan_for(route_.request);
+  if (const auto& target = calibrator_->aim().target)
+    warn_of_fp32_attention(*target, *planned.graph, planned.plan, reporter_);
+  return planned;
 }
 
 void Lowering::refuse_int8_convolutions(const graph::Graph& graph,
@@ -181,10 +185,8 @@ PlannedGraph Lowering::plan_for(precision::Request request) const {
   } else if (recipe_.timing_only) {
     calibration = invented_ranges(*graph);
   }
-  precision::Plan plan = precision::make_plan(*graph, request, statistics, calibration);
-  if (const auto& target = calibrator_->aim().target)
-    warn_of_fp32_attention(*target, *graph, plan, reporter_);
-  return {graph, std::move(plan), calibration.method, calibration.samples};
+  return {graph, precision::make_plan(*graph, request, statistics, calibration), calibration.method,
+          calibration.samples};
 }
 
 graph::Graph Lowering::finish(graph::Graph graph, std::vector<Rewrite>& rewrites) const {
