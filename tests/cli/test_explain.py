@@ -37,6 +37,8 @@ def test_two_models_differ_where_one_has_more_work(cpu):
     parts = cpu.json("explain", *models, *BRIEFLY)["time_differences"]
     (added,) = (one for one in parts if one["part"] == "MatMul" and not one["nodes"])
     assert added["baseline_ms"] == 0 < added["candidate_ms"]
+    changes = [abs(one["candidate_ms"] - one["baseline_ms"]) for one in parts]
+    assert changes == sorted(changes, reverse=True)
     assert "one model or two" in cpu.error("explain", *models, "a.onnx")
 
 

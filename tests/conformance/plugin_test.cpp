@@ -18,7 +18,7 @@ TEST_F(Engines, APluginIsAskedForLoadedAndRun) {
     GTEST_SKIP() << "the plugin was not built, for want of this release's headers";
   const ModelText text{"(float[4] x) => (float[4] y) { negated = Neg(x) y = test.Roll(negated) }"};
   EXPECT_THAT(error_of([&] { build_plan(text); }),
-              testing::AllOf(HasSubstr("test.Roll"), testing::ContainsRegex("needs? a plugin")));
+              HasSubstr(R"(test.Roll "y_node": it needs a plugin)"));
 
   const bool dynamic = !environment("TRTDYNO_TEST_DYNAMIC").empty();
   (dynamic ? options.backend.dynamic_plugins : options.backend.plugins) = {library};
