@@ -1,6 +1,5 @@
-// TensorRT 8 makes a scale layer of a Mul by a constant for each channel, and merges that with the
-// Q after it. It fails there unless the layer has a shift for each channel too, as a batch norm
-// has.
+// TensorRT 8.5's builder fails an assertion in mergeScales where a Mul by a constant for each
+// channel comes before a Q. It builds the same gains as a batch norm.
 #include "core/cast.hpp"
 #include "rewrite/repair/rules.hpp"
 
