@@ -77,6 +77,19 @@ TEST_F(EngineFiles, ATimingCacheIsFilledMergedAndUsed) {
   EXPECT_FALSE(contains(heard.log, "Timing Runner: y_node"));
 }
 
+TEST_F(EngineFiles, ATimingCacheWithAMyelinPartIsUsed) {
+  if (!is("tensorrt")) GTEST_SKIP() << "TensorRT-RTX has no timing cache";
+  options.cache = {.engines = false, .timing_cache = path("timings")};
+  const ModelText text{R"((float[1,8,64,64] x) => (float[1,8,32,32] y) {
+      p = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(x)
+      m = MatMul(p, p)  low = Less(m, p)  y = Where(low, m, p) })"};
+  build_plan(text);
+  ASSERT_THAT(std::exchange(heard.log, ""), HasSubstr("Timing Runner: p_node"));
+  build_plan(text);
+  EXPECT_THAT(heard.warnings, Not(Contains(HasSubstr("as it is"))));
+  EXPECT_FALSE(contains(heard.log, "Timing Runner: p_node"));
+}
+
 TEST_F(EngineFiles, ABadCacheGivesAWarningAndIsKept) {
   options.cache.engines = false;
   (is("tensorrt") ? options.cache.timing_cache : options.cache.runtime_cache) = path("kept");

@@ -215,11 +215,15 @@ class TrtNetwork final : public runtime::Network {
     return cached;
   }
 
-  /// TensorRT may take a bad cache for an empty one, so it must give back as much as it was given.
+  /// TensorRT may take a bad cache for an empty one, so it must give back as much as it was given,
+  /// but for a Myelin part that it refuses.
   bool is_whole(const Bytes& cache) const {
     const std::size_t kept = builder_->timing_cache_size(cache);
+    if (!trt_.log.has_errors())
+      return kept >= cache.size() * 9 / 10 && kept <= cache.size() * 11 / 10;
+    trt_.log.forget_errors(kMyelinRefusal);
     if (trt_.log.has_errors()) return kept == cache.size();
-    return kept >= cache.size() * 9 / 10 && kept <= cache.size() * 11 / 10;
+    return kept == cache.size() || kept > builder_->timing_cache_size({});
   }
 
   /// The timing cache in use with the entries of `other`, which may be empty.
