@@ -3,9 +3,13 @@
 #include <fmt/format.h>
 
 #include "core/parallel.hpp"
+#include "stats/quantile.hpp"
 
 namespace trtdyno::tuning {
 namespace {
+
+/// Of a plain trial's time, until a mixed one has shown it.
+constexpr double kShareWithCache = 0.25;
 
 class Scheduler {
  public:
@@ -47,9 +51,13 @@ class Scheduler {
   }
 
   double trial_s() const {
-    double sum = 0;
-    for (const Attempt& done : search_.attempts()) sum += done.trial.wall_s;
-    return sum / static_cast<double>(search_.attempts().size());
+    std::vector<double> cold;
+    std::vector<double> warm;
+    for (const Attempt& done : search_.attempts()) {
+      const bool is_cold = holds(space_.plain_names(), done.trial.name) && limits_.caches_timings;
+      (is_cold ? cold : warm).push_back(done.trial.wall_s);
+    }
+    return warm.empty() ? kShareWithCache * stats::mean(cold) : stats::mean(warm);
   }
 
   double spare_s() const {

@@ -23,6 +23,8 @@ struct SearchLimits {
   std::size_t max_trials = std::numeric_limits<std::size_t>::max();
   /// How many trials may be under way.
   std::size_t lanes = 1;
+  /// The plain variants fill a timing cache, so later builds are quicker than theirs.
+  bool caches_timings = false;
 };
 
 /// Runs the `failed` trials of an earlier run again, the plain variants that `search` lacks, and

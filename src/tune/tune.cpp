@@ -196,7 +196,9 @@ class Tuner {
         start_ + to_nanos(tune_.time_budget),
         finalists * (workers_.lanes() > 1 ? 0.5 : 1) * (1 + held_out / 4),
         workers_.features().has_power_sensor ? to_nanos(finalists * kEnergyMeasurement) : Nanos{},
-        tune_.max_trials.value_or(SearchLimits{}.max_trials), workers_.lanes()};
+        tune_.max_trials.value_or(SearchLimits{}.max_trials),
+        workers_.lanes(),
+        workers_.features().capabilities.uses_timing_cache};
     Trials trials(maker_, data_, workers_);
     reporter_.progress({"searching", "the plain variants"});
     run_trials(

@@ -233,6 +233,25 @@ TEST(Searching, SeveralLanesTryDifferentVariants) {
     EXPECT_EQ(std::ranges::count(search.attempts(), attempt.variant, &Attempt::variant), 1);
 }
 
+TEST(Searching, ColdBuildsDoNotUseUpTheTimeForMixedVariants) {
+  const auto trials_in_ten_minutes = [](bool caches_timings) {
+    Machine machine(2);
+    Search search(machine.space, machine.budget, 2);
+    const auto run = [&](const Variant& variant, const std::string& name, const auto& champion) {
+      Attempt attempt = machine.run(variant, name, champion);
+      attempt.trial.wall_s = holds(machine.space.plain_names(), name) ? 100 : 20;
+      return attempt;
+    };
+    run_trials(
+        machine.space, search, run,
+        {.deadline = now() + 600s, .confirmation_trials = 6, .caches_timings = caches_timings},
+        Reporter(), [] {});
+    return search.attempts().size();
+  };
+  EXPECT_EQ(trials_in_ten_minutes(false), 3);
+  EXPECT_GT(trials_in_ten_minutes(true), 4);
+}
+
 TEST(LinearModel, LearnsWhatIsObservedAndKeepsItsDoubtElsewhere) {
   stats::LinearModel model;
   model.observe({1, {{"a", 2}}}, 5, 2);
