@@ -16,8 +16,6 @@ constexpr std::array kMostRaised{4.F, 16.F, 64.F, 256.F};
 constexpr float kWeightSpread = 4;
 /// The share of the noise's power that smoothing must take away.
 constexpr double kLeastSaved = 0.2;
-/// A Mul before a convolution may cost a kernel, so it needs this much noise to be worth it.
-constexpr double kNoiseWorthMul = 0.03;
 
 float median_of(std::vector<float> values) {
   const auto middle = values.begin() + std::ssize(values) / 2;
@@ -104,9 +102,9 @@ std::vector<float> smoothing_for(const std::vector<SeenLayer>& readers, const Gr
   std::vector<LayerWeights> weights;
   std::vector<float> weight_peaks(peaks.size());
   for (const auto& [node, form, input, output] : readers) {
-    const bool is_depthwise = form.groups > 1 && std::cmp_equal(form.groups, form.inputs);
-    if (input != readers.front().input || (form.channels == ChannelsAt::second && !is_depthwise))
-      return {};
+    // Before a convolution, the Mul would keep the one before from fusing with its activation and
+    // its Q, which made a block slower than in FP16.
+    if (form.channels != ChannelsAt::last) return {};
     std::ranges::transform(
         weight_peaks,
         weights.emplace_back(graph.read(*weights_of(*node, index)), form).input_peaks(),
@@ -120,10 +118,7 @@ std::vector<float> smoothing_for(const std::vector<SeenLayer>& readers, const Gr
       sum += noise_power(readers[at], weights[at], factors, range);
     return sum;
   };
-  const double plain = noise_with(std::vector<float>(peaks.size(), 1));
-  if (readers.front().form.channels == ChannelsAt::second && plain < std::pow(kNoiseWorthMul, 2))
-    return {};
-  std::pair<double, std::vector<float>> best{plain, {}};
+  std::pair best{noise_with(std::vector<float>(peaks.size(), 1)), std::vector<float>()};
   for (const float most_raised : kMostRaised) {
     const double to_beat = best.first * (1 - kLeastSaved);
     for (const float strength : {0.35F, 0.5F, 0.65F, 0.8F, 1.F}) {
@@ -131,7 +126,7 @@ std::vector<float> smoothing_for(const std::vector<SeenLayer>& readers, const Gr
       if (const double noise = noise_with(factors); noise < std::min(best.first, to_beat))
         best = {noise, std::move(factors)};
     }
-    if (best.first >= to_beat && readers.front().form.channels == ChannelsAt::last) break;
+    if (best.first >= to_beat) break;
   }
   return best.second;
 }

@@ -9,7 +9,7 @@ namespace trtdyno::precision {
 /// The layers' inputs and outputs, with nothing seen yet.
 ChannelTable channels_to_observe(const graph::Graph& graph);
 
-/// Chooses, for each value that products or depthwise convolutions read, how much of its channels'
+/// Chooses, for each value that products read, how much of its channels'
 /// imbalance to move into their weights (SmoothQuant: Xiao and others, 2023).
 Divisors choose_smoothing(const graph::Graph& graph, const ChannelTable& channels);
 

@@ -25,6 +25,8 @@ class Placer {
     }
     for (const Node* node : nodes) {
       if (is_op(node, {"Add"})) add_residual(*node);
+      if (const std::string* const features = excited_input(node, index_))
+        add_excitation(*node, *features);
     }
     // From the end, so that a scale is passed back along a chain.
     for (const Node* node : nodes | std::views::reverse) {
@@ -82,6 +84,22 @@ class Placer {
       if (placed_.ranges.contains(shortcut) || is_quantised_next(node.output(0)))
         read_quantised(node, shortcut);
       return;
+    }
+  }
+
+  /// TensorRT runs a depthwise convolution in INT8 only if all that read its result take INT8.
+  void add_excitation(const Node& node, const std::string& features) {
+    const auto is_calibrated = [&](const std::string& value) {
+      return calibrated(value).has_value();
+    };
+    if (plan_.quantised->dtype != DType::int8 || !is_made_in_int8(features) ||
+        !placed_.ranges.contains(node.output(0)) ||
+        !std::ranges::all_of(node.input(), is_calibrated))
+      return;
+    for (const std::string& input : node.input()) read_quantised(node, input);
+    for (const Node* reader : index_.readers(features)) {
+      if (is_global_mean(reader) && plan_.nodes.at(key_of(*reader)).quantised)
+        read_quantised(*reader, features);
     }
   }
 

@@ -146,6 +146,18 @@ const std::string* gated_input(const std::string& value, const GraphIndex& index
   return nullptr;
 }
 
+const std::string* excited_input(const Node* node, const GraphIndex& index) {
+  for (int place = 0; is_op(node, {"Mul"}) && place < 2; ++place) {
+    const Node* const gate = index.producer(node->input(1 - place));
+    if (is_op(gate, {"Sigmoid", "HardSigmoid"}) && gate->input(0) != node->input(place) &&
+        std::ranges::any_of(index.readers(node->input(place)), is_global_mean))
+      return &node->input(place);
+  }
+  return nullptr;
+}
+
+bool is_global_mean(const Node* node) { return is_op(node, {"GlobalAveragePool", "ReduceMean"}); }
+
 bool joins_unlike_ranges(const Node* node, const GraphIndex& index, const Ranges& ranges) {
   if (!is_op(node, {"Concat"})) return false;
   std::vector<double> own;
@@ -164,12 +176,12 @@ Names values_to_calibrate(const Graph& graph) {
     return is_op(index.producer(gated != nullptr ? *gated : value), {"Conv", "BatchNormalization"});
   };
   for (const Node* node : index.nodes()) {
-    const bool is_residual =
-        is_op(node, {"Add"}) && std::ranges::any_of(node->input(), is_convolved);
-    if (!is_residual && !keeps_levels(node) && weights_of(*node, index) == nullptr) continue;
+    const bool joins = (is_op(node, {"Add"}) && std::ranges::any_of(node->input(), is_convolved)) ||
+                       excited_input(node, index) != nullptr;
+    if (!joins && !keeps_levels(node) && weights_of(*node, index) == nullptr) continue;
     for (const std::string& input : node->input()) {
       if (index.is_float(input) && index.constant(input) == nullptr &&
-          (is_residual || is_op(node, {"Concat"}) || input == node->input(0)))
+          (joins || is_op(node, {"Concat"}) || input == node->input(0)))
         values.insert(input);
     }
   }
@@ -184,8 +196,9 @@ void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& p
       own.quantised = own.why_unquantised.empty();
       own.pinned = own.quantised && pins.contains(node);
     } else {
-      own.quantised = (is_op(node, {"Add"}) || keeps_levels(node)) && !pins.contains(node) &&
-                      !plan.quantised->is_in_blocks();
+      own.quantised = (is_op(node, {"Add"}) || keeps_levels(node) || is_global_mean(node) ||
+                       excited_input(node, index) != nullptr) &&
+                      !pins.contains(node) && !plan.quantised->is_in_blocks();
     }
   }
   keep_head(graph, index, pins, plan);

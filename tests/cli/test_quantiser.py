@@ -107,7 +107,7 @@ def test_padding_never_enters_the_statistics(convert, flat):
     assert 127 * graph.scale("y") < 6
 
 
-def test_a_gate_before_a_depthwise_convolution_is_evened_out(convert):
+def test_no_gain_parts_a_gate_from_a_depthwise_convolution(convert):
     weights = {
         "w1": normal(64, 16, 1, 1, scale=0.25) * LOUD[:, None, None, None],
         "w2": normal(64, 1, 3, 3) / LOUD[:, None, None, None],
@@ -117,8 +117,33 @@ def test_a_gate_before_a_depthwise_convolution_is_evened_out(convert):
     }"""
     np.save("calib.npy", normal(64, 16, 8, 8))
     graph = convert(save_model("m.onnx", text, weights), *INT8)
-    assert graph.report["nodes"]["int8"] == 2
+    assert graph.count("Mul") == 1
+    assert "drown" in graph.kept["y"]
     assert error_on(x=normal(8, 16, 8, 8)) < 0.04
+
+
+def excited(mean="GlobalAveragePool"):
+    text = f"""(float[n,32,18,18] x) => (float[n,32,16,16] y) {{
+        c = Conv<group=32>(x, w1)  s = Sigmoid(c)  a = Mul(c, s)
+        mean = {mean}(a)  e = Conv(mean, w2)  gate = Sigmoid(e)
+        scaled = Mul(gate, a)  y = Conv(scaled, w3)
+    }}"""
+    weights = {name: normal(32, 32, 1, 1, scale=0.2) for name in ("w2", "w3")}
+    np.save("calib.npy", normal(40, 32, 18, 18) * (1 + normal(40, 32, 1, 1, scale=0.3)))
+    return save_model("m.onnx", text, weights | {"w1": normal(32, 1, 3, 3, scale=0.3)})
+
+
+@pytest.mark.parametrize("mean", ["GlobalAveragePool", "ReduceMean<axes=[2,3]>"])
+def test_squeeze_and_excitation_reads_only_int8(convert, mean):
+    graph = convert(excited(mean), *INT8)
+    assert graph.scale("mean") == graph.scale("scaled", 1) > 0
+    assert 127 * graph.scale("scaled", 0) <= 1
+    assert error_on(x=normal(8, 32, 18, 18)) < 0.06
+
+
+def test_squeeze_and_excitation_follows_a_convolution_that_is_left_out(convert):
+    graph = convert(excited(), *INT8, "--layer-precision", "c_node:fp32")
+    assert (graph.scale("mean"), graph.scale("scaled", 0), graph.scale("scaled", 1)) == (None,) * 3
 
 
 @pytest.mark.parametrize("layer", ["y = Gemm(x, w, b)", "p = MatMul(x, w)  y = Add(p, b)"])
@@ -248,6 +273,7 @@ def test_int4_says_what_it_cannot_do(convert, cpu):
     ("make", "precision"),
     [
         (detector, "int8"),
+        (excited, "int8"),
         (lambda: projections(NORMS["operator"]), "int8"),
         (lambda: with_subgraph("if"), "int8"),
         (lambda: with_subgraph("loop"), "int8"),

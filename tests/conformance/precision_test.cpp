@@ -37,7 +37,7 @@ TEST_F(Precisions, Int8InTheGraph) {
   EXPECT_THAT(keys_of(present(checked("int8").conversion).nodes), Contains("int8"));
 }
 
-TEST_F(Precisions, ADepthwiseLayerIsSmoothedByAGain) {
+TEST_F(Precisions, AGainForEachChannelMayComeBeforeQdq) {
   if (on_gpu()) options.recipe.precision = "fp16";
   const TensorMap inputs{{"x", random_tensor({4, 32, 8, 8})}};
   Tensor scales(DType::float32, {32});
@@ -58,6 +58,23 @@ TEST_F(Precisions, ADepthwiseLayerIsSmoothedByAGain) {
          {"wz", Tensor(DType::int8, {32})}}};
     expect_close(run(text, inputs), reference(make_model(text), inputs), 0.05);
   }
+}
+
+TEST_F(Precisions, SqueezeAndExcitationInInt8) {
+  if (is("tensorrt-rtx") && trt().release.minor < 7)
+    GTEST_SKIP() << "this release builds no INT8 convolutions";
+  const ModelText text{R"((float[2,32,18,18] x) => (float[2,32,16,16] y) {
+      c = Conv<group = 32>(x, w1)  s = Sigmoid(c)  a = Mul(c, s)
+      m = ReduceMean<axes = [2, 3]>(a)  e = Conv(m, w2)  gate = Sigmoid(e)
+      g = Mul(a, gate)  y = Conv(g, w3) })",
+                       {{"w1", random_tensor({32, 1, 3, 3}, 1)},
+                        {"w2", random_tensor({32, 32, 1, 1}, 2)},
+                        {"w3", random_tensor({32, 32, 1, 1}, 3, 0.2)}}};
+  options.recipe.precision = "int8";
+  options.recipe.calibration.data =
+      write("calib.npy", data::encode_npy(random_tensor({32, 32, 18, 18}, 4)));
+  const Result result = check(make_model(text), options);
+  EXPECT_TRUE(present(result.check).passed) << to_text(result);
 }
 
 TEST_F(Precisions, Int8ByTheBuilderWithOurRanges) {
