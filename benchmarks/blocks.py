@@ -44,8 +44,25 @@ class Builder:
 
     def linear(self, x: str, depth: int, width: int, place: str) -> str:
         w = self.random.normal(size=(depth, width)) / depth**0.5
+        if self.is_convolved(place):
+            return self.conv(x, [width, depth, 1, 1], place=place)
+        x = self.qdq(self.cast(x, "casts", "f"), place)
         weights = self.qdq(self.constant(w), place, abs(w).max(0) / 127, axis=1)
-        return self("Add", self("MatMul", self.qdq(x, place), weights), self.vector(width))
+        return self.cast(self("Add", self("MatMul", x, weights), self.vector(width)), "casts", "e")
+
+    def is_convolved(self, place: str) -> bool:
+        return {"pointwise", place} <= self.placement
+
+    def cast(self, value: str, place: str, dtype: str) -> str:
+        to = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        return self("Cast", value, to=to) if place in self.placement else value
+
+    def reshape(self, value: str, shape: Sequence[int]) -> str:
+        return self("Reshape", value, self.constant(shape, "i8"))
+
+    def scalar(self, value: float) -> str:
+        """In the type that the products give."""
+        return self.constant(value, "e" if "casts" in self.placement else "f")
 
     def norm(self, x: str) -> str:
         centred = self("Sub", x, self("ReduceMean", x, axes=[-1]))
@@ -53,9 +70,11 @@ class Builder:
         unit = self("Div", centred, self("Sqrt", self("Add", variance, self.constant(1e-5))))
         return self("Add", self("Mul", unit, self.vector(WIDTH, 1)), self.vector(WIDTH))
 
-    def conv(self, x: str, shape: Sequence[int], stride: int = 1, group: int = 1) -> str:
+    def conv(
+        self, x: str, shape: Sequence[int], stride: int = 1, group: int = 1, place: str = ""
+    ) -> str:
         w = self.random.normal(size=shape) / np.prod(shape[1:]) ** 0.5
-        place = "depthwise" if group > 1 else "convolutions"
+        place = place or ("depthwise" if group > 1 else "convolutions")
         weights = self.qdq(self.constant(w), place, abs(w).max((1, 2, 3)) / 127, axis=0)
         form = {"kernel_shape": shape[2:], "pads": [shape[2] // 2] * 4, "strides": [stride] * 2}
         return self("Conv", self.qdq(x, place), weights, self.vector(shape[0]), group=group, **form)
@@ -72,36 +91,61 @@ class Builder:
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
 
 
+def as_pixels(add: Builder, x: str, place: str) -> str:
+    return add.reshape(x, [-1, WIDTH, 1, 1]) if add.is_convolved(place) else x
+
+
+def as_tokens(add: Builder, x: str, place: str, shape: list[int]) -> str:
+    return add.reshape(x, shape) if add.is_convolved(place) else x
+
+
 def attention(add: Builder, x: str, shape: list[int]) -> str:
-    heads = add.constant([*shape[:2], HEADS, WIDTH // HEADS], "i8")
+    x = as_pixels(add, x, "projections")
+    heads = [*shape[:2], HEADS, WIDTH // HEADS]
     q, k, v = (
         add.qdq(
             add(
                 "Transpose",
-                add("Reshape", add.linear(x, WIDTH, WIDTH, "projections"), heads),
+                add.reshape(add.linear(x, WIDTH, WIDTH, "projections"), heads),
                 perm=order,
             ),
             "attention",
         )
         for order in ([0, 2, 1, 3], [0, 2, 3, 1], [0, 2, 1, 3])
     )
-    shares = add("Softmax", add("Div", add("MatMul", q, k), add.constant(8)), axis=-1)
+    shares = add("Softmax", add("Div", add("MatMul", q, k), add.scalar(8)), axis=-1)
     mixed = add(
         "Transpose", add("MatMul", add.qdq(shares, "attention", 1 / 127), v), perm=[0, 2, 1, 3]
     )
-    return add.linear(add("Reshape", mixed, add.constant(shape, "i8")), WIDTH, WIDTH, "projections")
+    y = add.linear(
+        as_pixels(add, add.reshape(mixed, shape), "projections"), WIDTH, WIDTH, "projections"
+    )
+    return as_tokens(add, y, "projections", shape)
+
+
+def mlp(add: Builder, x: str, shape: list[int]) -> str:
+    y = add.linear(as_pixels(add, x, "mlp"), WIDTH, 4 * WIDTH, "mlp")
+    gate = add("Add", add("Erf", add("Div", y, add.scalar(2**0.5))), add.scalar(1))
+    y = add.linear(add("Mul", add("Mul", y, gate), add.scalar(0.5)), 4 * WIDTH, WIDTH, "mlp")
+    return as_tokens(add, y, "mlp", shape)
+
+
+def residual(add: Builder, branch: str, shortcut: str) -> str:
+    return add("Add", add.qdq(add.cast(branch, "casts", "f"), "sums"), add.qdq(shortcut, "sums"))
 
 
 def vit(add: Builder) -> onnx.ModelProto:
-    """Two of ViT-B/16's blocks, at batch 64."""
-    x, shape = "x", [64, 197, WIDTH]
-    for _ in range(2):
-        x = add("Add", add.qdq(attention(add, add.norm(x), shape), "sums"), add.qdq(x, "sums"))
-        y = add.linear(add.norm(x), WIDTH, 4 * WIDTH, "mlp")
-        gate = add("Add", add("Erf", add("Div", y, add.constant(2**0.5))), add.constant(1))
-        y = add.linear(add("Mul", add("Mul", y, gate), add.constant(0.5)), 4 * WIDTH, WIDTH, "mlp")
-        x = add("Add", add.qdq(y, "sums"), add.qdq(x, "sums"))
-    return add.model(shape, add.norm(x))
+    """One of ViT-B/16's blocks, at batch 64."""
+    shape = [64, 197, WIDTH]
+    x = residual(add, attention(add, add.norm("x"), shape), "x")
+    return add.model(shape, residual(add, mlp(add, add.norm(x), shape), x))
+
+
+def bert(add: Builder) -> onnx.ModelProto:
+    """One of BERT-base's blocks, on 128 texts of 128 tokens, with no mask."""
+    shape = [128, 128, WIDTH]
+    x = add.norm(residual(add, attention(add, "x", shape), "x"))
+    return add.model(shape, add.norm(residual(add, mlp(add, x, shape), x)))
 
 
 def yolo(add: Builder) -> onnx.ModelProto:
@@ -131,15 +175,17 @@ def mbconv(add: Builder) -> onnx.ModelProto:
         y = add.silu(add.conv(x, [240, 40, 1, 1]))
         if "smoothing" in add.placement:
             y = add("Mul", y, add.constant(1 + add.random.random((240, 1, 1))))
-        y = add.silu(add.conv(y, [240, 1, 3, 3], group=240))
-        squeezed = add.silu(add.conv(add("GlobalAveragePool", y), [10, 240, 1, 1]))
-        y = add("Mul", y, add("Sigmoid", add.conv(squeezed, [240, 10, 1, 1])))
+        y = add.qdq(add.silu(add.conv(y, [240, 1, 3, 3], group=240)), "excitation")
+        squeezed = add.silu(add.conv(add("GlobalAveragePool", y), [10, 240, 1, 1], place="gates"))
+        gate = add("Sigmoid", add.conv(squeezed, [240, 10, 1, 1], place="gates"))
+        y = add("Mul", y, add.qdq(gate, "excitation"))
         x = add("Add", add.conv(y, [40, 240, 1, 1]), add.qdq(x, "convolutions"))
     return add.model([128, 40, 28, 28], add.conv(x, [40, 40, 1, 1]))
 
 
 BLOCKS: dict[str, Callable[[Builder], onnx.ModelProto]] = {
     "vit": vit,
+    "bert": bert,
     "yolo": yolo,
     "mbconv": mbconv,
 }

@@ -1,57 +1,73 @@
-"""The time of blocks.py's pieces under several placements of Q/DQ, on TensorRT 8 or 10.
+"""The speed-up over FP16 of INT8 under several placements of Q/DQ, on TensorRT 8 or 10.
 
-A variant is BLOCK:WAY. The way is fp16, ours, builder (its own free choice), or a placement such as
-projections+mlp. Run it with a Python that has trtdyno.
+MODEL is one of blocks.py's, or is FOLDER/MODEL.onnx. A way is fp16, ours, builder (its own free
+choice), a peer whose result is FOLDER/MODEL.WAY.onnx or, for a block, a placement such as
+projections+mlp. The first way is the baseline. Engines that are in FOLDER are used again.
 """
 
 import argparse
-import json
-import tempfile
-import time
-from importlib import import_module
+import shlex
 from pathlib import Path
+from typing import Any
 
+import onnx
 from blocks import BLOCKS, Builder
-from harness import print_table
+from harness import Words, make_parser, print_table, run, run_trtdyno
 
-WAYS = {
-    "ours": {"precision": "int8", "precision_method": "graph", "timing_only": True},
-    "builder": {"precision": "fp16+int8", "timing_only": True},
-}
-AS_PLACED = {"precision": "fp16", "check": False}
+
+def source_of(way: str, given: argparse.Namespace) -> Path:
+    source: Path = given.folder / f"{given.model}.{way}.onnx"
+    if given.model in BLOCKS and not source.exists():
+        onnx.save(BLOCKS[given.model](Builder(set(way.split("+")))), source)
+    return source if source.exists() else given.folder / f"{given.model}.onnx"
+
+
+def precision_of(way: str, calibration: Words) -> Words:
+    if way == "ours":
+        return ["--precision=int8", "--precision-method=graph", *calibration]
+    return ["--precision=fp16+int8", "--timing-only"] if way == "builder" else ["--precision=fp16"]
+
+
+def engine_of(way: str, given: argparse.Namespace) -> Path:
+    engine: Path = given.folder / f"{given.model}.{way}.engine"
+    if not engine.exists():
+        build = [*given.trtdyno, "build", source_of(way, given), "--no-check", "-o", engine]
+        run([*build, *precision_of(way, given.calibration), *given.options])
+    return engine
+
+
+def describe(comparison: dict[str, Any]) -> str:
+    ends = comparison.get("speedup_interval")
+    return f"{comparison['speedup']:.3f}" + (" ({:.3f} to {:.3f})".format(*ends) if ends else "")
+
+
+def measure(engines: list[Path], given: argparse.Namespace) -> None:
+    timed = run_trtdyno([*given.trtdyno, "compare", *engines, "--max-time=1s"]).report
+    profile = [*given.trtdyno, "bench", *engines, "--profile-layers", "--max-time=0.2s"]
+    profiled = run_trtdyno(profile).report["results"]
+    gains = ["1", *map(describe, timed["comparisons"])]
+    rows = [["Way", "Median, ms", "Speed-up", "Layers", "Reformats"]]
+    for at, engine in enumerate(engines):
+        lines = [f"{one['median_ms']:.3f} {one['name']}\n" for one in profiled[at]["layers"]]
+        engine.with_suffix(".layers").write_text("".join(lines))
+        reformats = sum("Reformat" in line or " copy" in line for line in lines)
+        median = timed["results"][at]["latency_ms"]["median"]
+        rows.append([given.ways[at], f"{median:.3f}", gains[at], str(len(lines)), str(reformats)])
+    print_table(rows)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("variants", nargs="+")
-    parser.add_argument("--options", type=json.loads, default={}, help="keywords of trtdyno.bench")
-    parser.add_argument("--layers", type=Path, help="a file that gets each engine's layer times")
+    parser = make_parser(__doc__)
+    parser.add_argument("folder", type=Path, help="gets the engines, and their layers' times")
+    parser.add_argument("model")
+    parser.add_argument("ways", nargs="+")
+    parser.add_argument("--options", type=shlex.split, default=[], help="of `trtdyno build`")
+    parser.add_argument("--calibration", type=shlex.split, default=["--timing-only"], help="ours")
+    parser.add_argument("--build-only", action="store_true")
     given = parser.parse_args()
-    trtdyno = import_module("trtdyno")
-    print_table([["Variant", "Median, ms", "Reformats", "Seconds to build"]])
-    with tempfile.TemporaryDirectory() as folder:
-        for variant in given.variants:
-            block, way = variant.split(":")
-            start = time.perf_counter()
-            result = trtdyno.bench(
-                BLOCKS[block](Builder(set(way.split("+")))),
-                timing_cache=f"{folder}/{block}.cache",
-                cuda_graph=False,
-                profile_layers=True,
-                max_time="1s",
-                **WAYS.get(way, AS_PLACED),
-                **given.options,
-            )
-            reformats = sum("Reformat" in one.name or " copy" in one.name for one in result.layers)
-            seconds = time.perf_counter() - start
-            print(
-                f"| {variant} | {result.latency_ms.median:.3f} | {reformats} | {seconds:.0f} |",
-                flush=True,
-            )
-            if given.layers:
-                with given.layers.open("a") as file:
-                    lines = (f"  {one.median_ms:.3f} {one.name}" for one in result.layers)
-                    print(variant, *lines, sep="\n", file=file)
+    engines = [engine_of(way, given) for way in given.ways]
+    if not given.build_only:
+        measure(engines, given)
 
 
 if __name__ == "__main__":
