@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import BUILD, ROOT, shared_data
+from support import BUILD, ROOT, save_model, shared_data
 
 SHORT = ("--warmUp=0", "--duration=0", "--iterations=20")
 
@@ -189,6 +189,16 @@ def test_the_backend_suits_its_flags_to_the_release(native, net, version, given,
     times = json.loads(shared_data("trtexec/times.json").read_text())
     assert result["latency_ms"]["samples"] == [query["latencyMs"] for query in times]
     assert sum(layer["share"] for layer in result["layers"]) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize(("version", "constraints"), [(8503, "prefer"), (100300, "obey")])
+def test_the_backend_only_prefers_pins_beside_qdq_on_release_8(native, version, constraints):
+    text = """(float[1,8,16,16] x) => (float[1,8,1,1] y) {
+        c = Conv(x, w)  y = ReduceMean<axes=[2,3]>(c) }"""
+    model = save_model("m.onnx", text, {"w": np.ones((8, 8, 1, 1), "f")})
+    native("convert", model, "--precision=fp32+int8", "--timing-only", "-o", "q.onnx")
+    native("bench", "q.onnx", *stand_in(version), "--precision=fp16")
+    assert json.loads(Path("flags.json").read_text())["--precisionConstraints"] == constraints
 
 
 def test_remote_tuning_only_builds_and_needs_10_15(native, net):

@@ -6,8 +6,9 @@
 namespace trtdyno::test {
 namespace {
 
-tensorrt::Typing typing_on_10(const Recipe& recipe, const std::set<DType>& types, bool dla) {
-  tensorrt::Installation trt({tensorrt::Family::classic, 10, 3});
+tensorrt::Typing typing_on(int major, const Recipe& recipe, const std::set<DType>& types,
+                           bool dla) {
+  tensorrt::Installation trt({tensorrt::Family::classic, major, 5});
   trt.offer.enums = {{"BuilderFlag", {"FP16", "INT8", "FP8", "INT4"}},
                      {"NetworkDefinitionCreationFlag", {"STRONGLY_TYPED"}}};
   graph::OnnxModel model;
@@ -17,16 +18,22 @@ tensorrt::Typing typing_on_10(const Recipe& recipe, const std::set<DType>& types
 }
 
 TEST(Typing, ADlaGetsFp16UnlessItHasInt8) {
-  EXPECT_THAT(typing_on_10({}, {}, true).flags, ElementsAre("FP16"));
-  EXPECT_THAT(typing_on_10({.precision = "int8"}, {}, true).flags, ElementsAre("INT8"));
-  EXPECT_THAT(typing_on_10({}, {}, false).flags, IsEmpty());
-  EXPECT_THROW(typing_on_10({.precision = "fp32"}, {}, true), InputError);
+  EXPECT_THAT(typing_on(10, {}, {}, true).flags, ElementsAre("FP16"));
+  EXPECT_THAT(typing_on(10, {.precision = "int8"}, {}, true).flags, ElementsAre("INT8"));
+  EXPECT_THAT(typing_on(10, {}, {}, false).flags, IsEmpty());
+  EXPECT_THROW(typing_on(10, {.precision = "fp32"}, {}, true), InputError);
 }
 
 TEST(Typing, AModelsOwnInt4OrFp8IsStronglyTyped) {
-  EXPECT_TRUE(typing_on_10({}, {DType::int4}, false).strong);
-  EXPECT_TRUE(typing_on_10({}, {DType::float8_e4m3}, false).strong);
-  EXPECT_FALSE(typing_on_10({}, {DType::int8}, false).strong);
+  EXPECT_TRUE(typing_on(10, {}, {DType::int4}, false).strong);
+  EXPECT_TRUE(typing_on(10, {}, {DType::float8_e4m3}, false).strong);
+  EXPECT_FALSE(typing_on(10, {}, {DType::int8}, false).strong);
+}
+
+TEST(Typing, Release8OnlyPrefersPinnedTypesBesideQdq) {
+  EXPECT_THAT(typing_on(8, {}, {DType::int8}, false).constraint_flag, HasSubstr("PREFER"));
+  EXPECT_THAT(typing_on(8, {}, {}, false).constraint_flag, HasSubstr("OBEY"));
+  EXPECT_THAT(typing_on(10, {}, {DType::int8}, false).constraint_flag, HasSubstr("OBEY"));
 }
 
 }  // namespace

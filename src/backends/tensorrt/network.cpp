@@ -187,7 +187,7 @@ class TrtNetwork final : public runtime::Network {
   /// Returns whether the timing cache's earlier entries are in use.
   bool configure(const BuilderOptions& options, runtime::CacheFile* cache) {
     BuilderSettings settings = builder_settings(trt_, options, typing_, state_.backend.dla_core);
-    if (constrained_) settings.flags.emplace_back("OBEY_PRECISION_CONSTRAINTS", true);
+    if (constrained_) settings.flags.emplace_back(typing_.constraint_flag, true);
     std::ranges::copy(parsed_plugins_, std::back_inserter(settings.embedded_plugins));
     if (!options.layer_devices.empty()) {
       for (const auto& [layer, device] : expand_keys(

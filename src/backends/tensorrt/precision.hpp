@@ -16,6 +16,8 @@ struct Typing {
   std::set<std::string> flags;
   /// INT8 with neither Q/DQ nor calibration: every tensor gets an invented range.
   bool dummy_ranges = false;
+  /// The BuilderFlag that makes pinned types count.
+  std::string constraint_flag;
 };
 
 /// Rejects a precision that the release cannot give this model, which is null for an empty network.

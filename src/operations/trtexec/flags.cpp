@@ -182,7 +182,7 @@ Names system_flags(const Release& release, const Options& options) {
   return flags.words;
 }
 
-Names build_flags(const Release& release, const Recipe& recipe) {
+Names build_flags(const Release& release, const Recipe& recipe, bool has_qdq) {
   Flags flags(release, recipe);
   // These need no flag but the precision's own: trtexec invents INT8 ranges by itself.
   for (const char* option : {"precision", "precision-method", "convert-io", "timing-only"})
@@ -190,7 +190,9 @@ Names build_flags(const Release& release, const Recipe& recipe) {
   for (const std::string& part : split(recipe.precision, "+"))
     flags.add(!part.empty() && part != "fp32", "--" + part, part == "bf16" ? 10 : 8);
   flags.add(flags.take("strongly-typed") && !is_from(release, 11), "--stronglyTyped", 10);
-  flags.add(!recipe.edits.layer_precisions.empty(), "--precisionConstraints=obey");
+  const bool obeys = release.obeys_beside_qdq() || !has_qdq;
+  flags.add(!recipe.edits.layer_precisions.empty(),
+            obeys ? "--precisionConstraints=obey" : "--precisionConstraints=prefer");
   flags.add_list("layer-precision", "--layerPrecisions", recipe.edits.layer_precisions,
                  [](const std::string& layer, DType dtype) {
                    return fmt::format("{}:{}", layer, traits(dtype).short_name);

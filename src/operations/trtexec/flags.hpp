@@ -15,7 +15,7 @@ bool is_from(const Release& release, int major, int minor = 0);
 /// The device, plugins and loading.
 Names system_flags(const Release& release, const Options& options);
 /// `recipe` is what is left for the builder, with complete profiles.
-Names build_flags(const Release& release, const Recipe& recipe);
+Names build_flags(const Release& release, const Recipe& recipe, bool has_qdq = false);
 Names run_flags(const Release& release, const MeasureOptions& measure);
 /// The user's own arguments, with what they need.
 Names extra_flags(const Release& release, Names arguments);

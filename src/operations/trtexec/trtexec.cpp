@@ -157,7 +157,7 @@ class Run {
       if (!node.empty() && node.find_first_of(",:*") == std::string::npos)
         rest.edits.layer_precisions.try_emplace(node, DType::float32);
     }
-    add(build_flags(release, rest));
+    add(build_flags(release, rest, onnx.quantised()));
     provenance_ = prepare::provenance_of(model_, lowered.precision, lowering.preprocessing());
     add({"--onnx=" + path_of(lowered.model)});
     result_.precision = lowered.precision;
