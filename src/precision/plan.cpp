@@ -2,6 +2,7 @@
 #include "core/fail.hpp"
 #include "core/names.hpp"
 #include "graph/multiply_adds.hpp"
+#include "precision/attention.hpp"
 #include "precision/steps.hpp"
 
 namespace trtdyno::precision {
@@ -77,7 +78,7 @@ Plan make_plan(const Graph& graph, const Request& request, const Statistics& sta
     plan.powers = powers_in(statistics.channels);
   const Pins pins = pinned_nodes(index, request);
   for (const Node* node : index.nodes()) plan.nodes[key_of(*node)] = {};
-  if (plan.quantised != nullptr) choose_quantised(graph, index, pins, plan);
+  if (plan.quantised != nullptr) choose_quantised(graph, index, pins, request, plan);
   if (plan.half != nullptr) choose_half(graph, index, pins, request, statistics, plan);
   keep_fp32_layers_whole(plan);
   return plan;
@@ -105,6 +106,15 @@ Names free_quantised_layers(const Graph& graph, const Plan& plan) {
   for (const GraphIndex index(graph); const Node* node : index.nodes()) {
     const NodePlan& own = plan.nodes.at(key_of(*node));
     if (own.quantised && !own.pinned && channel_axis(*node, index)) keys.push_back(key_of(*node));
+  }
+  return keys;
+}
+
+Names free_attention_products(const Graph& graph, const Plan& plan) {
+  Names keys;
+  for (const GraphIndex index(graph); const auto& [scores, softmax, mix] : find_attention(index)) {
+    const NodePlan& own = plan.nodes.at(key_of(*mix));
+    if (own.quantised && !own.pinned) keys.insert(keys.end(), {key_of(*scores), key_of(*mix)});
   }
   return keys;
 }

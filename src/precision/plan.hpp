@@ -18,14 +18,16 @@ struct Request {
   bool convert_io = false;
   /// By node or by operator. A name may hold one `*`.
   std::map<std::string, DType> pins;
+  /// See attention_for_int8().
+  std::set<std::string> int8_attention;
 };
 
 /// How one node computes. A reason is for the report, and is empty where nothing needs telling.
 struct NodePlan {
   bool half = false;
   std::string why_fp32;
-  /// A layer then reads its input and its weights through Q/DQ. A sum, a pooling or a concatenation
-  /// does where that lets TensorRT fuse it with such layers.
+  /// A layer or one of attention's products then reads both operands through Q/DQ. A sum, a pooling
+  /// or a concatenation does where that lets TensorRT fuse it with such layers.
   bool quantised = false;
   std::string why_unquantised;
   bool pinned = false;
@@ -82,6 +84,8 @@ Names free_half_nodes(const graph::Graph& graph, const Plan& plan);
 
 /// The same for the quantised layers.
 Names free_quantised_layers(const graph::Graph& graph, const Plan& plan);
+/// The same for attention's quantised products.
+Names free_attention_products(const graph::Graph& graph, const Plan& plan);
 /// Takes the Q/DQ from the nodes that have none in `other`.
 void leave_out_likewise(Plan& plan, const Plan& other);
 /// The outputs of the nodes that need FP32 and are not quantised, with each node's name.

@@ -1,5 +1,6 @@
 #include <ranges>
 
+#include "precision/attention.hpp"
 #include "precision/steps.hpp"
 
 namespace trtdyno::precision {
@@ -28,6 +29,7 @@ class Placer {
       if (const std::string* const features = excited_input(node, index_))
         add_excitation(*node, *features);
     }
+    for (const Attention& attention : find_attention(index_)) add_attention(attention);
     // From the end, so that a scale is passed back along a chain.
     for (const Node* node : nodes | std::views::reverse) {
       if (plan_.quantised->dtype == DType::int8 && keeps_levels(node)) share_scale(*node);
@@ -101,6 +103,14 @@ class Placer {
       if (is_global_mean(reader) && plan_.nodes.at(key_of(*reader)).quantised)
         read_quantised(*reader, features);
     }
+  }
+
+  void add_attention(const Attention& attention) {
+    if (!plan_.nodes.at(key_of(*attention.mix)).quantised) return;
+    for (const Node* product : {attention.scores, attention.mix}) {
+      for (const std::string& input : product->input()) read_quantised(*product, input);
+    }
+    placed_.ranges[attention.mix->input(0)] = 1;
   }
 
   std::string leader_of(const std::string& value) const {

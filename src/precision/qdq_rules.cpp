@@ -2,6 +2,7 @@
 #include <set>
 
 #include "core/fail.hpp"
+#include "precision/attention.hpp"
 #include "precision/layer_weights.hpp"
 #include "precision/steps.hpp"
 
@@ -102,6 +103,32 @@ std::string why_unquantised(const Node& layer, const GraphIndex& index, const Pi
   return pins.at(&layer) == plan.quantised->dtype ? "" : "it is pinned";
 }
 
+/// Empty if both of its products are quantised.
+std::string why_unquantised(const Attention& attention, const GraphIndex& index, const Pins& pins,
+                            const Request& request, const Plan& plan) {
+  const auto& [scores, softmax, mix] = attention;
+  for (const Node* node : {scores, mix}) {
+    if (pins.contains(node) && pins.at(node) != DType::int8) return "it is pinned";
+  }
+  if (!request.int8_attention.contains(key_of(*softmax)))
+    return "INT8 attention needs fixed sizes in sixteens, and at most 128 tokens";
+  for (const std::string& value : {scores->input(0), scores->input(1), mix->input(1)}) {
+    if (!range_of(value, index, plan.ranges)) return "its input has no calibrated range";
+  }
+  return "";
+}
+
+void choose_attention(const GraphIndex& index, const Pins& pins, const Request& request,
+                      Plan& plan) {
+  for (const Attention& attention : find_attention(index)) {
+    const std::string why = why_unquantised(attention, index, pins, request, plan);
+    const bool pinned = pins.contains(attention.scores) || pins.contains(attention.mix);
+    for (const Node* node : {attention.scores, attention.mix})
+      plan.nodes.at(key_of(*node)) = {
+          .quantised = why.empty(), .why_unquantised = why, .pinned = why.empty() && pinned};
+  }
+}
+
 }  // namespace
 
 const onnx::TensorProto* weights_of(const Node& node, const GraphIndex& index) {
@@ -185,10 +212,12 @@ Names values_to_calibrate(const Graph& graph) {
         values.insert(input);
     }
   }
+  for (const auto& [value, axis] : attention_operands(index)) values.insert(value);
   return {values.begin(), values.end()};
 }
 
-void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& pins, Plan& plan) {
+void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& pins,
+                      const Request& request, Plan& plan) {
   for (const Node* node : index.nodes()) {
     NodePlan& own = plan.nodes.at(key_of(*node));
     if (channel_axis(*node, index)) {
@@ -202,6 +231,7 @@ void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& p
     }
   }
   keep_head(graph, index, pins, plan);
+  if (plan.quantised->dtype == DType::int8) choose_attention(index, pins, request, plan);
   for (const auto& [node, dtype] : pins) {
     if (dtype == plan.quantised->dtype && !plan.nodes.at(key_of(*node)).quantised)
       reject(

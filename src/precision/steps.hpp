@@ -50,7 +50,8 @@ bool joins_unlike_ranges(const Node* node, const GraphIndex& index, const Ranges
 
 // The rules, which fill in `plan.nodes`.
 
-void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& pins, Plan& plan);
+void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& pins,
+                      const Request& request, Plan& plan);
 void choose_half(const Graph& graph, const GraphIndex& index, const Pins& pins,
                  const Request& request, const Statistics& statistics, Plan& plan);
 

@@ -5,6 +5,7 @@
 #include "core/hash.hpp"
 #include "graph/traversal.hpp"
 #include "graph/values.hpp"
+#include "precision/attention.hpp"
 #include "precision/calibration_file.hpp"
 #include "precision/equalise.hpp"
 #include "precision/noise.hpp"
@@ -220,7 +221,8 @@ Calibration Calibrator::measure(const CalibrationRequest& request) {
   const graph::Graph observed = rewrite::with_inner_peaks(equalised, needed);
   const Names values =
       values_to_count(observed, needed, request.every_value || !options.cache.empty());
-  Histograms histograms(values, found.smoothing, channels);
+  Histograms histograms(values, found.smoothing, channels,
+                        precision::attention_operands(graph::GraphIndex(graph())));
   tasks::run_batches(batches(), {{cpu_runner(observed, values, reporter_), &histograms}},
                      kRunningSamples, reporter_);
   found.samples = histograms.samples();

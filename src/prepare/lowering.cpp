@@ -4,12 +4,14 @@
 #include "core/hash.hpp"
 #include "core/names.hpp"
 #include "graph/values.hpp"
+#include "precision/attention.hpp"
 #include "precision/calibration_file.hpp"
 #include "precision/equalise.hpp"
 #include "prepare/mending.hpp"
 #include "prepare/outcome.hpp"
 #include "prepare/runners.hpp"
 #include "rewrite/passes.hpp"
+#include "rewrite/shapes.hpp"
 #include "tasks/verdict.hpp"
 
 namespace trtdyno::prepare {
@@ -70,17 +72,26 @@ void warn_of_fp32_attention(const rewrite::Target& target, const graph::Graph& g
   if (target.has(rewrite::Feature::half_attention_beside_int8) ||
       plan.quantised != precision::find_format(DType::int8))
     return;
-  const std::set<std::string> sites = precision::quantised_nodes(graph, plan);
-  bool after_softmax = false;
-  for (const graph::Value& value : graph::list_values(graph)) {
-    after_softmax |= value.op_type == "Softmax";
-    if (!after_softmax || value.op_type != "MatMul" || !sites.contains(value.name)) continue;
+  const graph::GraphIndex index(graph);
+  const auto is_quantised = [&](const graph::Node* node) {
+    return graph::is_op(node, {"MatMul", "Gemm"}) && plan.nodes.at(graph::key_of(*node)).quantised;
+  };
+  if (std::ranges::any_of(index.nodes(), is_quantised) &&
+      !std::ranges::all_of(precision::find_attention(index), is_quantised,
+                           &precision::Attention::mix))
     reporter.warn("int8-widens-attention",
-                  "beside INT8 products, {target} runs attention unfused and in FP32, which was "
-                  "slower than FP16 on an H100; compare with --precision fp16",
+                  "beside INT8 products, {target} runs attention with no Q/DQ unfused and in FP32, "
+                  "which was slower than FP16 on an H100; compare with --precision fp16",
                   fmt::arg("target", target.title()));
-    return;
-  }
+}
+
+std::set<std::string> int8_attention_in(const graph::Graph& graph, const Profile& shapes) {
+  const graph::GraphIndex index(graph);
+  if (precision::find_attention(index).empty()) return {};
+  rewrite::Evaluator evaluator = cpu_evaluator();
+  return precision::attention_for_int8(
+      index, rewrite::shapes_at(graph, shapes, &ShapeRange::min, evaluator),
+      rewrite::shapes_at(graph, shapes, &ShapeRange::max, evaluator));
 }
 
 }  // namespace
@@ -174,6 +185,8 @@ PlannedGraph Lowering::plan_for(precision::Request request) const {
   precision::check_pins(start, request);
   const auto graph = std::make_shared<const graph::Graph>(precision::raise_for(start, request));
   refuse_int8_convolutions(*graph, request);
+  if (request.quantised == precision::find_format(DType::int8))
+    request.int8_attention = int8_attention_in(*graph, calibrator_->aim().shapes);
   const precision::Statistics none;
   const precision::Statistics& statistics =
       request.half != nullptr || !recipe_.calibration.data.empty() ? calibrator_->statistics()

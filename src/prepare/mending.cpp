@@ -15,6 +15,8 @@ using precision::Plan;
 constexpr int kMostMendings = 3;
 /// Of the multiply-adds. With less, it would not be the precision that was asked for.
 constexpr double kLeastQuantised = 0.8;
+/// Attention is left out if that leaves less than this share of the harm.
+constexpr double kHarmWithoutAttention = 0.8;
 
 Plan keeping_in_fp32(Plan plan, const Names& nodes) {
   for (const std::string& key : nodes) {
@@ -65,7 +67,7 @@ class Mender {
     for (int round = 0;; ++round) {
       OutputCheck check = checker_.judge(converted(plan_));
       if (round == kMostMendings || !tasks::is_mismatch(check) ||
-          !(widen_halves(check) || widen_layers(check)))
+          !(widen_halves(check) || widen_attention(check) || widen_layers(check)))
         return check;
     }
   }
@@ -88,6 +90,14 @@ class Mender {
     return true;
   }
 
+  bool widen_attention(const OutputCheck& check) {
+    const Names products = precision::free_attention_products(graph_, plan_);
+    return !products.empty() &&
+           checker_.harm_on_worst(converted(leaving_out(plan_, products))) <
+               kHarmWithoutAttention * checker_.harm_on_worst(converted(plan_)) &&
+           leave_out(products, check);
+  }
+
   bool widen_layers(const OutputCheck& check) {
     if (quantised_share(plan_) <= kLeastQuantised || plan_.quantised->is_in_blocks()) return false;
     const Names layers = precision::free_quantised_layers(graph_, plan_);
@@ -101,6 +111,10 @@ class Mender {
       at_fault.push_back(layer);
       if (quantised_share(leaving_out(plan_, at_fault)) < kLeastQuantised) at_fault.pop_back();
     }
+    return leave_out(at_fault, check);
+  }
+
+  bool leave_out(const Names& at_fault, const OutputCheck& check) {
     if (at_fault.empty()) return false;
     reporter_.note(
         "left-out-for-outputs", "leaving {0} without Q/DQ, since the outputs were wrong: {1}",

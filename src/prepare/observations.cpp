@@ -15,14 +15,16 @@ using precision::NumberFormat;
 /// Calls `visit(name, tensor, its rows that are no padding)` for each value, on all cores.
 template <class Visit>
 void for_each_value(const data::Batch& batch, const TensorMap& values, const auto& wanted,
-                    Visit visit) {
+                    const TokenAxes& axes, Visit visit) {
   std::vector<const TensorMap::value_type*> work;
   for (const auto& entry : values) {
     if (wanted.contains(entry.first)) work.push_back(&entry);
   }
   on_all_cores(work.size(), [&](std::size_t at) {
     const auto& [name, tensor] = *work[at];
-    const std::optional<Tensor> tokens = tasks::without_padding(batch.inputs, tensor);
+    const std::optional<Tensor> tokens =
+        axes.contains(name) ? tasks::without_padding(batch.inputs, tensor, axes.at(name))
+                            : tasks::without_padding(batch.inputs, tensor);
     visit(name, tensor, tokens ? *tokens : tensor);
   });
 }
@@ -39,7 +41,7 @@ Observation::Observation(const Names& values, Reference* reference) : reference_
 }
 
 void Observation::add_values(const data::Batch& batch, const TensorMap& values) {
-  for_each_value(batch, values, statistics.values,
+  for_each_value(batch, values, statistics.values, {},
                  [&](const std::string& name, const Tensor& whole, const Tensor& tokens) {
                    // What is padded must not overflow either.
                    statistics.values.at(name).add(whole);
@@ -57,14 +59,14 @@ void Observation::add(const data::Batch& /*batch*/, const TensorMap& outputs) {
 }
 
 Histograms::Histograms(const Names& values, const precision::Divisors& smoothing,
-                       const precision::ChannelTable& channels)
-    : smoothing_(smoothing), channels_(channels) {
+                       const precision::ChannelTable& channels, TokenAxes token_axes)
+    : smoothing_(smoothing), channels_(channels), token_axes_(std::move(token_axes)) {
   for (const std::string& value : values) histograms_[value];
   for (const auto& [value, factors] : smoothing) histograms_[precision::smoothed_name(value)];
 }
 
 void Histograms::add_values(const data::Batch& batch, const TensorMap& values) {
-  for_each_value(batch, values, histograms_,
+  for_each_value(batch, values, histograms_, token_axes_,
                  [&](const std::string& name, const Tensor& whole, const Tensor& tokens) {
                    const bool is_convolved = channels_.contains({name, ChannelsAt::second});
                    const Tensor& counted = is_convolved ? whole : tokens;

@@ -27,11 +27,14 @@ class Observation final : public tasks::Task {
   Reference* reference_;
 };
 
+/// Of the values that are split into heads, counted from the end.
+using TokenAxes = std::map<std::string, int>;
+
 class Histograms final : public tasks::Task {
  public:
   /// A value in `smoothing` is also counted once its channels are divided.
   Histograms(const Names& values, const precision::Divisors& smoothing,
-             const precision::ChannelTable& channels);
+             const precision::ChannelTable& channels, TokenAxes token_axes);
 
   void add_values(const data::Batch& batch, const TensorMap& values) override;
   void add(const data::Batch& batch, const TensorMap& /*outputs*/) override {
@@ -45,6 +48,7 @@ class Histograms final : public tasks::Task {
  private:
   const precision::Divisors& smoothing_;
   const precision::ChannelTable& channels_;
+  TokenAxes token_axes_;
   std::map<std::string, precision::Histogram> histograms_;
   std::size_t samples_ = 0;
 };

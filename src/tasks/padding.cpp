@@ -23,6 +23,29 @@ std::optional<std::size_t> token_axis(const std::string& output, const Shape& sh
   return shape[axis] == mask[1] ? std::optional(axis) : std::nullopt;
 }
 
+const Tensor* attention_mask(const TensorMap& inputs) {
+  const auto mask = std::ranges::find_if(inputs, [](const auto& entry) {
+    return entry.second.shape().size() == 2 && names_attention_mask(lowercase(entry.first));
+  });
+  return mask == inputs.end() ? nullptr : &mask->second;
+}
+
+/// `value` is read as having `shape`, whose last axis is a token's row.
+std::optional<Tensor> rows_of_tokens(const TensorMap& inputs, const Tensor& value,
+                                     const Shape& shape) {
+  const Padding padding(inputs, "", shape);
+  const auto elements = static_cast<std::size_t>(shape.back());
+  const std::size_t width = value.bytes().size() / value.size() * elements;
+  std::vector<std::byte> kept;
+  for (std::size_t row = 0; row < value.size() / elements; ++row) {
+    const auto bytes = value.bytes().subspan(row * width, width);
+    if (!padding.covers(row * elements)) kept.insert(kept.end(), bytes.begin(), bytes.end());
+  }
+  if (kept.size() == value.bytes().size()) return std::nullopt;
+  return Tensor(value.dtype(), {static_cast<std::int64_t>(kept.size() / width), shape.back()},
+                kept);
+}
+
 }  // namespace
 
 Padding::Padding(const TensorMap& inputs, const std::string& output, const Shape& shape) {
@@ -45,26 +68,30 @@ Padding::Padding(const TensorMap& inputs, const std::string& output, const Shape
 }
 
 std::optional<Tensor> without_padding(const TensorMap& inputs, const Tensor& value) {
-  const auto mask = std::ranges::find_if(inputs, [](const auto& entry) {
-    return entry.second.shape().size() == 2 && names_attention_mask(lowercase(entry.first));
-  });
+  const Tensor* const mask = attention_mask(inputs);
   const Shape& shape = value.shape();
-  if (mask == inputs.end() || shape.size() < 2 || shape.size() > 3 || value.size() == 0 ||
-      value.size() != mask->second.size() * static_cast<std::size_t>(shape.back()))
+  if (mask == nullptr || shape.size() < 2 || shape.size() > 3 || value.size() == 0 ||
+      value.size() != mask->size() * static_cast<std::size_t>(shape.back()))
     return std::nullopt;
-  const Shape& tokens = mask->second.shape();
-  const Padding padding(inputs, "",
+  const Shape& tokens = mask->shape();
+  return rows_of_tokens(inputs, value,
                         shape.size() == 3 ? shape : Shape{tokens[0], tokens[1], shape.back()});
-  const std::size_t width = value.bytes().size() / mask->second.size();
-  std::vector<std::byte> kept;
-  for (std::size_t token = 0; token < mask->second.size(); ++token) {
-    const auto row = value.bytes().subspan(token * width, width);
-    if (!padding.covers(token * static_cast<std::size_t>(shape.back())))
-      kept.insert(kept.end(), row.begin(), row.end());
-  }
-  if (kept.size() == value.bytes().size()) return std::nullopt;
-  return Tensor(value.dtype(), {static_cast<std::int64_t>(kept.size() / width), shape.back()},
-                kept);
+}
+
+std::optional<Tensor> without_padding(const TensorMap& inputs, const Tensor& value, int axis) {
+  const Tensor* const mask = attention_mask(inputs);
+  const Shape& shape = value.shape();
+  if (mask == nullptr || mask->size() == 0 || shape.size() < 3 || value.size() == 0 ||
+      shape.front() % mask->shape().front() != 0)
+    return std::nullopt;
+  const auto count = [](auto first, auto last) {
+    return static_cast<std::int64_t>(element_count({first, last}));
+  };
+  const std::int64_t batch = mask->shape().front();
+  const auto tokens = shape.end() + axis;
+  return rows_of_tokens(
+      inputs, value,
+      {batch, count(shape.begin(), tokens) / batch, *tokens, count(tokens + 1, shape.end())});
 }
 
 }  // namespace trtdyno::tasks

@@ -28,5 +28,8 @@ class Padding {
 /// The other tokens' rows of a value that is [batch, tokens, width] or [batch * tokens, width].
 /// Nothing if no token is known to be padded.
 std::optional<Tensor> without_padding(const TensorMap& inputs, const Tensor& value);
+/// The same for a value whose heads come between its batch and its tokens, which are on `axis`
+/// from the end.
+std::optional<Tensor> without_padding(const TensorMap& inputs, const Tensor& value, int axis);
 
 }  // namespace trtdyno::tasks

@@ -54,26 +54,6 @@ def test_a_residual_keeps_the_value_as_it_was(convert):
     assert error_on(x=normal(8, 8, 64)) < 0.03
 
 
-@pytest.mark.parametrize(("release", "attends"), [("8.5", True), ("8.5", False), ("10.3", True)])
-def test_release_8_5_is_said_to_widen_attention(cpu, release, attends):
-    scores = "Softmax" if attends else "Relu"
-    model = projections(
-        NORMS["operator"], f"p = {scores}(q)  o = MatMul(p, wk)  r = Add(o, k)  y = MatMul(r, wq)"
-    )
-    done = cpu(
-        "convert",
-        model,
-        "--precision",
-        *INT8,
-        "--no-check",
-        "--target",
-        f"tensorrt-{release}",
-        "-o",
-        "q.onnx",
-    )
-    assert ("attention unfused and in FP32" in done.stderr) == (attends and release == "8.5")
-
-
 def test_a_file_for_release_8_has_its_rest_in_fp32(convert, cpu):
     model, options = (
         projections(NORMS["operator"]),

@@ -18,6 +18,15 @@ class Precisions : public Running {
   void calibrate() {
     options.recipe.calibration.data = write("calib.npy", data::encode_npy(image_batch(32).at("x")));
   }
+
+  void expect_match_in_int8(const ModelText& text, const Shape& samples) {
+    options.recipe.precision = "int8";
+    options.recipe.calibration.data =
+        write("calib.npy", data::encode_npy(random_tensor(samples, 4)));
+    const Result result = check(make_model(text), options);
+    EXPECT_TRUE(present(result.check).passed) << to_text(result);
+  }
+
   bool is_release_8() const { return is("tensorrt") && trt().release.major == 8; }
 };
 
@@ -70,11 +79,26 @@ TEST_F(Precisions, SqueezeAndExcitationInInt8) {
                        {{"w1", random_tensor({32, 1, 3, 3}, 1)},
                         {"w2", random_tensor({32, 32, 1, 1}, 2)},
                         {"w3", random_tensor({32, 32, 1, 1}, 3, 0.2)}}};
-  options.recipe.precision = "int8";
-  options.recipe.calibration.data =
-      write("calib.npy", data::encode_npy(random_tensor({32, 32, 18, 18}, 4)));
-  const Result result = check(make_model(text), options);
-  EXPECT_TRUE(present(result.check).passed) << to_text(result);
+  expect_match_in_int8(text, {32, 32, 18, 18});
+}
+
+TEST_F(Precisions, AMeanInFp32FollowsAnInt8Convolution) {
+  if (is("tensorrt-rtx") && trt().release.minor < 7)
+    GTEST_SKIP() << "this release builds no INT8 convolutions";
+  expect_match_in_int8({R"((float[2,32,18,18] x) => (float[2,32,1,1] y) {
+      c = Conv(x, w)  r = Relu(c)  y = ReduceMean<axes = [2, 3]>(r) })",
+                        {{"w", random_tensor({32, 32, 3, 3}, 1, 0.1)}}},
+                       {32, 32, 18, 18});
+}
+
+TEST_F(Precisions, AttentionInInt8) {
+  expect_match_in_int8({R"((float[2,128,64] x) => (float[2,128,64] y) {
+      q = MatMul(x, wq)  k = MatMul(x, wk)  v = MatMul(x, wv)  t = Transpose<perm = [0, 2, 1]>(k)
+      s = MatMul(q, t)  p = Softmax<axis = -1>(s)  y = MatMul(p, v) })",
+                        {{"wq", random_tensor({64, 64}, 1, 0.25)},
+                         {"wk", random_tensor({64, 64}, 2, 0.25)},
+                         {"wv", random_tensor({64, 64}, 3, 0.25)}}},
+                       {32, 128, 64});
 }
 
 TEST_F(Precisions, Int8ByTheBuilderWithOurRanges) {

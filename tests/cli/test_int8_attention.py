@@ -1,0 +1,91 @@
+"""Where attention's two products get Q/DQ."""
+
+import numpy as np
+import pytest
+from converted import normal
+from support import save_model
+from test_real_models import use_release_for_int8
+
+INT8 = ("fp32+int8", "--calib", "calib.npz")
+SOFTMAXES = {
+    "plain": "p = Softmax<axis=-1>(scores)",
+    "scaled": "s = Mul(scores, one)  p = Softmax<axis=-1>(s)",
+    "guarded": "s = Softmax<axis=-1>(scores)  bad = IsNaN(s)  p = Where(bad, zero, s)",
+}
+
+
+def attention(tokens=32, declared=None, softmax="plain", outlier=1, loudness=1):
+    """With two heads of 32. The last 8 tokens are padding, of the given loudness."""
+    declared = declared or tokens
+    text = f"""(float[n,{declared},64] x, int64[n,{declared}] attention_mask)
+        => (float[n,2,{declared},32] y) {{
+        q0 = MatMul(x, wq)  q1 = Reshape(q0, heads)  q = Transpose<perm=[0,2,1,3]>(q1)
+        k0 = MatMul(x, wk)  k1 = Reshape(k0, heads)  k = Transpose<perm=[0,2,3,1]>(k1)
+        v0 = MatMul(x, wv)  v1 = Reshape(v0, heads)  v = Transpose<perm=[0,2,1,3]>(v1)
+        scores = MatMul(q, k)  {SOFTMAXES[softmax]}  y = MatMul(p, v)
+    }}"""
+    x, mask = normal(40, tokens, 64), np.ones((40, tokens), "i8")
+    x[:, -8:] *= loudness
+    mask[:, -8:] = 0
+    np.savez("calib.npz", x=x, attention_mask=mask)
+    gains = np.float32([outlier] + [1] * 63)
+    weights = {"wq": normal(64, 64, scale=0.08) / gains, "wk": normal(64, 64, scale=0.08) * gains}
+    weights |= {"wv": normal(64, 64, scale=0.1), "heads": np.int64([0, 0, 2, 32])}
+    return save_model("m.onnx", text, weights | {"one": np.float32(1), "zero": np.float32(0)})
+
+
+def scales(graph):
+    return [graph.scale(node, place) for node in ("scores", "y") for place in (0, 1)]
+
+
+@pytest.mark.parametrize("softmax", SOFTMAXES)
+@pytest.mark.parametrize("precision", ["fp32+int8", "int8"])
+def test_both_products_read_int8(convert, softmax, precision):
+    graph = convert(attention(softmax=softmax), precision, *INT8[1:])
+    assert None not in scales(graph)
+    assert graph.scale("y") == pytest.approx(1 / 127, rel=1e-3)
+    assert (graph.report["mac_share"], graph.report["passed"]) == ({"int8": 1}, True)
+
+
+@pytest.mark.parametrize(("tokens", "declared"), [(37, None), (144, None), (32, "length")])
+def test_odd_long_or_free_lengths_are_left_out(convert, tokens, declared):
+    graph = convert(attention(tokens, declared), *INT8)
+    assert scales(graph) == [None] * 4
+    assert "fixed sizes" in graph.kept["scores"]
+
+
+def test_a_given_shape_fixes_the_length(convert):
+    options = ("--dim", "length=32", "--target", "tensorrt-10.3")
+    assert None not in scales(convert(attention(32, "length"), *INT8, *options))
+
+
+def test_a_pin_on_one_product_holds_for_both(convert):
+    graph = convert(attention(), *INT8, "--layer-precision", "scores_node:fp32")
+    assert scales(graph) == [None] * 4
+
+
+def test_padding_sets_no_range(convert):
+    graph = convert(attention(loudness=1000), *INT8, "--no-check")
+    assert 127 * max(scales(graph)) < 6
+
+
+def test_attention_is_left_out_where_it_spoils_the_outputs(convert):
+    graph = convert(attention(outlier=1000), *INT8)
+    assert (scales(graph), graph.report["passed"]) == ([None] * 4, True)
+    assert "spoils the outputs" in graph.kept["y"]
+    assert graph.scale("v0") is not None
+
+
+@pytest.mark.parametrize(("release", "tokens"), [("8.5", 37), ("8.5", 32), ("10.3", 37)])
+def test_release_8_5_is_said_to_widen_the_other_attention(cpu, release, tokens):
+    options = ("--precision", *INT8, "--target", f"tensorrt-{release}", "-o", "q.onnx")
+    warned = "unfused and in FP32" in cpu("convert", attention(tokens), *options).stderr
+    assert warned == ((release, tokens) == ("8.5", 37))
+
+
+@pytest.mark.parametrize("softmax", SOFTMAXES)
+def test_tensorrt_rtx_builds_it(rtx, softmax):
+    use_release_for_int8(rtx)
+    options = ("--precision", "int8", *INT8[1:], "--dim", "length=32", "--target-gpu", "sm120")
+    result = rtx.result("build", attention(32, "length", softmax), "-o", "m.engine", *options)
+    assert result["precision"]["conversion"]["mac_share"] == {"int8": 1}
