@@ -10,6 +10,8 @@ namespace trtdyno::graph {
 namespace {
 
 constexpr std::size_t kMostWeightsInSegment = std::size_t{128} << 20U;
+/// A segment's exposed values are all in memory at once, and a fixed batch may make them large.
+constexpr std::size_t kMostExposedElements = std::size_t{64} << 20U;
 
 /// The place of the last node that reads each value.
 using LastReads = std::unordered_map<std::string, int>;
@@ -24,16 +26,19 @@ LastReads last_reads_in(const onnx::GraphProto& graph) {
 }
 
 /// Where each segment ends. Only tensors of a known type can pass from one to the next.
-std::vector<int> find_ends(const Graph& graph, const GraphIndex& index, const LastReads& last) {
+std::vector<int> find_ends(const Graph& graph, const GraphIndex& index, const LastReads& last,
+                           const std::unordered_set<std::string>& exposed) {
   const onnx::GraphProto& main = graph.proto().graph();
   std::vector<int> ends;
   std::size_t weights = 0;
+  std::size_t elements = 0;
   int untyped_until = -1;
   for (int place = 0, begin = 0; place < main.node_size(); ++place) {
-    const bool full = place - begin >= kMostNodesInSlice || weights >= kMostWeightsInSegment;
+    const bool full = place - begin >= kMostNodesInSlice || weights >= kMostWeightsInSegment ||
+                      elements >= kMostExposedElements;
     if (full && place > untyped_until) {
       ends.push_back(begin = place);
-      weights = 0;
+      weights = elements = 0;
     }
     for (const std::string& value : main.node(place).input()) {
       const onnx::TensorProto* const constant = index.constant(value);
@@ -42,6 +47,7 @@ std::vector<int> find_ends(const Graph& graph, const GraphIndex& index, const La
       weights += weight != nullptr ? weight->size : 0;
     }
     for (const std::string& value : main.node(place).output()) {
+      if (exposed.contains(value)) elements += index.count(value).value_or(0);
       if (last.contains(value) && !dtype_from_onnx(index.type(value)))
         untyped_until = std::max(untyped_until, last.at(value));
     }
@@ -66,9 +72,9 @@ std::vector<Segment> split_into_segments(const Graph& graph, const Names& expose
   const onnx::GraphProto& main = graph.proto().graph();
   const GraphIndex index(graph);
   LastReads last = last_reads_in(main);
-  const std::vector<int> ends = find_ends(graph, index, last);
-  for (const auto& output : main.output()) last[output.name()] = main.node_size();
   const std::unordered_set<std::string> wanted(exposed.begin(), exposed.end());
+  const std::vector<int> ends = find_ends(graph, index, last, wanted);
+  for (const auto& output : main.output()) last[output.name()] = main.node_size();
   const auto is_read_from = [&](const std::string& value, int place) {
     return last.contains(value) && last.at(value) >= place;
   };

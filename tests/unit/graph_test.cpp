@@ -1,3 +1,4 @@
+#include "graph/segments.hpp"
 #include "runtime/model_data.hpp"
 #include "support/fixtures.hpp"
 #include "support/models.hpp"
@@ -17,6 +18,15 @@ TEST(Onnx, CountsOperatorsAndWeightsWithoutTheirData) {
   EXPECT_EQ(model.weights.at(DType::float32).elements, 864U + 9216U + 320U);
   EXPECT_EQ(model.opsets.at(""), 13);
   EXPECT_EQ(format_port_type(model.signature.inputs.at(0)), "float32 [batch]x3x16x16");
+}
+
+TEST(Segments, EndOnceTheirExposedValuesAreLarge) {
+  graph::Graph graph = *read({R"((float[512,256,256] x) => (float[512,256,256] y) {
+      a = Relu(x)  b = Exp(a)  c = Neg(b)  y = Abs(c) })"})
+                            .graph;
+  graph.infer_types();
+  EXPECT_EQ(graph::split_into_segments(graph, {}).size(), 1U);
+  EXPECT_EQ(graph::split_into_segments(graph, {"a", "b", "c"}).size(), 2U);
 }
 
 TEST(Onnx, WeightsListedAsInputsAreNotInputs) {
