@@ -9,6 +9,7 @@ namespace {
 tensorrt::Typing typing_on(int major, const Recipe& recipe, const std::set<DType>& types,
                            bool dla) {
   tensorrt::Installation trt({tensorrt::Family::classic, major, 5});
+  trt.release = {tensorrt::Family::classic, major, 5};
   trt.offer.enums = {{"BuilderFlag", {"FP16", "INT8", "FP8", "INT4"}},
                      {"NetworkDefinitionCreationFlag", {"STRONGLY_TYPED"}}};
   graph::OnnxModel model;
