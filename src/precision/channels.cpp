@@ -24,6 +24,13 @@ Extents extents_of(const Tensor& tensor, ChannelsAt at) {
   return {shape[0], shape[1], size / shape[0] / shape[1]};
 }
 
+template <class Number>
+auto array_of(std::span<Number> values) {
+  using Array = Eigen::ArrayX<std::remove_const_t<Number>>;
+  using Mapped = std::conditional_t<std::is_const_v<Number>, const Array, Array>;
+  return Eigen::Map<Mapped>(values.data(), std::ssize(values));
+}
+
 }  // namespace
 
 void Channels::add(const Tensor& tensor, ChannelsAt at, std::size_t samples) {
@@ -33,31 +40,47 @@ void Channels::add(const Tensor& tensor, ChannelsAt at, std::size_t samples) {
   for (std::vector<float>& half : half_peaks_) half.resize(peaks_.size());
   sums_.resize(peaks_.size());
   squares_.resize(peaks_.size());
-  Eigen::Map<Eigen::ArrayXf> peaks(peaks_.data(), channels);
-  Eigen::Map<Eigen::ArrayXd> sums(sums_.data(), channels);
-  Eigen::Map<Eigen::ArrayXd> squares(squares_.data(), channels);
-  for (Eigen::Index row = 0; row < outer; ++row) {
-    const float* const start = floats_in(tensor).data() + row * channels * inner;
-    if (inner == 1) {
-      const Eigen::Map<const Eigen::ArrayXf> values(start, channels);
-      const auto side =
-          static_cast<std::size_t>(batches_ + (samples > 1 ? 2 * row / outer : 0)) % 2;
-      Eigen::Map<Eigen::ArrayXf> half(half_peaks_.at(side).data(), channels);
-      half = half.max(values.abs());
-      peaks = peaks.max(half);
-      sums += values.cast<double>();
-      squares += values.cast<double>().square();
-      continue;
-    }
-    for (Eigen::Index channel = 0; channel < channels; ++channel) {
-      const Eigen::Map<const Eigen::ArrayXf> plane(start + channel * inner, inner);
-      peaks[channel] = std::max(peaks[channel], plane.abs().maxCoeff());
-      sums[channel] += plane.sum();
-      squares[channel] += plane.square().sum();
-    }
+  const std::span<const float> values = floats_in(tensor);
+  if (inner > 1) {
+    add_planes(values, static_cast<std::size_t>(inner));
+  } else {
+    const auto first = static_cast<std::size_t>((samples > 1 ? (outer + 1) / 2 : outer) * channels);
+    add_rows(values.first(first), half_peaks_.at(batches_ % 2));
+    add_rows(values.subspan(first), half_peaks_.at((batches_ + 1) % 2));
   }
   count_ += static_cast<double>(outer * inner);
   ++batches_;
+}
+
+void Channels::add_planes(std::span<const float> values, std::size_t plane_size) {
+  for (std::size_t index = 0; index * plane_size < values.size(); ++index) {
+    const auto plane = array_of(values.subspan(index * plane_size, plane_size));
+    const std::size_t channel = index % size();
+    peaks_[channel] = std::max(peaks_[channel], plane.abs().maxCoeff());
+    sums_[channel] += plane.sum();
+    squares_[channel] += plane.square().sum();
+  }
+}
+
+/// A few rows are summed in FP32 first, which is several times as fast.
+void Channels::add_rows(std::span<const float> values, std::vector<float>& half_peaks) {
+  constexpr int kRowsAtOnce = 32;
+  auto half = array_of(std::span(half_peaks));
+  Eigen::ArrayXf sums(half.size());
+  Eigen::ArrayXf squares(half.size());
+  while (!values.empty()) {
+    sums = squares = 0;
+    for (int row = 0; row < kRowsAtOnce && !values.empty(); ++row) {
+      const auto own = array_of(values.first(size()));
+      half = half.max(own.abs());
+      sums += own;
+      squares += own.square();
+      values = values.subspan(size());
+    }
+    array_of(std::span(sums_)) += sums.cast<double>();
+    array_of(std::span(squares_)) += squares.cast<double>();
+  }
+  array_of(std::span(peaks_)) = array_of(std::span(peaks_)).max(half);
 }
 
 float Channels::highest_surprise() const {

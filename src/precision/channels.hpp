@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "trtdyno/tensor.hpp"
@@ -29,9 +30,12 @@ class Channels {
   std::vector<float> variances() const;
 
  private:
+  void add_planes(std::span<const float> values, std::size_t plane_size);
+  void add_rows(std::span<const float> values, std::vector<float>& half_peaks);
+
   std::vector<float> peaks_;
   std::array<std::vector<float>, 2> half_peaks_;
-  std::ptrdiff_t batches_ = 0;
+  std::size_t batches_ = 0;
   std::vector<double> sums_;
   std::vector<double> squares_;
   double count_ = 0;
