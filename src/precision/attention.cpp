@@ -23,7 +23,8 @@ bool is_computed_product(const Node* node, const GraphIndex& index) {
 const Node* product_before(const std::string& value, const GraphIndex& index, int steps) {
   const Node* const node = index.producer(value);
   if (is_computed_product(node, index)) return node;
-  if (steps == 0 || !is_op(node, {"Add", "Mul", "Div", "Where", "Reshape", "Cast", "Identity"}))
+  if (steps == 0 ||
+      !is_op(node, {"Add", "Mul", "Div", "Where", "Reshape", "Flatten", "Cast", "Identity"}))
     return nullptr;
   for (const std::string& input : node->input()) {
     if (const Node* const product = product_before(input, index, steps - 1)) return product;

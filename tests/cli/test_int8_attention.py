@@ -10,6 +10,8 @@ INT8 = ("fp32+int8", "--calib", "calib.npz")
 SOFTMAXES = {
     "plain": "p = Softmax<axis=-1>(scores)",
     "scaled": "s = Mul(scores, one)  p = Softmax<axis=-1>(s)",
+    "raised": """sizes = Shape(scores)  rows = Flatten<axis=3>(scores)
+        s = Softmax<axis=-1>(rows)  p = Reshape(s, sizes)""",
     "guarded": "s = Softmax<axis=-1>(scores)  bad = IsNaN(s)  p = Where(bad, zero, s)",
 }
 
