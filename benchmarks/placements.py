@@ -7,6 +7,7 @@ projections+mlp. The first way is the baseline. Engines that are in FOLDER are u
 
 import argparse
 import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,16 @@ from harness import Words, make_parser, print_table, run, run_trtdyno
 
 def source_of(way: str, given: argparse.Namespace) -> Path:
     source: Path = given.folder / f"{given.model}.{way}.onnx"
-    if given.model in BLOCKS and not source.exists():
-        onnx.save(BLOCKS[given.model](Builder(set(way.split("+")))), source)
-    return source if source.exists() else given.folder / f"{given.model}.onnx"
+    if source.exists():
+        return source
+    builder = Builder(set(way.split("+")))
+    block = BLOCKS[given.model](builder) if given.model in BLOCKS else None
+    if way not in {"fp16", "ours", "builder"} and not builder.pairs:
+        sys.exit(f"{way} is no placement for {given.model}, and there is no {source}")
+    if block is None:
+        return source.with_name(f"{given.model}.onnx")
+    onnx.save(block, source)
+    return source
 
 
 def precision_of(way: str, calibration: Words) -> Words:
