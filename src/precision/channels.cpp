@@ -121,17 +121,12 @@ std::vector<float> Channels::variances() const {
   return found;
 }
 
-Tensor divide_channels(Tensor tensor, ChannelsAt at, const std::vector<float>& factors) {
-  const auto [outer, channels, inner] = extents_of(tensor, at);
-  if (channels != std::ssize(factors)) return tensor;
-  const Eigen::ArrayXf gains = Eigen::Map<const Eigen::ArrayXf>(factors.data(), channels).inverse();
-  if (inner == 1) {
-    Eigen::Map<Eigen::ArrayXXf>(floats_in(tensor).data(), channels, outer).colwise() *= gains;
-    return tensor;
-  }
-  for (Eigen::Index row = 0; row < outer; ++row)
-    Eigen::Map<Eigen::ArrayXXf>(floats_in(tensor).data() + row * channels * inner, inner, channels)
-        .rowwise() *= gains.transpose();
+Tensor divide_channels(Tensor tensor, const std::vector<float>& factors) {
+  const Extents extents = extents_of(tensor, ChannelsAt::last);
+  if (extents.channels != std::ssize(factors)) return tensor;
+  const Eigen::ArrayXf gains = array_of(std::span(factors)).inverse();
+  Eigen::Map<Eigen::ArrayXXf>(floats_in(tensor).data(), extents.channels, extents.outer)
+      .colwise() *= gains;
   return tensor;
 }
 

@@ -44,6 +44,7 @@ class Channels {
 /// By value.
 using ChannelTable = std::map<std::pair<std::string, ChannelsAt>, Channels>;
 
-Tensor divide_channels(Tensor tensor, ChannelsAt at, const std::vector<float>& factors);
+/// Those on the last axis.
+Tensor divide_channels(Tensor tensor, const std::vector<float>& factors);
 
 }  // namespace trtdyno::precision

@@ -98,13 +98,16 @@ std::vector<float> likely_peaks(const Channels& channels) {
 /// Empty where it does not pay.
 std::vector<float> smoothing_for(const std::vector<SeenLayer>& readers, const Graph& graph,
                                  const GraphIndex& index) {
+  // Before a convolution, the Mul would keep the one before from fusing with its activation and its
+  // Q, which made a block slower than in FP16.
+  const auto is_product = [](const SeenLayer& layer) {
+    return layer.form.channels == ChannelsAt::last;
+  };
+  if (!std::ranges::all_of(readers, is_product)) return {};
   const std::vector<float> peaks = likely_peaks(*readers.front().input);
   std::vector<LayerWeights> weights;
   std::vector<float> weight_peaks(peaks.size());
   for (const auto& [node, form, input, output] : readers) {
-    // Before a convolution, the Mul would keep the one before from fusing with its activation and
-    // its Q, which made a block slower than in FP16.
-    if (form.channels != ChannelsAt::last) return {};
     std::ranges::transform(
         weight_peaks,
         weights.emplace_back(graph.read(*weights_of(*node, index)), form).input_peaks(),

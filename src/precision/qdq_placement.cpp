@@ -100,7 +100,7 @@ class Placer {
       return;
     for (const std::string& input : node.input()) read_quantised(node, input);
     for (const Node* reader : index_.readers(features)) {
-      if (is_global_mean(reader) && plan_.nodes.at(key_of(*reader)).quantised)
+      if (is_mean(reader) && plan_.nodes.at(key_of(*reader)).quantised)
         read_quantised(*reader, features);
     }
   }

@@ -177,13 +177,13 @@ const std::string* excited_input(const Node* node, const GraphIndex& index) {
   for (int place = 0; is_op(node, {"Mul"}) && place < 2; ++place) {
     const Node* const gate = index.producer(node->input(1 - place));
     if (is_op(gate, {"Sigmoid", "HardSigmoid"}) && gate->input(0) != node->input(place) &&
-        std::ranges::any_of(index.readers(node->input(place)), is_global_mean))
+        std::ranges::any_of(index.readers(node->input(place)), is_mean))
       return &node->input(place);
   }
   return nullptr;
 }
 
-bool is_global_mean(const Node* node) { return is_op(node, {"GlobalAveragePool", "ReduceMean"}); }
+bool is_mean(const Node* node) { return is_op(node, {"GlobalAveragePool", "ReduceMean"}); }
 
 bool joins_unlike_ranges(const Node* node, const GraphIndex& index, const Ranges& ranges) {
   if (!is_op(node, {"Concat"})) return false;
@@ -225,7 +225,7 @@ void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& p
       own.quantised = own.why_unquantised.empty();
       own.pinned = own.quantised && pins.contains(node);
     } else {
-      own.quantised = (is_op(node, {"Add"}) || keeps_levels(node) || is_global_mean(node) ||
+      own.quantised = (is_op(node, {"Add"}) || keeps_levels(node) || is_mean(node) ||
                        excited_input(node, index) != nullptr) &&
                       !pins.contains(node) && !plan.quantised->is_in_blocks();
     }

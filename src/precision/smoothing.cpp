@@ -120,7 +120,7 @@ class Smoother {
     }
     for (const auto& [owner, place] : operands)
       change_constant(*owner, place, [factors](Tensor vector) {
-        return divide_channels(std::move(vector), ChannelsAt::last, factors);
+        return divide_channels(std::move(vector), factors);
       });
     return true;
   }

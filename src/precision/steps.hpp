@@ -44,8 +44,8 @@ const std::string* gated_input(const std::string& value, const GraphIndex& index
 /// The features of squeeze-and-excitation's Mul, which scales them by a gate that convolutions
 /// compute; or else null.
 const std::string* excited_input(const Node* node, const GraphIndex& index);
-/// Over all positions of each channel.
-bool is_global_mean(const Node* node);
+/// Whatever its axes.
+bool is_mean(const Node* node);
 bool joins_unlike_ranges(const Node* node, const GraphIndex& index, const Ranges& ranges);
 
 // The rules, which fill in `plan.nodes`.

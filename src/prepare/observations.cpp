@@ -72,8 +72,7 @@ void Histograms::add_values(const data::Batch& batch, const TensorMap& values) {
                    const Tensor& counted = is_convolved ? whole : tokens;
                    histograms_.at(name).add(floats_in(counted));
                    if (!smoothing_.contains(name)) return;
-                   const Tensor smoothed =
-                       precision::divide_channels(counted, ChannelsAt::last, smoothing_.at(name));
+                   const Tensor smoothed = precision::divide_channels(counted, smoothing_.at(name));
                    histograms_.at(precision::smoothed_name(name)).add(floats_in(smoothed));
                  });
 }

@@ -54,6 +54,11 @@ def test_a_residual_keeps_the_value_as_it_was(convert):
     assert error_on(x=normal(8, 8, 64)) < 0.03
 
 
+def test_release_8_5_is_not_said_to_widen_a_model_with_no_attention(cpu):
+    options = ("--precision", *INT8, "--target", "tensorrt-8.5", "-o", "q.onnx")
+    assert "unfused" not in cpu("convert", projections(NORMS["operator"]), *options).stderr
+
+
 def test_a_file_for_release_8_has_its_rest_in_fp32(convert, cpu):
     model, options = (
         projections(NORMS["operator"]),

@@ -73,7 +73,7 @@ Typing choose_typing(const Installation& trt, const Recipe& recipe, const graph:
       reject("--dla-core: a DLA has only FP16 and INT8; give one of those as --precision");
     typing.flags.insert("FP16");
   }
-  const bool obeys = trt.release.obeys_beside_qdq() || model == nullptr || !model->quantised();
+  const bool obeys = trt.release.can_obey_pins(model != nullptr && model->quantised());
   typing.constraint_flag = obeys ? "OBEY_PRECISION_CONSTRAINTS" : "PREFER_PRECISION_CONSTRAINTS";
   typing.dummy_ranges = recipe.timing_only;
   return typing;

@@ -49,7 +49,7 @@ struct Release {
   bool takes_custom_operators() const { return !rtx(); }
   /// With OBEY_PRECISION_CONSTRAINTS, 8.5 fails an assertion at a convolution that reads INT8 and
   /// writes floats, whatever is pinned. It builds with PREFER, and warns of what it does not obey.
-  bool obeys_beside_qdq() const { return rtx() || major > 8; }
+  bool can_obey_pins(bool beside_qdq) const { return !beside_qdq || rtx() || major > 8; }
   bool dla_usable() const { return !rtx() && (major != 11 || minor >= 4); }
 
   /// Whether code compiled against the headers of `built_for` may call this release. TensorRT keeps

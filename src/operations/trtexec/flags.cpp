@@ -190,7 +190,7 @@ Names build_flags(const Release& release, const Recipe& recipe, bool has_qdq) {
   for (const std::string& part : split(recipe.precision, "+"))
     flags.add(!part.empty() && part != "fp32", "--" + part, part == "bf16" ? 10 : 8);
   flags.add(flags.take("strongly-typed") && !is_from(release, 11), "--stronglyTyped", 10);
-  const bool obeys = release.obeys_beside_qdq() || !has_qdq;
+  const bool obeys = release.can_obey_pins(has_qdq);
   flags.add(!recipe.edits.layer_precisions.empty(),
             obeys ? "--precisionConstraints=obey" : "--precisionConstraints=prefer");
   flags.add_list("layer-precision", "--layerPrecisions", recipe.edits.layer_precisions,
