@@ -35,16 +35,20 @@ Names find_nodes_at_fault(const Names& suspects, const PassesWith& passes) {
   return rest_without(0, 0);
 }
 
-Names find_most_harmful(const Names& suspects, const std::function<double(const Names&)>& harm_of) {
-  constexpr int kMostTrials = 32;
+Names find_most_harmful(const Names& suspects, const HarmOf& harm_of) {
+  constexpr int kMostTrials = 48;
+  constexpr std::size_t kMostFound = 4;
   constexpr double kEnough = 0.7;
   if (suspects.size() < 2) return {};
   const double all = harm_of(suspects);
+  // By the harm of each suspect. By their sum, harm that is spread widely would use up the trials
+  // while all the stretches are still long.
   std::priority_queue<std::pair<double, Names>> stretches;
-  stretches.emplace(all, suspects);
+  stretches.emplace(0, suspects);
   Names worst;
   double found = 0;
-  for (int trials = 0; !stretches.empty() && trials < kMostTrials && found < kEnough * all;) {
+  for (int trials = 0; !stretches.empty() && trials < kMostTrials && worst.size() < kMostFound &&
+                       found < kEnough * all;) {
     const auto [harm, stretch] = stretches.top();
     stretches.pop();
     if (stretch.size() == 1) {
@@ -54,7 +58,7 @@ Names find_most_harmful(const Names& suspects, const std::function<double(const 
     }
     const auto middle = stretch.begin() + std::ssize(stretch) / 2;
     for (const Names& half : {Names(stretch.begin(), middle), Names(middle, stretch.end())})
-      stretches.emplace(harm_of(half), half);
+      stretches.emplace(harm_of(half) / static_cast<double>(half.size()), half);
     trials += 2;
   }
   return worst;

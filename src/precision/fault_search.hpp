@@ -13,8 +13,11 @@ using PassesWith = std::function<bool(const Names& in_fp32)>;
 /// even with all. The trials are bounded, so among many faults it may name whole stretches.
 Names find_nodes_at_fault(const Names& suspects, const PassesWith& passes);
 
-/// The few `suspects` that do most of the harm, the worst first.
-/// `harm_of` measures some of them alone, and harms add up.
-Names find_most_harmful(const Names& suspects, const std::function<double(const Names&)>& harm_of);
+/// Of these suspects alone. Harms add up.
+using HarmOf = std::function<double(const Names&)>;
+
+/// The few `suspects` that do most of the harm or, where it is spread widely, a few that do more
+/// than the usual. The trials are bounded.
+Names find_most_harmful(const Names& suspects, const HarmOf& harm_of);
 
 }  // namespace trtdyno::precision

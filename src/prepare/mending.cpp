@@ -12,7 +12,7 @@ namespace {
 using precision::Plan;
 
 /// Each takes in one more sample that fails.
-constexpr int kMostMendings = 3;
+constexpr int kMostMendings = 5;
 /// Of the multiply-adds. With less, it would not be the precision that was asked for.
 constexpr double kLeastQuantised = 0.8;
 /// Attention is left out if that leaves less than this share of the harm.
