@@ -29,8 +29,6 @@ struct Input {
   PinnedBuffer host;
   DeviceBuffer device;
   std::size_t bytes_to_copy = 0;
-  /// What it holds after carry_over().
-  TensorInfo carried;
 };
 
 /// One inference in flight.
@@ -85,14 +83,14 @@ class CudaSession final : public runtime::Session {
   void carry_over(const std::vector<runtime::Carried>& carried, const TensorMap& fresh) override {
     const CurrentContext current(&device_);
     for (const auto& [name, tensor] : fresh) shapes_.at(name) = tensor.shape();
-    for (const runtime::Carried& one : carried) take_output(one);
+    std::vector<TensorInfo> taken;
+    taken.reserve(carried.size());
+    for (const runtime::Carried& one : carried) taken.push_back(take_output(one));
     graph_ = false;
     executable_->set_shapes(shapes_);
     for (const auto& [name, tensor] : fresh) place(name, tensor);
-    for (const runtime::Carried& one : carried) {
-      const Input& input = inputs_.at(one.input);
-      executable_->bind_input(input.carried, input.device.get());
-    }
+    for (const TensorInfo& info : taken)
+      executable_->bind_input(info, inputs_.at(info.name).device.get());
     executable_->bind_outputs();
     copy_in(stream());
   }
@@ -264,18 +262,18 @@ class CudaSession final : public runtime::Session {
 
   /// The input's old buffer, which is then free, takes the next output. Both come to have the full
   /// size.
-  void take_output(const runtime::Carried& carried) {
+  TensorInfo take_output(const runtime::Carried& carried) {
     const Output& output = executable_->output(carried.output);
     require_dense_on_device(carried.output, output.placement);
     Input& input = inputs_.at(carried.input);
     input.bytes_to_copy = 0;
-    input.carried = output.info;
-    input.carried.name = carried.input;
-    shapes_.at(carried.input) = output.info.shape;
+    TensorInfo info{carried.input, output.info.dtype, output.info.shape};
+    shapes_.at(info.name) = info.shape;
     void* const address = input.device.reserve(carried.most_bytes);
     if (!executable_->swap_output(carried.output, input.device))
-      api().copy_on_device(address, output.address, byte_size(output.info.dtype, output.info.shape),
+      api().copy_on_device(address, output.address, byte_size(info.dtype, info.shape),
                            stream().get());
+    return info;
   }
 
   /// What is due when nothing is in flight.
