@@ -1,6 +1,7 @@
 """Small pieces of real architectures with random weights, and Q/DQ placed by hand.
 
-A placement is a set of words, each of which quantises one kind of place.
+A placement is a set of words, each of which quantises one kind of place. A few change the block
+instead: mask or square-mask, smoothing, and PyTorch's prescaling of attention and its NaN guard.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,10 +18,17 @@ WIDTH, HEADS = 768, 12
 class Builder:
     def __init__(self, placement: set[str]) -> None:
         self.placement = placement
+        self.used: set[str] = set()
         self.random = np.random.default_rng(0)
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
         self.pairs: dict[str, str] = {}
+        self.masks: dict[str, Sequence[int]] = {}
+
+    def has(self, *words: str) -> bool:
+        if found := self.placement.issuperset(words):
+            self.used.update(words)
+        return found
 
     def constant(self, value: ArrayLike, dtype: str = "f") -> str:
         name = f"c{len(self.constants)}"
@@ -33,11 +41,11 @@ class Builder:
         return name
 
     def qdq(self, value: str, place: str, scale: ArrayLike = 0.03, **axis: int) -> str:
-        if place in self.placement and value not in self.pairs:
+        if self.has(place) and value not in self.pairs:
             terms = self.constant(scale), self.constant(np.zeros_like(scale), "i1")
             levels = self("QuantizeLinear", value, *terms, **axis)
             self.pairs[value] = self("DequantizeLinear", levels, *terms, **axis)
-        return self.pairs[value] if place in self.placement else value
+        return self.pairs[value] if self.has(place) else value
 
     def vector(self, size: int, mean: float = 0) -> str:
         return self.constant(self.random.normal(mean, 0.1, size))
@@ -50,19 +58,24 @@ class Builder:
         weights = self.qdq(self.constant(w), place, abs(w).max(0) / 127, axis=1)
         return self.cast(self("Add", self("MatMul", x, weights), self.vector(width)), "casts", "e")
 
+    def smoothed(self, x: str, *shape: int) -> str:
+        if not self.has("smoothing"):
+            return x
+        return self("Mul", x, self.constant(1 + self.random.random(shape)))
+
     def is_convolved(self, place: str) -> bool:
-        return {"pointwise", place} <= self.placement
+        return self.has("pointwise", place)
 
     def cast(self, value: str, place: str, dtype: str) -> str:
         to = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-        return self("Cast", value, to=to) if place in self.placement else value
+        return self("Cast", value, to=to) if self.has(place) else value
 
     def reshape(self, value: str, shape: Sequence[int]) -> str:
         return self("Reshape", value, self.constant(shape, "i8"))
 
     def scalar(self, value: float) -> str:
         """In the type that the products give."""
-        return self.constant(value, "e" if "casts" in self.placement else "f")
+        return self.constant(value, "e" if self.has("casts") else "f")
 
     def norm(self, x: str) -> str:
         centred = self("Sub", x, self("ReduceMean", x, axes=[-1]))
@@ -83,11 +96,11 @@ class Builder:
         return self("Mul", x, self("Sigmoid", x))
 
     def model(self, shape: Sequence[int], output: str) -> onnx.ModelProto:
-        x, y = (
+        *inputs, y = (
             helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, extents)
-            for name, extents in (("x", shape), (output, [None] * len(shape)))
+            for name, extents in ({"x": shape} | self.masks | {output: [None] * len(shape)}).items()
         )
-        graph = helper.make_graph(self.nodes, "block", [x], [y], self.constants)
+        graph = helper.make_graph(self.nodes, "block", inputs, [y], self.constants)
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
 
 
@@ -99,35 +112,39 @@ def as_tokens(add: Builder, x: str, place: str, shape: list[int]) -> str:
     return add.reshape(x, shape) if add.is_convolved(place) else x
 
 
+def attention_shares(add: Builder, q: str, k: str, batch: int, tokens: int) -> str:
+    if add.has("prescaling"):
+        q, k = (add("Mul", value, add.scalar(8**-0.5)) for value in (q, k))
+    scores = add.qdq(add("MatMul", add.qdq(q, "attention"), add.qdq(k, "attention")), "scores")
+    if not add.has("prescaling"):
+        scores = add("Div", scores, add.scalar(8))
+    if add.has("mask") or add.has("square-mask"):
+        add.masks["mask"] = [batch, 1, 1 if add.has("mask") else tokens, tokens]
+        scores = add("Add", scores, "mask")
+    shares = add("Softmax", scores, axis=-1)
+    if add.has("guard"):
+        shares = add("Where", add("IsNaN", shares), add.scalar(0), shares)
+    return add.qdq(shares, "attention", 1 / 127)
+
+
 def attention(add: Builder, x: str, shape: list[int]) -> str:
-    x = as_pixels(add, x, "projections")
+    x = as_pixels(add, add.smoothed(x, WIDTH), "projections")
     heads = [*shape[:2], HEADS, WIDTH // HEADS]
     q, k, v = (
-        add.qdq(
-            add(
-                "Transpose",
-                add.reshape(add.linear(x, WIDTH, WIDTH, "projections"), heads),
-                perm=order,
-            ),
-            "attention",
-        )
+        add("Transpose", add.reshape(add.linear(x, WIDTH, WIDTH, "projections"), heads), perm=order)
         for order in ([0, 2, 1, 3], [0, 2, 3, 1], [0, 2, 1, 3])
     )
-    shares = add("Softmax", add("Div", add("MatMul", q, k), add.scalar(8)), axis=-1)
-    mixed = add(
-        "Transpose", add("MatMul", add.qdq(shares, "attention", 1 / 127), v), perm=[0, 2, 1, 3]
-    )
-    y = add.linear(
-        as_pixels(add, add.reshape(mixed, shape), "projections"), WIDTH, WIDTH, "projections"
-    )
+    mixed = add("MatMul", attention_shares(add, q, k, *shape[:2]), add.qdq(v, "attention"))
+    mixed = add.smoothed(add.reshape(add("Transpose", mixed, perm=[0, 2, 1, 3]), shape), WIDTH)
+    y = add.linear(as_pixels(add, mixed, "projections"), WIDTH, WIDTH, "projections")
     return as_tokens(add, y, "projections", shape)
 
 
 def mlp(add: Builder, x: str, shape: list[int]) -> str:
-    y = add.linear(as_pixels(add, x, "mlp"), WIDTH, 4 * WIDTH, "mlp")
+    y = add.linear(as_pixels(add, add.smoothed(x, WIDTH), "mlp"), WIDTH, 4 * WIDTH, "mlp")
     gate = add("Add", add("Erf", add("Div", y, add.scalar(2**0.5))), add.scalar(1))
-    y = add.linear(add("Mul", add("Mul", y, gate), add.scalar(0.5)), 4 * WIDTH, WIDTH, "mlp")
-    return as_tokens(add, y, "mlp", shape)
+    y = add.smoothed(add("Mul", add("Mul", y, gate), add.scalar(0.5)), 4 * WIDTH)
+    return as_tokens(add, add.linear(y, 4 * WIDTH, WIDTH, "mlp"), "mlp", shape)
 
 
 def residual(add: Builder, branch: str, shortcut: str) -> str:
@@ -142,7 +159,7 @@ def vit(add: Builder) -> onnx.ModelProto:
 
 
 def bert(add: Builder) -> onnx.ModelProto:
-    """One of BERT-base's blocks, on 128 texts of 128 tokens, with no mask."""
+    """One of BERT-base's blocks, on 128 texts of 128 tokens."""
     shape = [128, 128, WIDTH]
     x = add.norm(residual(add, attention(add, "x", shape), "x"))
     return add.model(shape, add.norm(residual(add, mlp(add, x, shape), x)))
@@ -173,8 +190,7 @@ def mbconv(add: Builder) -> onnx.ModelProto:
     x = add.conv("x", [40, 40, 1, 1])
     for _ in range(2):
         y = add.silu(add.conv(x, [240, 40, 1, 1]))
-        if "smoothing" in add.placement:
-            y = add("Mul", y, add.constant(1 + add.random.random((240, 1, 1))))
+        y = add.smoothed(y, 240, 1, 1)
         y = add.qdq(add.silu(add.conv(y, [240, 1, 3, 3], group=240)), "excitation")
         squeezed = add.silu(add.conv(add("GlobalAveragePool", y), [10, 240, 1, 1], place="gates"))
         gate = add("Sigmoid", add.conv(squeezed, [240, 10, 1, 1], place="gates"))

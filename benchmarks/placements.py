@@ -1,6 +1,6 @@
 """The speed-up over FP16 of INT8 under several placements of Q/DQ, on TensorRT 8 or 10.
 
-MODEL is one of blocks.py's, or is FOLDER/MODEL.onnx. A way is fp16, ours, builder (its own free
+MODEL is FOLDER/MODEL.onnx, or else one of blocks.py's. A way is fp16, ours, builder (its own free
 choice), a peer whose result is FOLDER/MODEL.WAY.onnx or, for a block, a placement such as
 projections+mlp. The first way is the baseline. Engines that are in FOLDER are used again.
 """
@@ -20,12 +20,15 @@ def source_of(way: str, given: argparse.Namespace) -> Path:
     source: Path = given.folder / f"{given.model}.{way}.onnx"
     if source.exists():
         return source
-    builder = Builder(set(way.split("+")))
-    block = BLOCKS[given.model](builder) if given.model in BLOCKS else None
-    if way not in {"fp16", "ours", "builder"} and not builder.pairs:
-        sys.exit(f"{way} is no placement for {given.model}, and there is no {source}")
-    if block is None:
-        return source.with_name(f"{given.model}.onnx")
+    whole, is_plain = source.with_name(f"{given.model}.onnx"), way in {"fp16", "ours", "builder"}
+    if whole.exists() and is_plain:
+        return whole
+    if whole.exists() or given.model not in BLOCKS:
+        sys.exit(f"there is no {whole if is_plain else source}")
+    builder = Builder(set() if is_plain else set(way.split("+")))
+    block = BLOCKS[given.model](builder)
+    if unused := builder.placement - builder.used:
+        sys.exit(f"{given.model} has no place {' or '.join(unused)}, and there is no {source}")
     onnx.save(block, source)
     return source
 
