@@ -5,7 +5,7 @@
 namespace trtdyno::precision {
 namespace {
 
-/// INT8 attention gained on 128 tokens, and lost on 197, where TensorRT adds copies.
+/// TensorRT fuses INT8 attention on 128 tokens. On 197, it adds copies instead.
 constexpr std::int64_t kAlignment = 16;
 /// Probabilities have 127 levels, so with more keys an even spread rounds to 0. Short calibration
 /// texts would not show that.
@@ -61,6 +61,13 @@ std::vector<Attention> find_attention(const GraphIndex& index) {
       all.push_back({scores, softmax, mix});
   }
   return all;
+}
+
+bool has_heads(const Attention& attention, const GraphIndex& index) {
+  const auto merges = [](const Node* reader) { return is_op(reader, {"Transpose", "Reshape"}); };
+  const std::string& mixed = attention.mix->output(0);
+  return !is_op(index.producer(attention.mix->input(1)), {"MatMul"}) && !index.is_output(mixed) &&
+         std::ranges::all_of(index.readers(mixed), merges);
 }
 
 std::map<std::string, int> attention_operands(const GraphIndex& index) {

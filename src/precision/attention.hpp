@@ -16,6 +16,10 @@ struct Attention {
 
 std::vector<Attention> find_attention(const graph::GraphIndex& index);
 
+/// Whether it is split into heads and merged again, as a transformer's is. In INT8, TensorRT 8.5
+/// aborts on one that goes straight from its projections to an output.
+bool has_heads(const Attention& attention, const graph::GraphIndex& index);
+
 /// The queries, keys and values, each with its tokens' axis, counted from the end.
 std::map<std::string, int> attention_operands(const graph::GraphIndex& index);
 

@@ -110,6 +110,7 @@ std::string why_unquantised(const Attention& attention, const GraphIndex& index,
   for (const Node* node : {scores, mix}) {
     if (pins.contains(node) && pins.at(node) != DType::int8) return "it is pinned";
   }
+  if (!has_heads(attention, index)) return "INT8 attention needs heads that are split and merged";
   if (!request.int8_attention.contains(key_of(*softmax)))
     return "INT8 attention needs fixed sizes in sixteens, and at most 128 tokens";
   for (const std::string& value : {scores->input(0), scores->input(1), mix->input(1)}) {
@@ -233,11 +234,13 @@ void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& p
   keep_head(graph, index, pins, plan);
   if (plan.quantised->dtype == DType::int8) choose_attention(index, pins, request, plan);
   for (const auto& [node, dtype] : pins) {
-    if (dtype == plan.quantised->dtype && !plan.nodes.at(key_of(*node)).quantised)
-      reject(
-          "--layer-precision: {} cannot be {}; only convolutions and products with constant "
-          "weights and a calibrated input can",
-          quote(label_of(*node)), plan.quantised->name);
+    const NodePlan& own = plan.nodes.at(key_of(*node));
+    if (dtype == plan.quantised->dtype && !own.quantised)
+      reject("--layer-precision: {} cannot be {}, since {}; leave it out", quote(label_of(*node)),
+             plan.quantised->name,
+             own.why_unquantised.empty()
+                 ? "only convolutions and products with constant weights can"
+                 : own.why_unquantised);
   }
 }
 

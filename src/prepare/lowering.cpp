@@ -76,12 +76,10 @@ void warn_of_fp32_attention(const rewrite::Target& target, const graph::Graph& g
   const auto is_quantised = [&](const graph::Node* node) {
     return graph::is_op(node, {"MatMul", "Gemm"}) && plan.nodes.at(graph::key_of(*node)).quantised;
   };
-  if (std::ranges::any_of(index.nodes(), is_quantised) &&
-      !std::ranges::all_of(precision::find_attention(index), is_quantised,
-                           &precision::Attention::mix))
+  if (std::ranges::any_of(index.nodes(), is_quantised) && !precision::find_attention(index).empty())
     reporter.warn("int8-widens-attention",
-                  "beside INT8 products, {target} runs attention with no Q/DQ unfused and in FP32, "
-                  "which was slower than FP16 on an H100; compare with --precision fp16",
+                  "beside INT8 products, {target} runs most attention unfused and in FP32, so a "
+                  "transformer gains little and may be slower; compare with --precision fp16",
                   fmt::arg("target", target.title()));
 }
 

@@ -20,11 +20,12 @@ def attention(tokens=32, declared=None, softmax="plain", outlier=1, loudness=1):
     """With two heads of 32. The last 8 tokens are padding, of the given loudness."""
     declared = declared or tokens
     text = f"""(float[n,{declared},64] x, int64[n,{declared}] attention_mask)
-        => (float[n,2,{declared},32] y) {{
+        => (float[n,{declared},2,32] z) {{
         q0 = MatMul(x, wq)  q1 = Reshape(q0, heads)  q = Transpose<perm=[0,2,1,3]>(q1)
         k0 = MatMul(x, wk)  k1 = Reshape(k0, heads)  k = Transpose<perm=[0,2,3,1]>(k1)
         v0 = MatMul(x, wv)  v1 = Reshape(v0, heads)  v = Transpose<perm=[0,2,1,3]>(v1)
         scores = MatMul(q, k)  {SOFTMAXES[softmax]}  y = MatMul(p, v)
+        z = Transpose<perm=[0,2,1,3]>(y)
     }}"""
     x, mask = normal(40, tokens, 64), np.ones((40, tokens), "i8")
     x[:, -8:] *= loudness
@@ -56,6 +57,24 @@ def test_odd_long_or_free_lengths_are_left_out(convert, tokens, declared):
     assert "fixed sizes" in graph.kept["scores"]
 
 
+@pytest.mark.parametrize(
+    ("values", "end"),
+    [("Identity(v0)", "z = Identity(y)"), ("MatMul(x, w)", "z = Transpose<perm=[0,2,1]>(y)")],
+)
+def test_attention_with_no_heads_is_left_out(convert, cpu, values, end):
+    text = f"""(float[n,32,32] x) => (float[n,32,32] z) {{
+        q = MatMul(x, w)  k = Transpose<perm=[0,2,1]>(x)  v0 = MatMul(x, w)  v = {values}
+        scores = MatMul(q, k)  p = Softmax<axis=-1>(scores)  y = MatMul(p, v)  {end}
+    }}"""
+    np.savez("calib.npz", x=normal(40, 32, 32))
+    model = save_model("m.onnx", text, {"w": normal(32, 32, scale=0.05)})
+    graph = convert(model, *INT8)
+    assert (scales(graph), graph.report["passed"]) == ([None] * 4, True)
+    assert "needs heads" in graph.kept["y"]
+    pinned = ("--precision", *INT8, "--layer-precision", "y_node:int8", "-o", "p.onnx")
+    assert "needs heads" in cpu.error("convert", model, *pinned)
+
+
 def test_a_given_shape_fixes_the_length(convert):
     options = ("--dim", "length=32", "--target", "tensorrt-10.3")
     assert None not in scales(convert(attention(32, "length"), *INT8, *options))
@@ -79,10 +98,10 @@ def test_attention_is_left_out_where_it_spoils_the_outputs(convert):
 
 
 @pytest.mark.parametrize(("release", "tokens"), [("8.5", 37), ("8.5", 32), ("10.3", 37)])
-def test_release_8_5_is_said_to_widen_the_other_attention(cpu, release, tokens):
+def test_release_8_5_is_said_to_widen_attention(cpu, release, tokens):
     options = ("--precision", *INT8, "--target", f"tensorrt-{release}", "-o", "q.onnx")
     warned = "unfused and in FP32" in cpu("convert", attention(tokens), *options).stderr
-    assert warned == ((release, tokens) == ("8.5", 37))
+    assert warned == (release == "8.5")
 
 
 @pytest.mark.parametrize("softmax", SOFTMAXES)

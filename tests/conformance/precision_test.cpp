@@ -92,6 +92,21 @@ TEST_F(Precisions, AMeanInFp32FollowsAnInt8Convolution) {
 }
 
 TEST_F(Precisions, AttentionInInt8) {
+  expect_match_in_int8({R"((float[2,128,128] x) => (float[2,128,128] y) {
+      heads = Constant<value = int64[4] {2, 128, 2, 64}>()
+      tokens = Constant<value = int64[3] {2, 128, 128}>()  c = Constant<value = float {0.125}>()
+      q0 = MatMul(x, wq)  q1 = Reshape(q0, heads)  q = Transpose<perm = [0, 2, 1, 3]>(q1)
+      k0 = MatMul(x, wk)  k1 = Reshape(k0, heads)  k = Transpose<perm = [0, 2, 3, 1]>(k1)
+      v0 = MatMul(x, wv)  v1 = Reshape(v0, heads)  v = Transpose<perm = [0, 2, 1, 3]>(v1)
+      s = MatMul(q, k)  t = Mul(s, c)  p = Softmax<axis = -1>(t)  a = MatMul(p, v)
+      b = Transpose<perm = [0, 2, 1, 3]>(a)  m = Reshape(b, tokens)  y = MatMul(m, wv) })",
+                        {{"wq", random_tensor({128, 128}, 1, 0.3)},
+                         {"wk", random_tensor({128, 128}, 2, 0.3)},
+                         {"wv", random_tensor({128, 128}, 3, 0.3)}}},
+                       {32, 128, 128});
+}
+
+TEST_F(Precisions, AttentionWithNoHeadsBesideInt8) {
   expect_match_in_int8({R"((float[2,128,64] x) => (float[2,128,64] y) {
       q = MatMul(x, wq)  k = MatMul(x, wk)  v = MatMul(x, wv)  t = Transpose<perm = [0, 2, 1]>(k)
       s = MatMul(q, t)  p = Softmax<axis = -1>(s)  y = MatMul(p, v) })",
