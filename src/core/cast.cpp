@@ -4,13 +4,23 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <cmath>
 
 namespace trtdyno {
 namespace {
 
-constexpr std::uint32_t kMagnitude = 0x7FFF'FFFF;
-constexpr std::uint32_t kInfinity = 0x7F80'0000;
+/// Passes over NaNs. The lanes let it be vectorised.
+float largest_magnitude(std::span<const float> values) {
+  std::array<float, 16> peaks{};
+  for (; values.size() >= peaks.size(); values = values.subspan(peaks.size())) {
+#pragma GCC unroll 4
+    for (std::size_t lane = 0; lane < peaks.size(); ++lane)
+      peaks[lane] = std::max(peaks[lane], std::abs(values[lane]));
+  }
+  float peak = std::ranges::max(peaks);
+  for (const float value : values) peak = std::max(peak, std::abs(value));
+  return peak;
+}
 
 template <class From, class To>
 void cast_elements(const Tensor& from, Tensor& to) {
@@ -22,18 +32,11 @@ void cast_elements(const Tensor& from, Tensor& to) {
 }  // namespace
 
 float peak_of(std::span<const float> values) {
-  // Magnitudes are in the order of their bits, and integers vectorise.
-  constexpr std::int32_t kFirstNotFinite = kInfinity;
-  std::array<std::int32_t, 16> peaks{};
-  const auto take = [&](std::size_t lane, float value) {
-    const auto bits = static_cast<std::int32_t>(std::bit_cast<std::uint32_t>(value) & kMagnitude);
-    peaks[lane] = std::max(peaks[lane], bits < kFirstNotFinite ? bits : 0);
-  };
-  for (; values.size() >= peaks.size(); values = values.subspan(peaks.size())) {
-    for (std::size_t lane = 0; lane < peaks.size(); ++lane) take(lane, values[lane]);
-  }
-  for (const float value : values) take(0, value);
-  return std::bit_cast<float>(std::ranges::max(peaks));
+  if (const float peak = largest_magnitude(values); std::isfinite(peak)) return peak;
+  float peak = 0;
+  for (const float value : values)
+    peak = std::isinf(value) ? peak : std::max(peak, std::abs(value));
+  return peak;
 }
 
 Tensor cast(const Tensor& tensor, DType dtype) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/cast.hpp"
 #include "core/dtype.hpp"
 #include "core/fail.hpp"
 #include "core/memory.hpp"
@@ -78,6 +79,7 @@ Tensor::Tensor(DType dtype, Shape shape, std::span<const std::byte> bytes)
 
 double Tensor::get(std::size_t index) const {
   check_index(index, size_);
+  if (dtype_ == DType::float32) return floats_in(*this)[index];
   return decode(dtype_, load_bits(bytes_, index, static_cast<unsigned>(traits(dtype_).bits)));
 }
 

@@ -19,11 +19,13 @@ std::vector<double> channel_peaks(const Tensor& weights, std::size_t axis) {
       element_count({shape.begin() + static_cast<std::ptrdiff_t>(axis) + 1, shape.end()});
   std::vector<double> peaks(static_cast<std::size_t>(shape[axis]));
   const std::span<const float> values = floats_in(weights);
-  for (std::size_t start = 0, channel = 0; start < values.size();
-       start += inner, channel = (channel + 1) % peaks.size())
-    peaks[channel] =
-        std::max<double>(peaks[channel], inner == 1 ? std::abs(values[start])
-                                                    : peak_of(values.subspan(start, inner)));
+  for (std::size_t start = 0; start < values.size();) {
+    for (double& peak : peaks) {
+      peak = std::max<double>(
+          peak, inner == 1 ? std::abs(values[start]) : peak_of(values.subspan(start, inner)));
+      start += inner;
+    }
+  }
   return peaks;
 }
 

@@ -9,21 +9,6 @@
 namespace trtdyno::precision {
 namespace {
 
-/// A tensor as [outer, channels, inner].
-struct Extents {
-  Eigen::Index outer;
-  Eigen::Index channels;
-  Eigen::Index inner;
-};
-
-Extents extents_of(const Tensor& tensor, ChannelsAt at) {
-  const Shape& shape = tensor.shape();
-  const auto size = static_cast<Eigen::Index>(tensor.size());
-  if (size == 0 || shape.empty()) return {0, 0, 0};
-  if (at == ChannelsAt::last || shape.size() < 3) return {size / shape.back(), shape.back(), 1};
-  return {shape[0], shape[1], size / shape[0] / shape[1]};
-}
-
 template <class Number>
 auto array_of(std::span<Number> values) {
   using Array = Eigen::ArrayX<std::remove_const_t<Number>>;
@@ -33,18 +18,28 @@ auto array_of(std::span<Number> values) {
 
 }  // namespace
 
+Extents extents_of(const Tensor& tensor, ChannelsAt at) {
+  const Shape& shape = tensor.shape();
+  if (tensor.size() == 0 || shape.empty()) return {};
+  const std::size_t axis = at == ChannelsAt::last || shape.size() < 3 ? shape.size() - 1 : 1;
+  const auto channels = static_cast<std::size_t>(shape[axis]);
+  const std::size_t outer =
+      element_count({shape.begin(), shape.begin() + static_cast<std::ptrdiff_t>(axis)});
+  return {outer, channels, tensor.size() / outer / channels};
+}
+
 void Channels::add(const Tensor& tensor, ChannelsAt at, std::size_t samples) {
   const auto [outer, channels, inner] = extents_of(tensor, at);
-  if (channels == 0 || (count_ > 0 && channels != std::ssize(peaks_))) return;
-  peaks_.resize(static_cast<std::size_t>(channels));
+  if (channels == 0 || (count_ > 0 && channels != size())) return;
+  peaks_.resize(channels);
   for (std::vector<float>& half : half_peaks_) half.resize(peaks_.size());
   sums_.resize(peaks_.size());
   squares_.resize(peaks_.size());
   const std::span<const float> values = floats_in(tensor);
   if (inner > 1) {
-    add_planes(values, static_cast<std::size_t>(inner));
+    add_planes(values, inner);
   } else {
-    const auto first = static_cast<std::size_t>((samples > 1 ? (outer + 1) / 2 : outer) * channels);
+    const std::size_t first = (samples > 1 ? (outer + 1) / 2 : outer) * channels;
     add_rows(values.first(first), half_peaks_.at(batches_ % 2));
     add_rows(values.subspan(first), half_peaks_.at((batches_ + 1) % 2));
   }
@@ -119,15 +114,6 @@ std::vector<float> Channels::variances() const {
     found.push_back(
         static_cast<float>(std::max(0.0, squares_[at] / count_ - std::pow(sums_[at] / count_, 2))));
   return found;
-}
-
-Tensor divide_channels(Tensor tensor, const std::vector<float>& factors) {
-  const Extents extents = extents_of(tensor, ChannelsAt::last);
-  if (extents.channels != std::ssize(factors)) return tensor;
-  const Eigen::ArrayXf gains = array_of(std::span(factors)).inverse();
-  Eigen::Map<Eigen::ArrayXXf>(floats_in(tensor).data(), extents.channels, extents.outer)
-      .colwise() *= gains;
-  return tensor;
 }
 
 }  // namespace trtdyno::precision

@@ -12,6 +12,15 @@ namespace trtdyno::precision {
 /// Convolutions have their channels on the second axis, and products on the last.
 enum class ChannelsAt { second, last };
 
+/// A tensor as [outer, channels, inner]. All are 0 if it is empty or a scalar.
+struct Extents {
+  std::size_t outer = 0;
+  std::size_t channels = 0;
+  std::size_t inner = 0;
+};
+
+Extents extents_of(const Tensor& tensor, ChannelsAt at);
+
 /// What the samples showed of each channel of a value.
 class Channels {
  public:
@@ -43,8 +52,5 @@ class Channels {
 
 /// By value.
 using ChannelTable = std::map<std::pair<std::string, ChannelsAt>, Channels>;
-
-/// Those on the last axis.
-Tensor divide_channels(Tensor tensor, const std::vector<float>& factors);
 
 }  // namespace trtdyno::precision

@@ -109,6 +109,16 @@ Divisors choose_divisors(const Graph& graph, const Statistics& statistics) {
   return divisors;
 }
 
+Names values_to_equalise(const Graph& graph) {
+  const GraphIndex index(graph);
+  Names values;
+  for (const Node& node : graph.proto().graph().node()) {
+    if (const std::optional<Link> link = link_from(&node, index))
+      values.insert(values.end(), link->values.begin(), link->values.end());
+  }
+  return values;
+}
+
 Divisors rescaled_values(const Graph& graph, const Divisors& divisors) {
   const GraphIndex index(graph);
   Divisors values;

@@ -11,6 +11,9 @@ namespace trtdyno::precision {
 /// This shares the imbalance between the values and the weights, as SmoothQuant does.
 Divisors choose_divisors(const graph::Graph& graph, const Statistics& statistics);
 
+/// Those that equalise() may change.
+Names values_to_equalise(const graph::Graph& graph);
+
 /// The outputs stay as they are. Rejects divisors that do not fit the graph.
 graph::Graph equalise(graph::Graph graph, const Divisors& divisors);
 

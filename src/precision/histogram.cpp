@@ -16,6 +16,10 @@ constexpr std::uint32_t kFirstNonFinite = 0x7F80;
 constexpr std::size_t kLevels = 128;
 constexpr std::size_t kEvenBins = 2048;
 
+std::uint32_t bin_of(float value) {
+  return (std::bit_cast<std::uint32_t>(value) << 1U) >> (kDroppedBits + 1);
+}
+
 double lower_edge(std::uint32_t bin) { return std::bit_cast<float>(bin << kDroppedBits); }
 
 /// The mean squared error of rounding values near `magnitude`, which is within `range`.
@@ -54,9 +58,16 @@ void Histogram::add(std::span<const float> values) {
   // Zeros are most of a ReLU's output, and counting them in one place would be a chain of waits.
   constexpr std::uint32_t kZeroBins = 64;
   std::uint32_t turn = 0;
-  for (const float value : values) {
-    const std::uint32_t bin = (std::bit_cast<std::uint32_t>(value) << 1U) >> (kDroppedBits + 1);
-    ++counts_[std::max(bin, ++turn % kZeroBins)];
+  for (const float value : values) ++counts_[std::max(bin_of(value), ++turn % kZeroBins)];
+}
+
+void Histogram::add_between(float low, float high, std::uint64_t count) {
+  if (std::isfinite(high)) peak_ = std::max(peak_, high);
+  const std::uint32_t last = bin_of(high);
+  for (std::uint32_t bin = std::min(bin_of(low), last); bin <= last; ++bin) {
+    const std::uint64_t share = count / (last - bin + 1);
+    counts_[bin] += share;
+    count -= share;
   }
 }
 

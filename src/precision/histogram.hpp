@@ -13,6 +13,8 @@ namespace trtdyno::precision {
 class Histogram {
  public:
   void add(std::span<const float> values);
+  /// So many magnitudes, evenly spread. The largest is `high`.
+  void add_between(float low, float high, std::uint64_t count);
 
   /// The largest finite magnitude.
   double peak() const { return peak_; }

@@ -8,11 +8,13 @@ namespace {
 /// Swaps the first two axes of [rows, columns, kernel].
 void swap_axes(const float* from, float* to, Eigen::Index rows, Eigen::Index columns,
                Eigen::Index kernel) {
-  constexpr Eigen::Index kTile = 32;
+  // More rows of a usual width would push one another out of the cache.
+  constexpr Eigen::Index kTile = 8;
   for (Eigen::Index first = 0; first < rows; first += kTile) {
+    const Eigen::Index end = std::min(first + kTile, rows);
     for (Eigen::Index column = 0; column < columns; ++column) {
-      for (Eigen::Index row = first; row < std::min(first + kTile, rows); ++row) {
-        for (Eigen::Index at = 0; at < kernel; ++at)
+      for (Eigen::Index at = 0; at < kernel; ++at) {
+        for (Eigen::Index row = first; row < end; ++row)
           to[(column * rows + row) * kernel + at] = from[(row * columns + column) * kernel + at];
       }
     }

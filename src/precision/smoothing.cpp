@@ -120,7 +120,9 @@ class Smoother {
     }
     for (const auto& [owner, place] : operands)
       change_constant(*owner, place, [factors](Tensor vector) {
-        return divide_channels(std::move(vector), factors);
+        std::ranges::transform(floats_in(vector), factors, floats_in(vector).begin(),
+                               std::divides());
+        return vector;
       });
     return true;
   }

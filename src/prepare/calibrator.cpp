@@ -5,7 +5,6 @@
 #include "core/hash.hpp"
 #include "graph/traversal.hpp"
 #include "graph/values.hpp"
-#include "precision/attention.hpp"
 #include "precision/calibration_file.hpp"
 #include "precision/equalise.hpp"
 #include "precision/noise.hpp"
@@ -132,15 +131,21 @@ bool Calibrator::attempt(const std::function<void()>& run) {
 }
 
 const precision::Statistics& Calibrator::statistics() {
-  if (statistics_) return *statistics_;
-  const Names values = graph::float_values(graph());
+  return statistics_ ? *statistics_ : observe(graph(), nullptr);
+}
+
+/// `observed` is graph(), perhaps with more values.
+const precision::Statistics& Calibrator::observe(const graph::Graph& observed,
+                                                 Histograms* histograms) {
   const bool is_reference = changes_.rewrites.empty() && runs_as_given();
-  Observation seen(values, is_reference && !has_reference_ ? &reference_ : nullptr);
+  Observation seen(graph::float_values(graph()),
+                   is_reference && !has_reference_ ? &reference_ : nullptr, histograms);
   if (!options_.recipe.calibration.data.empty())
     seen.statistics.channels = precision::channels_to_observe(graph());
   if (attempt([&] {
-        tasks::run_batches(batches(), {{cpu_runner(graph(), values, reporter_), &seen}},
-                           kRunningSamples, reporter_);
+        tasks::run_batches(
+            batches(), {{cpu_runner(observed, graph::float_values(observed), reporter_), &seen}},
+            kRunningSamples, reporter_);
       })) {
     has_reference_ |= is_reference;
   } else {
@@ -203,28 +208,37 @@ std::optional<Calibration> Calibrator::read_stored(const fs::path& file,
   return saved;
 }
 
+/// In the pass that gathers the statistics, unless that is over.
+Histograms Calibrator::count_values(const CalibrationRequest& request) {
+  const Names needed = precision::values_to_calibrate(graph());
+  const graph::Graph observed = rewrite::with_inner_peaks(graph(), needed);
+  const Names values = values_to_count(
+      observed, needed, request.every_value || !options_.recipe.calibration.cache.empty());
+  Histograms histograms(graph(), values, request.equalises);
+  if (!statistics_) observe(observed, &histograms);
+  if (histograms.samples() == 0)
+    tasks::run_batches(batches(), {{cpu_runner(observed, values, reporter_), &histograms}},
+                       kRunningSamples, reporter_);
+  return histograms;
+}
+
 Calibration Calibrator::measure(const CalibrationRequest& request) {
   const CalibrationOptions& options = options_.recipe.calibration;
+  Histograms histograms = count_values(request);
   Calibration found{.method = method_for(options, *request.format),
                     .model_hash = runtime::data_of(model_).identity().hash};
   if (request.equalises) found.divisors = precision::choose_divisors(graph(), statistics());
   const graph::Graph equalised = precision::equalise(graph(), found.divisors);
+  const precision::Divisors rescaled = precision::rescaled_values(graph(), found.divisors);
   precision::ChannelTable channels =
       request.equalises ? statistics().channels : precision::channels_to_observe(graph());
-  for (const auto& [value, factors] : precision::rescaled_values(graph(), found.divisors)) {
+  for (const auto& [value, factors] : rescaled) {
     if (const auto seen = channels.find({value, precision::ChannelsAt::second});
         seen != channels.end())
       seen->second = seen->second.divided_by(factors);
   }
   found.smoothing = precision::choose_smoothing(equalised, channels);
-  const Names needed = precision::values_to_calibrate(graph());
-  const graph::Graph observed = rewrite::with_inner_peaks(equalised, needed);
-  const Names values =
-      values_to_count(observed, needed, request.every_value || !options.cache.empty());
-  Histograms histograms(values, found.smoothing, channels,
-                        precision::attention_operands(graph::GraphIndex(graph())));
-  tasks::run_batches(batches(), {{cpu_runner(observed, values, reporter_), &histograms}},
-                     kRunningSamples, reporter_);
+  histograms.rescale(rescaled, found.smoothing);
   found.samples = histograms.samples();
   if (found.samples < kFewSamples || found.samples < options.samples)
     reporter_.warn("few-calibration-samples",
@@ -232,7 +246,7 @@ Calibration Calibrator::measure(const CalibrationRequest& request) {
                    plural(histograms.samples(), "sample"),
                    fmt::arg("samples", histograms.samples()));
   found.ranges = histograms.ranges(options, *request.format);
-  for (const std::string& value : needed) {
+  for (const std::string& value : precision::values_to_calibrate(graph())) {
     // A branch that no sample took has no range.
     if (const auto inner = found.ranges.extract(rewrite::inner_peak_name(value));
         inner && inner.mapped() > 0)

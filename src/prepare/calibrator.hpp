@@ -9,6 +9,8 @@
 
 namespace trtdyno::prepare {
 
+class Histograms;
+
 /// How many samples a conversion reads at most.
 std::size_t calibration_samples(const CalibrationOptions& options);
 
@@ -74,6 +76,8 @@ class Calibrator {
                                                     const CalibrationRequest& request,
                                                     const std::string& data_hash);
   void store(const fs::path& file, const precision::Calibration& calibration);
+  const precision::Statistics& observe(const graph::Graph& observed, Histograms* histograms);
+  Histograms count_values(const CalibrationRequest& request);
   precision::Calibration measure(const CalibrationRequest& request);
 
   Model model_;

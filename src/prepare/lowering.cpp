@@ -185,10 +185,6 @@ PlannedGraph Lowering::plan_for(precision::Request request) const {
   refuse_int8_convolutions(*graph, request);
   if (request.quantised == precision::find_format(DType::int8))
     request.int8_attention = int8_attention_in(*graph, calibrator_->aim().shapes);
-  const precision::Statistics none;
-  const precision::Statistics& statistics =
-      request.half != nullptr || !recipe_.calibration.data.empty() ? calibrator_->statistics()
-                                                                   : none;
   precision::Calibration calibration;
   if (request.quantised != nullptr && route_.calibrates) {
     calibration = calibrator_->calibration(
@@ -196,6 +192,11 @@ PlannedGraph Lowering::plan_for(precision::Request request) const {
   } else if (recipe_.timing_only) {
     calibration = invented_ranges(*graph);
   }
+  // After the calibration, whose pass over the samples gathers these too.
+  const precision::Statistics none;
+  const precision::Statistics& statistics =
+      request.half != nullptr || !recipe_.calibration.data.empty() ? calibrator_->statistics()
+                                                                   : none;
   return {graph, precision::make_plan(*graph, request, statistics, calibration), calibration.method,
           calibration.samples};
 }

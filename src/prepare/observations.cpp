@@ -4,6 +4,10 @@
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "core/system.hpp"
+#include "precision/attention.hpp"
+#include "precision/equalise.hpp"
+#include "precision/layer_weights.hpp"
+#include "precision/noise.hpp"
 #include "tasks/padding.hpp"
 
 namespace trtdyno::prepare {
@@ -36,7 +40,8 @@ std::string method_for(const CalibrationOptions& options, const NumberFormat& fo
   return std::string(options.percentile ? "percentile" : format.calibration_method);
 }
 
-Observation::Observation(const Names& values, Reference* reference) : reference_(reference) {
+Observation::Observation(const Names& values, Reference* reference, Histograms* histograms)
+    : reference_(reference), histograms_(histograms) {
   for (const std::string& value : values) statistics.values[value];
 }
 
@@ -52,29 +57,48 @@ void Observation::add_values(const data::Batch& batch, const TensorMap& values) 
                                          batch.samples.size());
                    }
                  });
+  if (histograms_ != nullptr) histograms_->add_values(batch, values);
 }
 
-void Observation::add(const data::Batch& /*batch*/, const TensorMap& outputs) {
+void Observation::add(const data::Batch& batch, const TensorMap& outputs) {
+  if (histograms_ != nullptr) histograms_->add(batch, outputs);
   if (reference_ != nullptr) reference_->offer(outputs);
 }
 
-Histograms::Histograms(const Names& values, const precision::Divisors& smoothing,
-                       const precision::ChannelTable& channels, TokenAxes token_axes)
-    : smoothing_(smoothing), channels_(channels), token_axes_(std::move(token_axes)) {
+Histograms::Histograms(const graph::Graph& graph, const Names& values, bool by_channel) {
+  const graph::GraphIndex index(graph);
+  token_axes_ = precision::attention_operands(index);
   for (const std::string& value : values) histograms_[value];
-  for (const auto& [value, factors] : smoothing) histograms_[precision::smoothed_name(value)];
+  for (const auto& [value, at] : precision::channels_to_observe(graph) | std::views::keys) {
+    if (at == ChannelsAt::second) convolved_.insert(value);
+  }
+  if (!by_channel) return;
+  for (const std::string& value : precision::values_to_equalise(graph)) {
+    if (histograms_.contains(value)) by_channel_.emplace(value, ChannelsAt::second);
+  }
+  for (const graph::Node& node : graph.proto().graph().node()) {
+    const auto form = precision::LayerWeights::form_of(node, index);
+    if (form && form->channels == ChannelsAt::last)
+      by_channel_.emplace(node.input(0), ChannelsAt::last);
+  }
 }
 
 void Histograms::add_values(const data::Batch& batch, const TensorMap& values) {
   for_each_value(batch, values, histograms_, token_axes_,
                  [&](const std::string& name, const Tensor& whole, const Tensor& tokens) {
-                   const bool is_convolved = channels_.contains({name, ChannelsAt::second});
-                   const Tensor& counted = is_convolved ? whole : tokens;
-                   histograms_.at(name).add(floats_in(counted));
-                   if (!smoothing_.contains(name)) return;
-                   const Tensor smoothed = precision::divide_channels(counted, smoothing_.at(name));
-                   histograms_.at(precision::smoothed_name(name)).add(floats_in(smoothed));
+                   histograms_.at(name).add(floats_in(convolved_.contains(name) ? whole : tokens));
+                   if (const auto found = by_channel_.find(name); found != by_channel_.end())
+                     found->second.add(found->second.at() == ChannelsAt::last ? tokens : whole);
                  });
+}
+
+void Histograms::rescale(const precision::Divisors& equalised,
+                         const precision::Divisors& smoothing) {
+  for (const auto& [value, counted] : by_channel_) {
+    if (equalised.contains(value)) histograms_[value] = counted.divided_by(equalised.at(value));
+    if (smoothing.contains(value))
+      histograms_[precision::smoothed_name(value)] = counted.divided_by(smoothing.at(value));
+  }
 }
 
 precision::Ranges Histograms::ranges(const CalibrationOptions& options,

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <set>
+
+#include "graph/graph.hpp"
+#include "precision/channel_histograms.hpp"
 #include "precision/formats.hpp"
-#include "precision/histogram.hpp"
 #include "precision/statistics.hpp"
 #include "prepare/reference.hpp"
 
@@ -13,10 +16,38 @@ inline constexpr double kUsualPercentile = 99.99;
 
 std::string method_for(const CalibrationOptions& options, const precision::NumberFormat& format);
 
+/// Of the values that are split into heads, counted from the end.
+using TokenAxes = std::map<std::string, int>;
+
+class Histograms final : public tasks::Task {
+ public:
+  /// With `by_channel`, those of the graph's `values` that may be rescaled are counted so too.
+  Histograms(const graph::Graph& graph, const Names& values, bool by_channel);
+
+  void add_values(const data::Batch& batch, const TensorMap& values) override;
+  void add(const data::Batch& batch, const TensorMap& /*outputs*/) override {
+    samples_ += batch.samples.size();
+  }
+
+  std::size_t samples() const { return samples_; }
+  /// Makes them what they would be in the equalised graph, and adds the smoothed values.
+  void rescale(const precision::Divisors& equalised, const precision::Divisors& smoothing);
+  precision::Ranges ranges(const CalibrationOptions& options,
+                           const precision::NumberFormat& format) const;
+
+ private:
+  TokenAxes token_axes_;
+  /// A convolution reads the padding too.
+  std::set<std::string> convolved_;
+  std::map<std::string, precision::Histogram> histograms_;
+  std::map<std::string, precision::ChannelHistograms> by_channel_;
+  std::size_t samples_ = 0;
+};
+
 class Observation final : public tasks::Task {
  public:
-  /// `reference`, unless it is null, gets the outputs.
-  Observation(const Names& values, Reference* reference);
+  /// Unless they are null, `reference` gets the outputs, and `histograms` all that it does.
+  Observation(const Names& values, Reference* reference, Histograms* histograms);
 
   void add_values(const data::Batch& batch, const TensorMap& values) override;
   void add(const data::Batch& batch, const TensorMap& outputs) override;
@@ -25,32 +56,7 @@ class Observation final : public tasks::Task {
 
  private:
   Reference* reference_;
-};
-
-/// Of the values that are split into heads, counted from the end.
-using TokenAxes = std::map<std::string, int>;
-
-class Histograms final : public tasks::Task {
- public:
-  /// A value in `smoothing` is also counted once its channels are divided.
-  Histograms(const Names& values, const precision::Divisors& smoothing,
-             const precision::ChannelTable& channels, TokenAxes token_axes);
-
-  void add_values(const data::Batch& batch, const TensorMap& values) override;
-  void add(const data::Batch& batch, const TensorMap& /*outputs*/) override {
-    samples_ += batch.samples.size();
-  }
-
-  std::size_t samples() const { return samples_; }
-  precision::Ranges ranges(const CalibrationOptions& options,
-                           const precision::NumberFormat& format) const;
-
- private:
-  const precision::Divisors& smoothing_;
-  const precision::ChannelTable& channels_;
-  TokenAxes token_axes_;
-  std::map<std::string, precision::Histogram> histograms_;
-  std::size_t samples_ = 0;
+  Histograms* histograms_;
 };
 
 }  // namespace trtdyno::prepare
