@@ -1,7 +1,8 @@
 """Small pieces of real architectures with random weights, and Q/DQ placed by hand.
 
 A placement is a set of words, each of which quantises one kind of place. A few change the block
-instead: mask or square-mask, smoothing, and PyTorch's prescaling of attention and its NaN guard.
+instead: mask or square-mask, smoothing, packed projections, and PyTorch's prescaling of attention
+and its NaN guard.
 """
 
 from collections.abc import Callable, Sequence
@@ -127,13 +128,24 @@ def attention_shares(add: Builder, q: str, k: str, batch: int, tokens: int) -> s
     return add.qdq(shares, "attention", 1 / 127)
 
 
+def project(add: Builder, x: str, shape: list[int]) -> list[str]:
+    """The queries, transposed keys and values, by head. timm has one product for all three."""
+    heads = [HEADS, WIDTH // HEADS]
+    if not add.has("packed"):
+        parts = (add.linear(x, WIDTH, WIDTH, "projections") for _ in range(3))
+        orders = ([0, 2, 1, 3], [0, 2, 3, 1], [0, 2, 1, 3])
+        return [
+            add("Transpose", add.reshape(part, shape[:2] + heads), perm=order)
+            for part, order in zip(parts, orders, strict=True)
+        ]
+    packed = add.reshape(add.linear(x, WIDTH, 3 * WIDTH, "projections"), [*shape[:2], 3, *heads])
+    packed = add("Transpose", packed, perm=[2, 0, 3, 1, 4])
+    q, k, v = (add("Gather", packed, add.constant(at, "i8")) for at in range(3))
+    return [q, add("Transpose", k, perm=[0, 1, 3, 2]), v]
+
+
 def attention(add: Builder, x: str, shape: list[int]) -> str:
-    x = as_pixels(add, add.smoothed(x, WIDTH), "projections")
-    heads = [*shape[:2], HEADS, WIDTH // HEADS]
-    q, k, v = (
-        add("Transpose", add.reshape(add.linear(x, WIDTH, WIDTH, "projections"), heads), perm=order)
-        for order in ([0, 2, 1, 3], [0, 2, 3, 1], [0, 2, 1, 3])
-    )
+    q, k, v = project(add, as_pixels(add, add.smoothed(x, WIDTH), "projections"), shape)
     mixed = add("MatMul", attention_shares(add, q, k, *shape[:2]), add.qdq(v, "attention"))
     mixed = add.smoothed(add.reshape(add("Transpose", mixed, perm=[0, 2, 1, 3]), shape), WIDTH)
     y = add.linear(as_pixels(add, mixed, "projections"), WIDTH, WIDTH, "projections")
