@@ -57,7 +57,7 @@ void ChannelHistograms::raise_peak(std::size_t channel, std::uint32_t peak) {
   const std::span bins = std::span(counts_).subspan(channel * kRow, kDepth);
   const std::span lost = bins.last(rise);
   counts_[channel * kRow + kDepth] += std::reduce(lost.begin(), lost.end());
-  std::shift_right(bins.begin(), bins.end(), std::ssize(lost));
+  std::ranges::rotate(bins, lost.begin());
   std::ranges::fill(bins.first(rise), 0);
 }
 

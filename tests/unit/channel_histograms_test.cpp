@@ -13,7 +13,8 @@ namespace {
 constexpr std::size_t kChannels = 37;
 
 /// Half are zeros, and a few are outliers.
-Tensor activations(ChannelsAt at, float loudness, std::mt19937& random) {
+Tensor activations(ChannelsAt at, float loudness, unsigned seed) {
+  std::mt19937 random(seed);
   Tensor tensor(DType::float32,
                 at == ChannelsAt::last ? Shape{2, 300, kChannels} : Shape{2, kChannels, 20, 15});
   const std::size_t inner = extents_of(tensor, at).inner;
@@ -31,11 +32,11 @@ TEST_P(Rescaled, GiveTheRangesOfASecondPass) {
   std::vector<float> factors(kChannels);
   for (std::size_t at = 0; at < kChannels; ++at)
     factors[at] = std::exp2(static_cast<float>(at) / 3.3F);
-  std::mt19937 random(1);
   ChannelHistograms counted(GetParam());
   Histogram exact;
+  unsigned seed = 0;
   for (const float loudness : {0.F, 1e-6F, 0.3F, 1.F, 0.01F}) {
-    Tensor tensor = activations(GetParam(), loudness, random);
+    Tensor tensor = activations(GetParam(), loudness, ++seed);
     counted.add(tensor);
     const std::size_t inner = extents_of(tensor, GetParam()).inner;
     for (std::size_t index = 0; index < tensor.size(); ++index)
@@ -53,8 +54,7 @@ TEST_P(Rescaled, GiveTheRangesOfASecondPass) {
 
 TEST_P(Rescaled, ShowAValueThatIsNotFinite) {
   for (const double spoilt : {INFINITY, NAN}) {
-    std::mt19937 random(1);
-    Tensor tensor = activations(GetParam(), 1, random);
+    Tensor tensor = activations(GetParam(), 1, 0);
     tensor.set(100, spoilt);
     ChannelHistograms counted(GetParam());
     counted.add(tensor);
