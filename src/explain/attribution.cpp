@@ -141,8 +141,19 @@ class Attribution {
         heavy != found.end())
       found = orphans_before({*heavy});
     for (const std::size_t node : found) {
-      if (work_.nodes[node].multiply_adds == 0) claim(node, layer);
+      if (work_.nodes[node].multiply_adds != 0) continue;
+      claim(node, layer);
+      if (!ends_space_to_depth(layer)) continue;
+      named_[layer].push_back(node);
+      named_[layer - 1].push_back(node);
+      claim(node, layer - 1);
     }
+  }
+
+  /// ONNX Runtime does YOLOX's slices and their concatenation in two kernels that name no node.
+  bool ends_space_to_depth(std::size_t layer) const {
+    return layer > 0 && layers_[layer].type == "Gather" &&
+           layers_[layer - 1].type == "SpaceToDepth" && layers_[layer - 1].onnx_nodes.empty();
   }
 
   bool is_orphan(std::size_t node) const {

@@ -46,6 +46,8 @@ def test_two_models_differ_where_one_has_more_work(cpu):
 def test_nearly_all_of_a_real_models_time_is_placed(cpu, name):
     result = cpu.result("explain", shared_data(name), *BRIEFLY)
     assert result["explanation"]["attributed_share"] >= 0.95
+    unplaced = {one["type"] for one in result["explanation"]["layers"] if not one["onnx_nodes"]}
+    assert not unplaced & {"SpaceToDepth", "Gather"}
 
 
 def test_quantising_that_runs_alone_is_a_finding(cpu, net):
