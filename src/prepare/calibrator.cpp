@@ -209,8 +209,7 @@ std::optional<Calibration> Calibrator::read_stored(const fs::path& file,
 }
 
 /// In the pass that gathers the statistics, unless that is over.
-Histograms Calibrator::count_values(const CalibrationRequest& request) {
-  const Names needed = precision::values_to_calibrate(graph());
+Histograms Calibrator::count_values(const CalibrationRequest& request, const Names& needed) {
   const graph::Graph observed = rewrite::with_inner_peaks(graph(), needed);
   const Names values = values_to_count(
       observed, needed, request.every_value || !options_.recipe.calibration.cache.empty());
@@ -224,7 +223,8 @@ Histograms Calibrator::count_values(const CalibrationRequest& request) {
 
 Calibration Calibrator::measure(const CalibrationRequest& request) {
   const CalibrationOptions& options = options_.recipe.calibration;
-  Histograms histograms = count_values(request);
+  const Names needed = precision::values_to_calibrate(graph());
+  Histograms histograms = count_values(request, needed);
   Calibration found{.method = method_for(options, *request.format),
                     .model_hash = runtime::data_of(model_).identity().hash};
   if (request.equalises) found.divisors = precision::choose_divisors(graph(), statistics());
@@ -246,7 +246,7 @@ Calibration Calibrator::measure(const CalibrationRequest& request) {
                    plural(histograms.samples(), "sample"),
                    fmt::arg("samples", histograms.samples()));
   found.ranges = histograms.ranges(options, *request.format);
-  for (const std::string& value : precision::values_to_calibrate(graph())) {
+  for (const std::string& value : needed) {
     // A branch that no sample took has no range.
     if (const auto inner = found.ranges.extract(rewrite::inner_peak_name(value));
         inner && inner.mapped() > 0)

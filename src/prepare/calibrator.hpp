@@ -77,7 +77,7 @@ class Calibrator {
                                                     const std::string& data_hash);
   void store(const fs::path& file, const precision::Calibration& calibration);
   const precision::Statistics& observe(const graph::Graph& observed, Histograms* histograms);
-  Histograms count_values(const CalibrationRequest& request);
+  Histograms count_values(const CalibrationRequest& request, const Names& needed);
   precision::Calibration measure(const CalibrationRequest& request);
 
   Model model_;

@@ -7,7 +7,6 @@
 #include "precision/attention.hpp"
 #include "precision/equalise.hpp"
 #include "precision/layer_weights.hpp"
-#include "precision/noise.hpp"
 #include "tasks/padding.hpp"
 
 namespace trtdyno::prepare {
@@ -69,17 +68,18 @@ Histograms::Histograms(const graph::Graph& graph, const Names& values, bool by_c
   const graph::GraphIndex index(graph);
   token_axes_ = precision::attention_operands(index);
   for (const std::string& value : values) histograms_[value];
-  for (const auto& [value, at] : precision::channels_to_observe(graph) | std::views::keys) {
-    if (at == ChannelsAt::second) convolved_.insert(value);
+  for (const graph::Node& node : graph.proto().graph().node()) {
+    const auto form = precision::LayerWeights::form_of(node, index);
+    if (!form) continue;
+    if (form->channels == ChannelsAt::second) {
+      convolved_.insert({node.input(0), node.output(0)});
+    } else if (by_channel) {
+      by_channel_.emplace(node.input(0), ChannelsAt::last);
+    }
   }
   if (!by_channel) return;
   for (const std::string& value : precision::values_to_equalise(graph)) {
     if (histograms_.contains(value)) by_channel_.emplace(value, ChannelsAt::second);
-  }
-  for (const graph::Node& node : graph.proto().graph().node()) {
-    const auto form = precision::LayerWeights::form_of(node, index);
-    if (form && form->channels == ChannelsAt::last)
-      by_channel_.emplace(node.input(0), ChannelsAt::last);
   }
 }
 
