@@ -158,7 +158,7 @@ RemoteRequest FileTransfer::pack(Request request) {
   for (const Model& model : request.models) packed_.models.push_back(place(model));
   place_sets(request);
   place_files_of(request.parameters.options);
-  packed_.parameters = std::move(request.parameters);
+  packed_.order = std::move(request.parameters);
   return std::move(packed_);
 }
 

@@ -112,7 +112,7 @@ class Server {
 
   Reply execute(RemoteRequest remote) {
     store_files(remote, store());
-    Request request{std::move(remote.parameters)};
+    Request request{std::move(remote.order)};
     for (const std::string& path : remote.models) request.models.push_back(Model::from_file(path));
     remote = {};
     Options& options = request.parameters.options;

@@ -8,7 +8,8 @@ namespace trtdyno::worker {
 
 /// A request, with its models as paths on the worker's machine.
 struct RemoteRequest {
-  Parameters parameters;
+  /// Its name is a key of the protocol.
+  Parameters order;
   Names models;
   /// To write first, by their paths under the worker's store.
   std::map<std::string, Bytes> files;

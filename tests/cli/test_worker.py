@@ -73,6 +73,22 @@ def test_files_travel_and_keep_their_names(cpu, net):
         assert there[key] == here[key]
 
 
+def test_a_worker_answers_a_request_written_from_the_manual(cpu, net):
+    order = {
+        "operation": "bench",
+        "options": {"backend": {"name": "ort-cpu"}},
+        "measure": {"length": {"iterations": 5}},
+    }
+    request = {"order": order, "models": [str(Path(net).resolve())], "files": {}, "keep": []}
+    text = json.dumps({"kind": "request", "request": request, "parts": []}) + "\n"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([PROGRAM, "worker"], text=True, **pipes) as worker:
+        print(f"trtdyno-worker/1 {len(text)} 0\n{text}", end="", file=worker.stdin, flush=True)
+        messages = (json.loads(line) for line in worker.stdout if line.startswith("{"))
+        last = next(message for message in messages if message["kind"] in {"reply", "error"})
+    assert last["document"]["results"][0]["latency_ms"]["count"] == 5
+
+
 def test_a_workers_refusal_is_the_commands(cpu, net):
     assert "needs a GPU" in cpu.error("bench", net, "--copies", "--worker", WORKER)
 
