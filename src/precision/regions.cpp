@@ -44,6 +44,15 @@ std::set<int> find_cuts(const onnx::GraphProto& graph, const GraphIndex& index) 
   return cuts;
 }
 
+double depth_of(const Node& layer, const GraphIndex& index) {
+  const auto& extents = weights_of(layer, index)->dims();
+  const std::int64_t outputs = channel_axis(layer, index).value_or(-1);
+  double depth = 1;
+  for (int axis = 0; axis < extents.size(); ++axis)
+    depth *= axis == outputs ? 1 : static_cast<double>(extents[axis]);
+  return depth;
+}
+
 }  // namespace
 
 std::vector<Block> find_blocks(const Graph& graph) {
@@ -60,7 +69,8 @@ std::vector<Block> find_blocks(const Graph& graph) {
     blocks.back().labels.push_back(label_of(node));
     blocks.back().first_outputs.push_back(key_of(node));
     if (const onnx::TensorProto* const weights = weights_of(node, index)) {
-      blocks.back().layers.push_back({label_of(node), node.input(0), node.output(0)});
+      blocks.back().layers.push_back(
+          {label_of(node), node.input(0), node.output(0), depth_of(node, index)});
       forms.back() +=
           node.op_type() + format_shape({weights->dims().begin(), weights->dims().end()});
     }

@@ -10,6 +10,8 @@ struct WeightedLayer {
   std::string label;
   std::string input;
   std::string output;
+  /// The multiply-adds for each element of its output.
+  double depth = 1;
 };
 
 /// Nodes of the main graph that follow one another.

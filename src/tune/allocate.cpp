@@ -18,8 +18,9 @@ std::vector<Style> cheapest_at(double price, const std::vector<std::vector<Style
     std::vector<Path> longer;
     for (const Style style : choices[at]) {
       const auto arriving = [&](const Path& path) {
-        return path.sum +
-               (at > 0 && needs_boundary(path.styles.back(), style) ? effects.boundary_cost : 0);
+        return path.sum + (at > 0 && needs_boundary(path.styles.back(), style)
+                               ? effects.boundary_costs[at - 1]
+                               : 0);
       };
       const auto place = static_cast<std::size_t>(style);
       Path& path = longer.emplace_back(*std::ranges::min_element(paths, {}, arriving));

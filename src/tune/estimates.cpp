@@ -31,7 +31,8 @@ double Effects::cost_of(const Variant& variant) const {
   double sum = variant.thorough ? thorough_cost : 0;
   for (std::size_t at = 0; at < cost.size(); ++at) {
     sum += cost[at].at(static_cast<std::size_t>(variant.styles[at]));
-    if (at > 0 && needs_boundary(variant.styles[at - 1], variant.styles[at])) sum += boundary_cost;
+    if (at > 0 && needs_boundary(variant.styles[at - 1], variant.styles[at]))
+      sum += boundary_costs[at - 1];
   }
   return sum;
 }
@@ -135,8 +136,11 @@ Linear Estimates::harm_in(std::size_t region, Style style, const std::string& na
   return harm;
 }
 
-Linear Estimates::boundary() const {
-  const double guess = kBoundaryShare * usual_cost_ / static_cast<double>(space_.regions.size());
+/// It takes passes over the value that crosses it, which in a convolutional network is many times
+/// larger at the start than at the end.
+Linear Estimates::boundary_after(std::size_t region) const {
+  const double even = kBoundaryShare / static_cast<double>(space_.regions.size());
+  const double guess = usual_cost_ * space_.regions[region].result_share.value_or(even);
   return {guess, {{"boundary", 2 * guess}}};
 }
 
@@ -146,7 +150,8 @@ Linear Estimates::cost_of(const Variant& variant) const {
   Linear cost = variant.thorough ? thorough() : Linear{};
   for (std::size_t at = 0; at < variant.styles.size(); ++at) {
     cost.add(cost_in(at, variant.styles[at], variant.narrow));
-    if (at > 0 && needs_boundary(variant.styles[at - 1], variant.styles[at])) cost.add(boundary());
+    if (at > 0 && needs_boundary(variant.styles[at - 1], variant.styles[at]))
+      cost.add(boundary_after(at - 1));
   }
   return cost;
 }
@@ -155,9 +160,11 @@ Effects Estimates::effects(const std::string& narrow, std::mt19937_64* random) c
   auto cost_weights = costs_.solve(random);
   auto harm_weights = harms_.solve(random);
   const std::size_t count = space_.regions.size();
-  Effects found{Effects::Table(count), Effects::Table(count),
-                std::max(0.0, value_of(boundary(), cost_weights, random)),
-                value_of(thorough(), cost_weights, random)};
+  Effects found{Effects::Table(count), Effects::Table(count)};
+  for (std::size_t at = 0; at + 1 < count; ++at)
+    found.boundary_costs.push_back(
+        std::max(0.0, value_of(boundary_after(at), cost_weights, random)));
+  found.thorough_cost = value_of(thorough(), cost_weights, random);
   for (std::size_t at = 0; at < count; ++at) {
     for (std::size_t place = 0; place < kStyles; ++place) {
       const auto style = static_cast<Style>(place);

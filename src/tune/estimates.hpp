@@ -13,8 +13,8 @@ struct Effects {
   using Table = std::vector<std::array<double, kStyles>>;
   Table cost;
   Table harm;
-  /// Of a change of type between one region and the next.
-  double boundary_cost = 0;
+  /// Of a change of type between each region and the next.
+  std::vector<double> boundary_costs;
   double thorough_cost = 0;
 
   double cost_of(const Variant& variant) const;
@@ -44,7 +44,7 @@ class Estimates {
   const Plain& plain_for(Style style, const std::string& narrow) const;
   stats::Linear cost_in(std::size_t region, Style style, const std::string& narrow) const;
   stats::Linear harm_in(std::size_t region, Style style, const std::string& narrow) const;
-  stats::Linear boundary() const;
+  stats::Linear boundary_after(std::size_t region) const;
   stats::Linear thorough() const;
   stats::Linear cost_of(const Variant& variant) const;
 

@@ -37,6 +37,8 @@ struct RegionTraits {
   std::map<std::string, std::vector<Style>> narrow_styles;
   /// The error that 8 bits add here, in any unit.
   double sensitivity = 1;
+  /// See result_shares().
+  std::optional<double> result_share;
 };
 
 /// What there is to choose from.

@@ -1,6 +1,7 @@
 #include "tune/trials.hpp"
 
 #include "core/fail.hpp"
+#include "tune/region_costs.hpp"
 #include "tune/search.hpp"
 
 namespace trtdyno::tuning {
@@ -74,7 +75,7 @@ void Trials::measure(Attempt& attempt, const Model& runnable,
       const bool can = workers_.features().capabilities.profiles_layers;
       const Result profiled =
           workers_.bench(runner, runnable, {.max_time = Seconds(1), .profile_layers = can});
-      attempt.shares = maker_.shares_in(profiled.layers);
+      attempt.shares = time_shares(maker_.blocks(), profiled.layers);
       note_latency(profiled);
     }
     if (!rival) return;

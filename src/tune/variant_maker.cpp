@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "prepare/runners.hpp"
 #include "rewrite/passes.hpp"
+#include "tune/region_costs.hpp"
 #include "tune/sensitivity.hpp"
 
 namespace trtdyno::tuning {
@@ -94,6 +95,10 @@ void VariantMaker::plan(const fs::path& folder, bool resuming) {
   for (const std::string& name : space_.plain_names()) plains_.emplace(name, plan_plain(name));
   std::erase_if(space_.narrow_types,
                 [&](const std::string& narrow) { return !add_styles(narrow); });
+  if (space_.narrow_types.empty()) return;
+  const std::vector<double> shares =
+      result_shares(blocks_, plains_.at(space_.narrow_types.front()).planned.plan.multiply_adds);
+  for (std::size_t at = 0; at < shares.size(); ++at) space_.regions[at].result_share = shares[at];
 }
 
 tasks::Runner VariantMaker::run_on_cpu(const Variant& variant) const {
@@ -151,28 +156,6 @@ ConvertedVariant VariantMaker::make(const Variant& variant) const {
   if (options_.recipe.rewrite == "none") made.recipe.rewrite = "none";
   if (variant.thorough) made.recipe.builder.optimization_level = kThoroughLevel;
   return made;
-}
-
-std::vector<double> VariantMaker::shares_in(const std::vector<LayerTime>& layers) const {
-  std::unordered_map<std::string, std::size_t> regions;
-  for (std::size_t at = 0; at < blocks_.size(); ++at) {
-    for (const std::string& label : blocks_[at].labels) regions[label] = at;
-  }
-  std::vector<double> shares(blocks_.size());
-  std::vector<std::size_t> owners{0};
-  double placed = 0;
-  for (const LayerTime& layer : layers) {
-    std::vector<std::size_t> named;
-    for (const std::string& node : layer.onnx_nodes) {
-      if (regions.contains(node)) named.push_back(regions.at(node));
-    }
-    // A layer that names no node, such as a reformat, goes with the one before it.
-    placed += named.empty() ? 0 : layer.share;
-    owners = named.empty() ? std::vector{owners.back()} : named;
-    for (const std::size_t owner : owners)
-      shares[owner] += layer.share / static_cast<double>(owners.size());
-  }
-  return placed > 0.5 ? shares : std::vector<double>();
 }
 
 }  // namespace trtdyno::tuning

@@ -42,8 +42,6 @@ class VariantMaker {
 
   /// May be called from several threads at once.
   ConvertedVariant make(const Variant& variant) const;
-  /// Each region's share of a layer profile. Empty if its layers do not tell their nodes.
-  std::vector<double> shares_in(const std::vector<LayerTime>& layers) const;
 
  private:
   struct Plain {

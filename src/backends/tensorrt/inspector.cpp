@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/json.hpp"
+#include "runtime/layer_names.hpp"
 
 namespace trtdyno::tensorrt {
 namespace {
@@ -68,19 +69,6 @@ Names nodes_in_metadata(const std::string& metadata) {
   return nodes;
 }
 
-/// Fused names look like "a + b", "a || b" and "PWN(PWN(a), b)".
-Names nodes_in_name(std::string name, const std::set<std::string>& known) {
-  if (known.contains(name)) return {name};
-  for (const char* separator : {" + ", " || ", ", ", "PWN("})
-    name = join(split(name, separator), "\n");
-  Names nodes;
-  for (std::string part : split(name, "\n")) {
-    while (!known.contains(part) && part.ends_with(')')) part.pop_back();
-    if (known.contains(part)) nodes.push_back(part);
-  }
-  return nodes;
-}
-
 }  // namespace
 
 std::vector<runtime::EngineLayer> read_layers(std::string_view json, const Names& onnx_nodes) {
@@ -96,7 +84,7 @@ std::vector<runtime::EngineLayer> read_layers(std::string_view json, const Names
     } else if (entry.is_string()) {
       layer.name = entry;
     }
-    if (layer.onnx_nodes.empty()) layer.onnx_nodes = nodes_in_name(layer.name, known);
+    if (layer.onnx_nodes.empty()) layer.onnx_nodes = runtime::nodes_in_name(layer.name, known);
     layers.push_back(std::move(layer));
   }
   return layers;

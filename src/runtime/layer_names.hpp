@@ -1,0 +1,13 @@
+#pragma once
+
+#include <set>
+
+#include "core/text.hpp"
+
+namespace trtdyno::runtime {
+
+/// The `known` nodes that one of TensorRT's layers is named for, which is all that 8.5 tells of
+/// them. Fused names look like "a + b", "a || b" and "PWN(PWN(a), b)".
+Names nodes_in_name(std::string name, const std::set<std::string>& known);
+
+}  // namespace trtdyno::runtime

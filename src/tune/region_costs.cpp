@@ -1,0 +1,62 @@
+#include "tune/region_costs.hpp"
+
+#include <regex>
+
+#include "runtime/layer_names.hpp"
+
+namespace trtdyno::tuning {
+namespace {
+
+/// An engine that is loaded without its graph may have only its layers' names. A reformat's ends
+/// with that of the layer that it serves.
+Names nodes_of(const LayerTime& layer, const std::set<std::string>& known) {
+  static const std::regex reformat(R"(^Reformatting CopyNode for \w+ Tensor \d+ to )");
+  if (!layer.onnx_nodes.empty()) return layer.onnx_nodes;
+  return runtime::nodes_in_name(std::regex_replace(layer.name, reformat, ""), known);
+}
+
+}  // namespace
+
+std::vector<double> time_shares(const std::vector<precision::Block>& blocks,
+                                const std::vector<LayerTime>& layers) {
+  std::set<std::string> known;
+  std::unordered_map<std::string, std::size_t> regions;
+  for (std::size_t at = 0; at < blocks.size(); ++at) {
+    known.insert(blocks[at].labels.begin(), blocks[at].labels.end());
+    for (const std::string& label : blocks[at].labels) regions[label] = at;
+  }
+  std::vector<double> shares(blocks.size());
+  std::vector<std::size_t> owners{0};
+  double placed = 0;
+  for (const LayerTime& layer : layers) {
+    std::vector<std::size_t> named;
+    for (const std::string& node : nodes_of(layer, known)) {
+      if (regions.contains(node)) named.push_back(regions.at(node));
+    }
+    // A layer that names no node, such as a Q, goes with the one before it.
+    placed += named.empty() ? 0 : layer.share;
+    owners = named.empty() ? std::vector{owners.back()} : named;
+    for (const std::size_t owner : owners)
+      shares[owner] += layer.share / static_cast<double>(owners.size());
+  }
+  return placed > 0.5 ? shares : std::vector<double>();
+}
+
+std::vector<double> result_shares(const std::vector<precision::Block>& blocks,
+                                  const std::map<std::string, double>& multiply_adds) {
+  std::vector<double> shares;
+  double all = 0;
+  for (const precision::Block& block : blocks) {
+    double& last = shares.emplace_back();
+    for (const precision::WeightedLayer& layer : block.layers) {
+      if (!multiply_adds.contains(layer.output)) return {};
+      last = multiply_adds.at(layer.output) / layer.depth;
+      all += last;
+    }
+  }
+  if (!(all > 0)) return {};
+  for (double& share : shares) share /= all;
+  return shares;
+}
+
+}  // namespace trtdyno::tuning
