@@ -80,6 +80,19 @@ std::vector<SensitiveLayer> list_sensitive(const Graph& graph, const Plan& plan)
   return layers;
 }
 
+void quantise(Graph& graph, Plan& plan, HalfNodes& halves) {
+  const bool stays_in_int8 = plan.avoids_fp32_between && has_int8_attention(graph, plan);
+  if (stays_in_int8) make_attention_fusable(graph, plan, halves);
+  for (const Divisors& values : {rescaled_values(graph, plan.divisors), plan.smoothing}) {
+    for (const auto& [value, factors] : values) plan.rescaled.insert(value);
+  }
+  graph = equalise(std::move(graph), plan.divisors);
+  apply_smoothing(graph, plan, halves);
+  correct_biases(graph, plan);
+  if (stays_in_int8) quantise_results(graph, plan, halves);
+  insert_qdq(graph, plan, halves);
+}
+
 }  // namespace
 
 Applied apply_plan(Graph graph, Plan plan) {
@@ -98,15 +111,12 @@ Applied apply_plan(Graph graph, Plan plan) {
   if (plan.quantised != nullptr && plan.quantised->is_in_blocks()) {
     insert_block_weights(graph, plan, halves);
   } else if (plan.quantised != nullptr) {
-    graph = equalise(std::move(graph), plan.divisors);
-    apply_smoothing(graph, plan, halves);
-    correct_biases(graph, plan);
-    insert_qdq(graph, plan, halves);
+    quantise(graph, plan, halves);
   }
   if (plan.half != nullptr) convert_to_half(graph, plan, halves);
   graph = rewrite::remove_unused_constants(std::move(graph));
   count_nodes(graph, report);
-  return {std::move(graph), report};
+  return {std::move(graph), report, std::move(plan.rescaled)};
 }
 
 }  // namespace trtdyno::precision

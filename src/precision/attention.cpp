@@ -64,7 +64,9 @@ std::vector<Attention> find_attention(const GraphIndex& index) {
 }
 
 bool has_heads(const Attention& attention, const GraphIndex& index) {
-  const auto merges = [](const Node* reader) { return is_op(reader, {"Transpose", "Reshape"}); };
+  const auto merges = [](const Node* reader) {
+    return is_op(reader, {"Transpose", "Reshape", "Shape"});
+  };
   const std::string& mixed = attention.mix->output(0);
   return !is_op(index.producer(attention.mix->input(1)), {"MatMul"}) && !index.is_output(mixed) &&
          std::ranges::all_of(index.readers(mixed), merges);

@@ -50,7 +50,8 @@ Calibration from_json(const Json& json) {
           json.at("divisors"),
           json.value("smoothing", Divisors()),
           json.value("means", Divisors()),
-          json.value("noise", Ranges())};
+          json.value("noise", Ranges()),
+          json.value("result_peaks", Divisors())};
 }
 
 Calibration decode(const std::string& text) {
@@ -92,7 +93,8 @@ std::string encode_calibration(const fs::path& path, const Calibration& calibrat
                  {"divisors", calibration.divisors},
                  {"smoothing", calibration.smoothing},
                  {"means", calibration.means},
-                 {"noise", calibration.noise}});
+                 {"noise", calibration.noise},
+                 {"result_peaks", calibration.result_peaks}});
   }
   std::string text = fmt::format("{}\n", kHeading);
   for (const auto& [name, range] : calibration.ranges)

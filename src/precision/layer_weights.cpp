@@ -84,4 +84,26 @@ std::vector<float> LayerWeights::input_peaks() const {
   return peaks;
 }
 
+std::optional<Bias> bias_of(const Node& layer, const GraphIndex& index, std::int64_t outputs) {
+  const auto fits = [&](const std::string& value) {
+    const onnx::TensorProto* const constant = index.constant(value);
+    return constant != nullptr && constant->dims_size() == 1 && constant->dims(0) == outputs;
+  };
+  if (!is_op(&layer, {"MatMul"})) {
+    for (const char* factor : {"alpha", "beta"}) {
+      const onnx::AttributeProto* const given = graph::find_attribute(layer, factor);
+      if (given != nullptr && given->f() != 1) return std::nullopt;
+    }
+    const bool has_one =
+        layer.input_size() > 2 && fits(layer.input(2)) && !is_op(&layer, {"ConvTranspose"});
+    return has_one ? std::optional(Bias{&layer, 2}) : std::nullopt;
+  }
+  const auto& readers = index.readers(layer.output(0));
+  if (readers.size() != 1 || !is_op(readers.front(), {"Add"}) || index.is_output(layer.output(0)))
+    return std::nullopt;
+  const int place = readers.front()->input(0) == layer.output(0) ? 1 : 0;
+  return fits(readers.front()->input(place)) ? std::optional(Bias{readers.front(), place})
+                                             : std::nullopt;
+}
+
 }  // namespace trtdyno::precision

@@ -47,6 +47,15 @@ class LayerWeights {
   Eigen::Index kernel_;
 };
 
+/// A node's operand.
+struct Bias {
+  const Node* node;
+  int place;
+};
+
+/// The constant with an element for each of the layer's outputs, in it or in an Add after it.
+std::optional<Bias> bias_of(const Node& layer, const GraphIndex& index, std::int64_t outputs);
+
 inline Eigen::Map<const LayerWeights::Row> as_row(std::span<const float> values) {
   return {values.data(), std::ssize(values)};
 }

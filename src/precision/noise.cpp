@@ -177,6 +177,8 @@ void estimate_noise(const Graph& graph, const ChannelTable& channels, Calibratio
           static_cast<float>(range->second));
       const std::scoped_lock lock(mutex);
       if (std::isfinite(power)) calibration.noise[key_of(*layer.node)] = std::sqrt(power);
+      if (is_op(layer.node, {"MatMul"}))
+        calibration.result_peaks[key_of(*layer.node)] = likely_peaks(*layer.output);
       if (layer.input == all[at].front().input) calibration.means[value] = layer.input->means();
     }
   });

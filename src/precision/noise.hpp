@@ -13,7 +13,7 @@ ChannelTable channels_to_observe(const graph::Graph& graph);
 /// imbalance to move into their weights (SmoothQuant: Xiao and others, 2023).
 Divisors choose_smoothing(const graph::Graph& graph, const ChannelTable& channels);
 
-/// Fills in `means` and `noise`, once the ranges and the smoothing are known.
+/// Fills in `means`, `noise` and `result_peaks`, once the ranges and the smoothing are known.
 void estimate_noise(const graph::Graph& graph, const ChannelTable& channels,
                     Calibration& calibration);
 

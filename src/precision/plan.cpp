@@ -69,9 +69,10 @@ void check_pins(const Graph& graph, const Request& request) {
 
 Plan make_plan(const Graph& graph, const Request& request, const Statistics& statistics,
                const Calibration& calibration) {
-  Plan plan{request.half,         request.quantised,  request.convert_io,    {},
-            calibration.divisors, calibration.ranges, calibration.smoothing, calibration.means,
-            calibration.noise};
+  Plan plan{
+      request.half,         request.quantised,        request.convert_io,         {},
+      calibration.divisors, calibration.ranges,       calibration.smoothing,      calibration.means,
+      calibration.noise,    calibration.result_peaks, request.avoids_fp32_between};
   const GraphIndex index(graph);
   plan.multiply_adds = count_multiply_adds(graph, index, statistics);
   if (plan.quantised != nullptr && plan.quantised->is_in_blocks())
@@ -117,6 +118,13 @@ Names free_attention_products(const Graph& graph, const Plan& plan) {
     if (own.quantised && !own.pinned) keys.insert(keys.end(), {key_of(*scores), key_of(*mix)});
   }
   return keys;
+}
+
+bool has_int8_attention(const Graph& graph, const Plan& plan) {
+  const GraphIndex index(graph);
+  return std::ranges::any_of(find_attention(index), [&](const Attention& attention) {
+    return plan.nodes.at(key_of(*attention.mix)).quantised;
+  });
 }
 
 void leave_out_likewise(Plan& plan, const Plan& other) {

@@ -20,6 +20,9 @@ struct Request {
   std::map<std::string, DType> pins;
   /// See attention_for_int8().
   std::set<std::string> int8_attention;
+  /// The runtime computes in FP32 between INT8 products. So where attention is in INT8, it gets the
+  /// form that fuses, and the other products' results get Q/DQ.
+  bool avoids_fp32_between = false;
 };
 
 /// How one node computes. A reason is for the report, and is empty where nothing needs telling.
@@ -49,12 +52,22 @@ struct Plan {
   Divisors smoothing;
   std::map<std::string, std::vector<float>> means;
   std::map<std::string, double> noise;
+  std::map<std::string, std::vector<float>> result_peaks;
+  /// As in Request.
+  bool avoids_fp32_between = false;
   /// The mean square of each channel of the layers' inputs, where it is known.
   std::map<std::string, std::vector<float>> powers;
   /// By node. Empty unless all are known.
   std::map<std::string, double> multiply_adds;
   /// The inputs and outputs that hold ids or coordinates, which `convert_io` leaves in FP32.
   std::set<std::string> exact_ports;
+
+  // Filled in as the plan is applied.
+
+  /// The Muls that read a product's result through Q/DQ, and give its channels their scales back.
+  std::set<std::string> restoring_gains;
+  /// The values that keep their names and change their scales.
+  std::set<std::string> rescaled;
 };
 
 /// Rejects a pin that names no node, or a type that `request` does not use.
@@ -86,6 +99,7 @@ Names free_half_nodes(const graph::Graph& graph, const Plan& plan);
 Names free_quantised_layers(const graph::Graph& graph, const Plan& plan);
 /// The same for attention's quantised products.
 Names free_attention_products(const graph::Graph& graph, const Plan& plan);
+bool has_int8_attention(const graph::Graph& graph, const Plan& plan);
 /// Takes the Q/DQ from the nodes that have none in `other`.
 void leave_out_likewise(Plan& plan, const Plan& other);
 /// The outputs of the nodes that need FP32 and are not quantised, with each node's name.
@@ -95,6 +109,7 @@ struct Applied {
   graph::Graph graph;
   /// But for the calibration and the check.
   Conversion report;
+  std::set<std::string> rescaled;
 };
 
 Applied apply_plan(graph::Graph graph, Plan plan);

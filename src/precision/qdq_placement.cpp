@@ -29,6 +29,8 @@ class Placer {
       if (const std::string* const features = excited_input(node, index_))
         add_excitation(*node, *features);
     }
+    for (const std::string& key : plan_.restoring_gains)
+      read_quantised(*index_.producer(key), index_.producer(key)->input(0));
     for (const Attention& attention : find_attention(index_)) add_attention(attention);
     // From the end, so that a scale is passed back along a chain.
     for (const Node* node : nodes | std::views::reverse) {

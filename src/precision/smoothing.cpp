@@ -2,7 +2,7 @@
 #include "core/cast.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
-#include "graph/traversal.hpp"
+#include "precision/editor.hpp"
 #include "precision/layer_weights.hpp"
 
 namespace trtdyno::precision {
@@ -11,20 +11,11 @@ namespace {
 class Smoother {
  public:
   Smoother(Graph& graph, Plan& plan, HalfNodes& halves)
-      : model_(graph),
-        graph_(*graph.proto().mutable_graph()),
-        plan_(plan),
-        halves_(halves),
-        index_(graph) {}
+      : plan_(plan), editor_(graph, plan, halves), index_(editor_.index()) {}
 
   void run() {
     for (const auto& [value, factors] : plan_.smoothing) smooth(value, factors);
-    google::protobuf::RepeatedPtrField<Node> nodes;
-    for (Node& node : *graph_.mutable_node()) {
-      if (auto first = gains_.extract(&node)) *nodes.Add() = std::move(first.mapped());
-      *nodes.Add() = std::move(node);
-    }
-    graph_.mutable_node()->Swap(&nodes);
+    editor_.commit();
   }
 
  private:
@@ -44,14 +35,14 @@ class Smoother {
     for (const Node* layer : layers) {
       const LayerWeights::Form form =
           LayerWeights::form_of(*layer, index_).value_or(LayerWeights::Form{});
-      change_constant(*layer, 1, [form, factors](const Tensor& stored) {
+      editor_.change_constant(*layer, 1, [form, factors](const Tensor& stored) {
         LayerWeights weights(stored, form);
         weights.for_each_group(factors, [&](auto rows, const LayerWeights::Row& gains) {
           weights.matrix(rows, Eigen::placeholders::all).rowwise() *= gains;
         });
         return weights.to_tensor();
       });
-      const_cast<Node*>(layer)->set_input(0, name);
+      set_input(*layer, 0, name);
     }
   }
 
@@ -61,7 +52,7 @@ class Smoother {
     for (const Node* reader : index_.readers(value)) {
       const auto form = LayerWeights::form_of(*reader, index_);
       if (!form || reader->input(0) != value || !plan_.nodes.at(key_of(*reader)).quantised ||
-          !main_.contains(reader))
+          !editor_.is_in_main_graph(reader))
         continue;
       if (form->inputs != channels)
         reject(
@@ -71,15 +62,6 @@ class Smoother {
       layers.push_back(reader);
     }
     return layers;
-  }
-
-  /// Other nodes may share the constant, so the node gets one of its own.
-  void change_constant(const Node& node, int place, std::function<Tensor(Tensor)> change) {
-    const onnx::TensorProto& source = *index_.constant(node.input(place));
-    onnx::TensorProto& changed = *graph_.add_initializer();
-    changed.set_name(index_.fresh_name(source.name() + "_smoothed"));
-    model_.derive(changed, source, DType::float32, std::move(change));
-    const_cast<Node&>(node).set_input(place, changed.name());
   }
 
   /// The place of an operand that is a vector of constants.
@@ -119,7 +101,7 @@ class Smoother {
       return false;
     }
     for (const auto& [owner, place] : operands)
-      change_constant(*owner, place, [factors](Tensor vector) {
+      editor_.change_constant(*owner, place, [factors](Tensor vector) {
         std::ranges::transform(floats_in(vector), factors, floats_in(vector).begin(),
                                std::divides());
         return vector;
@@ -135,32 +117,12 @@ class Smoother {
     Tensor gains(DType::float32, shape);
     std::ranges::transform(factors, floats_in(gains).begin(),
                            [](float factor) { return 1 / factor; });
-    onnx::TensorProto& constant = *graph_.add_initializer();
-    constant.set_name(index_.fresh_name(value + "_gains"));
-    model_.write(constant, std::move(gains));
-    const std::string name = index_.fresh_name(value + "_smoothed");
-    Node& node = gains_[&first_reader] = graph::make_node("Mul", {value, constant.name()}, name);
-    node.set_name(name);
-    index_.declare(graph_, name, onnx::TensorProto::FLOAT, value);
-    plan_.nodes[name] = {};
-    if (halves_.contains(key_of(first_reader))) halves_.insert(name);
-    return name;
+    return editor_.multiply(value, std::move(gains), first_reader);
   }
 
-  std::unordered_set<const Node*> nodes_of_main_graph() const {
-    std::unordered_set<const Node*> nodes;
-    for (const Node& node : graph_.node()) nodes.insert(&node);
-    return nodes;
-  }
-
-  Graph& model_;
-  onnx::GraphProto& graph_;
   Plan& plan_;
-  HalfNodes& halves_;
-  GraphIndex index_;
-  std::unordered_set<const Node*> main_ = nodes_of_main_graph();
-  /// By the node that each goes before.
-  std::unordered_map<const Node*, Node> gains_;
+  Editor editor_;
+  const GraphIndex& index_;
 };
 
 }  // namespace

@@ -60,6 +60,8 @@ struct Calibration {
   std::map<std::string, std::vector<float>> means;
   /// By a layer's output, the error that rounding adds to it, as a share of its deviation.
   std::map<std::string, double> noise;
+  /// By a MatMul's output, the magnitude that each channel is likely to reach.
+  std::map<std::string, std::vector<float>> result_peaks;
 };
 
 inline std::string smoothed_name(const std::string& value) { return value + ", smoothed"; }

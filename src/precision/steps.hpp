@@ -75,8 +75,10 @@ using HalfNodes = std::unordered_set<std::string>;
 float scale_for(double range, const Plan& plan);
 /// 0 if no block divides it.
 std::int64_t block_size_for(std::int64_t depth);
-/// The plan gains the values and the nodes that this adds.
+// The plan gains the values and the nodes that these three add.
+void make_attention_fusable(Graph& graph, Plan& plan, HalfNodes& halves);
 void apply_smoothing(Graph& graph, Plan& plan, HalfNodes& halves);
+void quantise_results(Graph& graph, Plan& plan, HalfNodes& halves);
 void correct_biases(Graph& graph, const Plan& plan);
 void insert_block_weights(Graph& graph, const Plan& plan, HalfNodes& halves);
 /// Adds Q/DQ in FP32, and to `halves` those whose readers are among them.

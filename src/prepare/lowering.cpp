@@ -6,7 +6,6 @@
 #include "graph/values.hpp"
 #include "precision/attention.hpp"
 #include "precision/calibration_file.hpp"
-#include "precision/equalise.hpp"
 #include "prepare/mending.hpp"
 #include "prepare/outcome.hpp"
 #include "prepare/runners.hpp"
@@ -64,13 +63,21 @@ precision::Calibration invented_ranges(const graph::Graph& graph) {
   precision::Calibration calibration;
   for (const std::string& value : precision::values_to_calibrate(graph))
     calibration.ranges[value] = precision::kInventedRange;
+  for (const graph::GraphIndex index(graph); const graph::Node* node : index.nodes()) {
+    const auto* const weights =
+        graph::is_op(node, {"MatMul"}) ? index.constant(node->input(1)) : nullptr;
+    if (weights != nullptr && weights->dims_size() == 2)
+      calibration.result_peaks[graph::key_of(*node)].assign(
+          static_cast<std::size_t>(weights->dims(1)), precision::kInventedRange);
+  }
   return calibration;
 }
 
 void warn_of_fp32_attention(const rewrite::Target& target, const graph::Graph& graph,
                             const precision::Plan& plan, const Reporter& reporter) {
   if (target.has(rewrite::Feature::half_attention_beside_int8) ||
-      plan.quantised != precision::find_format(DType::int8))
+      plan.quantised != precision::find_format(DType::int8) ||
+      (plan.avoids_fp32_between && precision::has_int8_attention(graph, plan)))
     return;
   const graph::GraphIndex index(graph);
   const auto is_quantised = [&](const graph::Node* node) {
@@ -78,7 +85,7 @@ void warn_of_fp32_attention(const rewrite::Target& target, const graph::Graph& g
   };
   if (std::ranges::any_of(index.nodes(), is_quantised) && !precision::find_attention(index).empty())
     reporter.warn("int8-widens-attention",
-                  "beside INT8 products, {target} runs most attention unfused and in FP32, so a "
+                  "beside INT8 products, {target} runs this attention unfused and in FP32, so a "
                   "transformer gains little and may be slower; compare with --precision fp16",
                   fmt::arg("target", target.title()));
 }
@@ -183,8 +190,13 @@ PlannedGraph Lowering::plan_for(precision::Request request) const {
   precision::check_pins(start, request);
   const auto graph = std::make_shared<const graph::Graph>(precision::raise_for(start, request));
   refuse_int8_convolutions(*graph, request);
-  if (request.quantised == precision::find_format(DType::int8))
-    request.int8_attention = int8_attention_in(*graph, calibrator_->aim().shapes);
+  if (request.quantised == precision::find_format(DType::int8)) {
+    const rewrite::Aim& aim = calibrator_->aim();
+    request.int8_attention = int8_attention_in(*graph, aim.shapes);
+    request.avoids_fp32_between = aim.target &&
+                                  !aim.target->has(rewrite::Feature::half_attention_beside_int8) &&
+                                  may_equalise(recipe_, *request.quantised);
+  }
   precision::Calibration calibration;
   if (request.quantised != nullptr && route_.calibrates) {
     calibration = calibrator_->calibration(
@@ -227,18 +239,16 @@ Lowered Lowering::apply(const PlannedGraph& planned,
   lowered.rewrites = runtime::data_of(lowered.model).rewrites;
   lowered.precision.check = check;
   if (!planned.graph) return lowered;
-  auto [graph, report] = precision::apply_plan(*planned.graph, planned.plan);
+  auto [graph, report, rescaled] = precision::apply_plan(*planned.graph, planned.plan);
   report.calibration_method = planned.calibration_method;
   report.calibration_samples = planned.calibration_samples;
   lowered.precision.conversion = std::move(report);
+  lowered.rescaled.assign(rescaled.begin(), rescaled.end());
   if (check) record_check(lowered.precision, *check);
   graph = finish(std::move(graph), lowered.rewrites);
   lowered.model = runtime::model_of(runtime::with_provenance(
       std::move(graph),
       provenance_of(calibrator_->model(), lowered.precision, preprocessing(), lowered.rewrites)));
-  for (const precision::Divisors& values :
-       {precision::rescaled_values(*planned.graph, planned.plan.divisors), planned.plan.smoothing})
-    std::ranges::copy(values | std::views::keys, std::back_inserter(lowered.rescaled));
   return lowered;
 }
 

@@ -106,6 +106,26 @@ TEST_F(Precisions, AttentionInInt8) {
                        {32, 128, 128});
 }
 
+TEST_F(Precisions, ABlockAsPyTorchExportsItInInt8) {
+  expect_match_in_int8({R"((float[2,128,128] x) => (float[2,128,128] y) {
+      heads = Constant<value = int64[4] {2, 128, 2, 64}>()
+      tokens = Constant<value = int64[3] {2, 128, 128}>()  c = Constant<value = float {0.35}>()
+      zero = Constant<value = float {0}>()  lowest = Constant<value = float {-1e30}>()
+      kept = Less(keys, c)  mask = Where(kept, zero, lowest)
+      q0 = MatMul(x, w)  q1 = Reshape(q0, heads)  q2 = Transpose<perm = [0, 2, 1, 3]>(q1)
+      k0 = MatMul(x, wk)  k1 = Reshape(k0, heads)  k2 = Transpose<perm = [0, 2, 3, 1]>(k1)
+      v0 = MatMul(x, wv)  v1 = Reshape(v0, heads)  v = Transpose<perm = [0, 2, 1, 3]>(v1)
+      q = Mul(q2, c)  k = Mul(k2, c)  s = MatMul(q, k)  t = Add(s, mask)  p = Softmax<axis = -1>(t)
+      bad = IsNaN(p)  shares = Where(bad, zero, p)  a = MatMul(shares, v)
+      b = Transpose<perm = [0, 2, 1, 3]>(a)  m = Reshape(b, tokens)  o = MatMul(m, w)  r = Add(o, x)
+      up = MatMul(r, wk)  active = Relu(up)  down = MatMul(active, wv)  y = Add(down, r) })",
+                        {{"w", random_tensor({128, 128}, 1, 0.3)},
+                         {"wk", random_tensor({128, 128}, 2, 0.3)},
+                         {"wv", random_tensor({128, 128}, 3, 0.3)},
+                         {"keys", random_tensor({2, 1, 1, 128}, 5)}}},
+                       {32, 128, 128});
+}
+
 TEST_F(Precisions, AttentionWithNoHeadsBesideInt8) {
   expect_match_in_int8({R"((float[2,128,64] x) => (float[2,128,64] y) {
       q = MatMul(x, wq)  k = MatMul(x, wk)  v = MatMul(x, wv)  t = Transpose<perm = [0, 2, 1]>(k)
