@@ -15,11 +15,25 @@ constexpr double kLeastGain = 1.005;
 constexpr int kDraws = 24;
 constexpr int kLeastMixed = 3;
 constexpr double kLeastHarmSaved = 0.9;
+/// Of the usual type's time. Less may be a profile's noise.
+constexpr double kLeastSavedInRegions = 0.1;
 
 double harm_in(const Attempt& attempt) { return harm_of(attempt.trial.loss.value_or(Loss{})); }
 
 bool keeps_to_budget(const Attempt& attempt) {
   return attempt.trial.loss && attempt.trial.loss->within_budget;
+}
+
+/// The share of one plain variant's time that another saves in the regions where it is quicker,
+/// given the ratio of their costs. The layers beside one that is left out can lose all of that.
+double saved_in_regions(const std::vector<Attempt>& attempts, const std::string& usual,
+                        const std::string& narrow, double ratio) {
+  std::map<std::string, std::vector<double>> shares;
+  for (const Attempt& attempt : attempts) shares[attempt.trial.name] = attempt.shares;
+  double saved = 0;
+  for (std::size_t at = 0; at < std::min(shares[usual].size(), shares[narrow].size()); ++at)
+    saved += std::max(0.0, shares[usual][at] - ratio * shares[narrow][at]);
+  return saved;
 }
 
 std::string reason_at(std::size_t region, const Variant& variant, const std::vector<Style>& styles,
@@ -77,7 +91,10 @@ Names Search::slow_types() const {
   const std::map<std::string, double> costs = chained_costs(attempts_);
   Names types = space_.narrow_types;
   std::erase_if(types, [&](const std::string& type) {
-    return !costs.contains(type) || costs.at(type) < usual_cost();
+    return !costs.contains(type) || costs.at(type) < usual_cost() ||
+           (holds(space_.partial_types, type) &&
+            saved_in_regions(attempts_, describe(space_.usual(), ""), type,
+                             costs.at(type) / usual_cost()) > kLeastSavedInRegions);
   });
   return types;
 }
@@ -95,18 +112,20 @@ Names Search::working_types() const {
 }
 
 /// Counts of right answers are too coarse to steer by, so the search steers by harm: it stays below
-/// the least harmful variant that broke the budget, by about as much as that one broke it.
+/// the least harmful variant that broke the budget, by about as much as that one broke it. A
+/// loss may fall more slowly than the harm, so each further one that broke it doubles the step.
 double Search::harm_allowed(std::mt19937_64& random) const {
   const Attempt* broke = nullptr;
+  double step = 0.5;
   for (const Attempt& attempt : attempts_) {
-    if (attempt.trial.loss && !keeps_to_budget(attempt) &&
-        (broke == nullptr || harm_in(attempt) < harm_in(*broke)))
-      broke = &attempt;
+    if (!attempt.trial.loss || keeps_to_budget(attempt)) continue;
+    step *= 2;
+    if (broke == nullptr || harm_in(attempt) < harm_in(*broke)) broke = &attempt;
   }
   if (broke == nullptr) return INFINITY;
   const double ceiling = harm_in(*broke);
   const double loss = broke->trial.loss.value_or(Loss{}).value.value_or(INFINITY);
-  double floor = ceiling * std::clamp(budget_ / loss, 0.05, 0.95);
+  double floor = ceiling * std::clamp(std::pow(budget_ / loss, step), 0.05, 0.95);
   for (const Attempt& attempt : attempts_) {
     if (keeps_to_budget(attempt) && harm_in(attempt) < ceiling)
       floor = std::max(floor, harm_in(attempt));

@@ -30,7 +30,8 @@ class Search {
   /// Why each region of `variant` is as it is.
   Names reasons_for(const Variant& variant) const;
 
-  /// The 8-bit types whose plain variants ran and were no faster than the usual type.
+  /// The 8-bit types whose plain variants ran and were no faster than the usual type. One whose
+  /// plain variant is partial is not among them, if its profile shows regions that gain.
   Names slow_types() const;
 
  private:

@@ -48,6 +48,8 @@ struct Space {
   std::vector<Style> wide_styles;
   Names narrow_types;
   bool has_thorough = false;
+  /// The 8-bit types whose plain variants leave out a layer before the last region.
+  Names partial_types;
 
   Style usual() const { return wide_styles.front(); }
   std::vector<Style> styles_for(std::size_t region, const std::string& narrow) const;

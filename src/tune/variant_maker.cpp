@@ -79,6 +79,9 @@ bool VariantMaker::add_styles(const std::string& narrow) {
   for (std::size_t at = 0; at < blocks_.size(); ++at) {
     const auto layers =
         std::ranges::count_if(blocks_[at].layers, is_site, &precision::WeightedLayer::output);
+    if (at + 1 < blocks_.size() && layers < std::ssize(blocks_[at].layers) &&
+        !holds(space_.partial_types, narrow))
+      space_.partial_types.push_back(narrow);
     if (layers == 0) continue;
     std::vector<Style>& styles = space_.regions[at].narrow_styles[narrow] = {Style::narrow};
     if (std::ranges::count_if(blocks_[at].first_outputs, is_site) > layers)

@@ -159,6 +159,52 @@ TEST(Searching, LeavesATypeWhosePlainVariantIsNoFaster) {
   }
 }
 
+TEST(Searching, KeepsAPartialTypeWhoseProfileShowsRegionsThatGain) {
+  const RegionTraits first{0, {{"int8", {Style::narrow}}}};
+  const Space space{.regions = {first, {1, first.narrow_styles}},
+                    .wide_styles = {Style::fp16},
+                    .narrow_types = {"int8"},
+                    .partial_types = {"int8"}};
+  const Loss none{.value = 0, .rms_error = 0.01, .within_budget = true};
+  const auto after_plain_ones = [&](const std::vector<double>& int8_shares) {
+    Search search(space, 1, 0);
+    search.record({space.plain("fp32"), {.name = "fp32", .loss = none}});
+    search.record(
+        {space.plain("fp16"), {"fp16", "", "fp32", 2, {{1.9, 2.1}}, 1, none}, {0.4, 0.6}});
+    search.record(
+        {space.plain("int8"), {"int8", "", "fp16", 0.99, {{0.98, 1}}, 1, none}, int8_shares});
+    return search;
+  };
+  const Search gains = after_plain_ones({0.57, 0.43});
+  EXPECT_THAT(gains.slow_types(), testing::IsEmpty());
+  EXPECT_THAT(present(gains.propose({})).styles, ElementsAre(Style::fp16, Style::narrow));
+  EXPECT_THAT(after_plain_ones({0.45, 0.55}).slow_types(), ElementsAre("int8"));
+  EXPECT_THAT(after_plain_ones({}).slow_types(), ElementsAre("int8"));
+}
+
+TEST(Searching, SoonKeepsABudgetOnAnErrorThatFallsSlowly) {
+  int kept = 0;
+  for (std::uint64_t seed = 0, runs = 0; runs < 40; ++seed) {
+    Machine machine(seed);
+    if (machine.ms_of(machine.space.plain("int8")) >
+        0.85 * machine.ms_of(machine.space.plain("fp16")))
+      continue;
+    ++runs;
+    // The worst sample's error falls far more slowly than the mean square.
+    const auto run = [&](const auto&... arguments) {
+      Attempt attempt = machine.run(arguments...);
+      if (auto& loss = attempt.trial.loss)
+        loss->value = std::pow(present(loss->value) / machine.budget, 0.15);
+      return attempt;
+    };
+    Search search(machine.space, 1, seed);
+    run_trials(machine.space, search, run, {.max_trials = 7}, Reporter(), [] {});
+    kept += search.champion().variant.narrow.empty() ? 0 : 1;
+  }
+  fmt::print("{} of 40 keep it in four mixed trials\n", kept);
+  EXPECT_GE(kept, 34);
+}
+
 TEST(Searching, TriesMixedVariantsWhenThePlainOneIsFarOverTheBudget) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     Machine machine(seed);
