@@ -18,6 +18,7 @@ constexpr std::size_t kMostNodesNamed = 8;
 
 std::vector<Rule> repairs(const Graph& source, const Aim& aim, Evaluator& evaluator) {
   return {{"constant-operands", &fold_needed_constants},
+          {"empty-shapes", &fold_scalar_of_shape},
           {"known-branches", &take_known_branch},
           {"squeeze-axes", give_squeeze_axes(source, evaluator)},
           {"misread-attributes", &avoid_misreading},

@@ -47,6 +47,13 @@ def quantised_layer(zero, scales=0.01, weight_zero=None, bias="Identity(real)"):
 
 
 SHAPES = {
+    "scalar of an empty shape": for_8(
+        "empty-shapes",
+        """(float[2,4] x) => (float[2,4] y) {
+            c = ConstantOfShape<value=float[1] {3}>(none)  y = Mul(x, c) }""",
+        {"none": np.int64([])},
+        opset=13,
+    ),
     "reduce axes": Case(
         "constant-operands",
         """(float[n,5,6] x) => (float[n,5,1] y) {

@@ -30,6 +30,14 @@ void fold_needed_constants(const Node& node, Rewriter& next) {
   }
 }
 
+/// TensorRT 8 knows weights by their address, so an empty shape collides with a layer's absent
+/// weights: "Weights of same values but of different types".
+void fold_scalar_of_shape(const Node& node, Rewriter& next) {
+  if (is_op(&node, {"ConstantOfShape"}) && !next.target().has(Feature::empty_shapes) &&
+      next.bytes_of(node.input(0)) == 0U && next.is_known(node.output(0)))
+    fold_constants(node, next);
+}
+
 void take_known_branch(const Node& node, Rewriter& next) {
   if (!is_op(&node, {"If"})) return;
   const std::optional<double> condition = number_in(next, operand(node, 0));

@@ -13,6 +13,7 @@ bool is_lacking(const Node& node, const Rewriter& next);
 
 // constants.cpp
 void fold_needed_constants(const Node& node, Rewriter& next);
+void fold_scalar_of_shape(const Node& node, Rewriter& next);
 void take_known_branch(const Node& node, Rewriter& next);
 /// `source` and `evaluator` must outlive it.
 RuleBody give_squeeze_axes(const Graph& source, Evaluator& evaluator);
