@@ -42,6 +42,15 @@ const Node* softmax_before(const std::string& value, const GraphIndex& index) {
   return is_op(node, {"Softmax"}) ? node : nullptr;
 }
 
+/// What the nearest layer before the value reads, or else the model's input.
+const std::string& before_projection(const std::string& value, const GraphIndex& index) {
+  const Node* const node = index.producer(value);
+  if (node == nullptr || node->input().empty()) return value;
+  if (weights_of(*node, index) != nullptr) return node->input(0);
+  const bool follows_bias = node->input_size() > 1 && index.constant(node->input(0)) != nullptr;
+  return before_projection(node->input(follows_bias ? 1 : 0), index);
+}
+
 /// The last two extents, or nothing if they are not known.
 Shape matrix_of(const std::string& value, const std::map<std::string, Shape>& shapes) {
   const auto found = shapes.find(value);
@@ -70,6 +79,11 @@ bool has_heads(const Attention& attention, const GraphIndex& index) {
   const std::string& mixed = attention.mix->output(0);
   return !is_op(index.producer(attention.mix->input(1)), {"MatMul"}) && !index.is_output(mixed) &&
          std::ranges::all_of(index.readers(mixed), merges);
+}
+
+bool is_self_attention(const Attention& attention, const GraphIndex& index) {
+  return before_projection(attention.scores->input(0), index) ==
+         before_projection(attention.scores->input(1), index);
 }
 
 std::map<std::string, int> attention_operands(const GraphIndex& index) {

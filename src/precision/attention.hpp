@@ -20,6 +20,9 @@ std::vector<Attention> find_attention(const graph::GraphIndex& index);
 /// aborts on one that goes straight from its projections to an output.
 bool has_heads(const Attention& attention, const graph::GraphIndex& index);
 
+/// Whether its queries and keys are projections of one value.
+bool is_self_attention(const Attention& attention, const graph::GraphIndex& index);
+
 /// The queries, keys and values, each with its tokens' axis, counted from the end.
 std::map<std::string, int> attention_operands(const graph::GraphIndex& index);
 

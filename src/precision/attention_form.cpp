@@ -23,7 +23,7 @@ class AttentionEditor {
           !editor_.is_in_main_graph(attention.mix))
         continue;
       scale_after(*attention.scores);
-      remove_guard(*attention.softmax);
+      if (is_self_attention(attention, index_)) remove_guard(*attention.softmax);
       leave_unsmoothed(key_of(*attention.mix));
     }
     editor_.commit();
@@ -63,7 +63,7 @@ class AttentionEditor {
   }
 
   /// PyTorch masks with -infinity, and clears the NaN of a row that is all masked. A finite mask
-  /// needs no guard, and changes only such rows.
+  /// needs no guard, and changes only such rows, which in self-attention are padding.
   void remove_guard(const Node& softmax) {
     const auto& readers = index_.readers(key_of(softmax));
     const Node* const sum = index_.producer(softmax.input(0));

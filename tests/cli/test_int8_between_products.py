@@ -18,12 +18,14 @@ def samples(tokens):
     return {"x": normal(40, tokens, 64), "attention_mask": mask}
 
 
-def block(tokens=32):
+def block(tokens=32, keys_of="x"):
     """As PyTorch exports one. A channel of the values and one of the MLP are far the loudest."""
     text = f"""(float[n,{tokens},64] x, int64[n,{tokens}] attention_mask)
         => (float[n,{tokens},64] z) {{
+        other = Neg(x)
         q0 = MatMul(x, wq)  q1 = Reshape(q0, heads)  q2 = Transpose<perm=[0,2,1,3]>(q1)
-        k0 = MatMul(x, wk)  k1 = Reshape(k0, heads)  k2 = Transpose<perm=[0,2,3,1]>(k1)
+        k0 = MatMul({keys_of}, wk)
+        k1 = Reshape(k0, heads)  k2 = Transpose<perm=[0,2,3,1]>(k1)
         v0 = MatMul(x, wv)  v1 = Reshape(v0, heads)  v = Transpose<perm=[0,2,1,3]>(v1)
         q = Mul(q2, root)  k = Mul(k2, root)  scores = MatMul(q, k)
         keys = Reshape(attention_mask, row)  kept = Cast<to=9>(keys)
@@ -84,6 +86,12 @@ def test_a_row_that_is_all_masked_stays_finite(convert):
     inputs["x"][1], inputs["attention_mask"][1] = inputs["x"][0], 1
     masked, unmasked, *_ = run(graph.model.SerializeToString(), inputs)
     np.testing.assert_allclose(masked, unmasked, atol=0.2)
+
+
+def test_cross_attention_keeps_its_guard(convert):
+    graph = convert(block(keys_of="other"), "fp32+int8", *CALIBRATED, *FOR_8_5)
+    assert "p" in quantised_values(graph)
+    assert graph.count("IsNaN") == 1
 
 
 @pytest.mark.parametrize(
