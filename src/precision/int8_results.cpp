@@ -44,9 +44,11 @@ class ResultQuantiser {
   }
 
  private:
+  /// A product that reads it has a Q/DQ of its own.
   bool suits(const std::string& result) const {
     const auto may_read = [&](const Node* reader) {
-      return editor_.is_in_main_graph(reader) && !is_op(reader, {"MatMul"});
+      return editor_.is_in_main_graph(reader) &&
+             !is_op(reader, {"MatMul", "Gemm", "Conv", "ConvTranspose"});
     };
     return !index_.is_output(result) && std::ranges::all_of(index_.readers(result), may_read) &&
            (joins_a_shortcut(result, index_) ||
