@@ -43,7 +43,7 @@ const Node* softmax_before(const std::string& value, const GraphIndex& index) {
 }
 
 /// What the nearest layer before the value reads, or else the model's input.
-const std::string& before_projection(const std::string& value, const GraphIndex& index) {
+std::string before_projection(const std::string& value, const GraphIndex& index) {
   const Node* const node = index.producer(value);
   if (node == nullptr || node->input().empty()) return value;
   if (weights_of(*node, index) != nullptr) return node->input(0);

@@ -49,7 +49,7 @@ class AttentionEditor {
     if (only_reader(key_of(scores)) == nullptr) return;
     float product = 1;
     for (const int place : {0, 1}) {
-      const std::string scaled = scores.input(place);
+      const std::string& scaled = scores.input(place);
       const Node* const mul = index_.producer(scaled);
       const float factor = is_op(mul, {"Mul"}) ? scalar(mul->input(1)) : NAN;
       if (!std::isnormal(factor) || only_reader(scaled) == nullptr) continue;
