@@ -7,6 +7,7 @@ import onnxruntime
 import pytest
 from converted import normal
 from support import save_model
+from test_real_models import use_release_for_int8
 
 FOR_8_5 = ("--target", "tensorrt-8.5")
 CALIBRATED = ("--calib", "calib.npz")
@@ -115,3 +116,10 @@ def test_stored_ranges_give_the_same_graph(convert):
     Path("calib.npz").unlink()
     second = convert(model, "fp32+int8", *cache, *FOR_8_5, "--no-check")
     assert second.model.graph == first.model.graph
+
+
+def test_tensorrt_rtx_builds_it(cpu, rtx):
+    cpu("convert", block(), "--precision", "fp32+int8", *CALIBRATED, *FOR_8_5, "-o", "q.onnx")
+    use_release_for_int8(rtx)
+    rtx("build", "q.onnx", "-o", "m.engine", "--target-gpu", "sm120")
+    assert Path("m.engine").stat().st_size > 0
