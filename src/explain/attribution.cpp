@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/dtype.hpp"
+#include "runtime/layer_names.hpp"
 
 namespace trtdyno::explaining {
 namespace {
@@ -21,28 +22,21 @@ class NodeFinder {
     for (const auto& [name, value] : work.values) {
       if (value.producer) places_.emplace(name, *value.producer);
     }
+    for (const auto& [name, place] : places_) names_.insert(name);
   }
 
   Places find(const ExplainedLayer& layer) const {
     std::set<std::size_t> found;
     for (const std::string& name :
          layer.onnx_nodes.empty() ? split(layer.name, "+") : layer.onnx_nodes) {
-      if (const auto place = by_longest_prefix(std::string(trim(name)))) found.insert(*place);
+      const std::string stem = runtime::stem_of(std::string(trim(name)), names_);
+      if (!stem.empty()) found.insert(places_.at(stem));
     }
     return {found.begin(), found.end()};
   }
 
  private:
-  /// "a_nchwc", "a/MatMulAddFusion", "fused a" and "a_myl0_3" all stand for "a".
-  std::optional<std::size_t> by_longest_prefix(std::string name) const {
-    if (name.starts_with("fused ")) name.erase(0, name.find(' ') + 1);
-    for (; !name.empty(); name.resize(
-             name.find_last_of("_/ ") == std::string::npos ? 0 : name.find_last_of("_/ "))) {
-      if (const auto found = places_.find(name); found != places_.end()) return found->second;
-    }
-    return std::nullopt;
-  }
-
+  std::set<std::string> names_;
   std::unordered_map<std::string, std::size_t> places_;
 };
 

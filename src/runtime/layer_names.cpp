@@ -14,4 +14,13 @@ Names nodes_in_name(std::string name, const std::set<std::string>& known) {
   return nodes;
 }
 
+std::string stem_of(std::string name, const std::set<std::string>& known) {
+  if (name.starts_with("fused ")) name.erase(0, name.find(' ') + 1);
+  while (!name.empty() && !known.contains(name)) {
+    const std::size_t end = name.find_last_of("_/ ");
+    name.resize(end == std::string::npos ? 0 : end);
+  }
+  return name;
+}
+
 }  // namespace trtdyno::runtime

@@ -10,4 +10,8 @@ namespace trtdyno::runtime {
 /// them. Fused names look like "a + b", "a || b" and "PWN(PWN(a), b)".
 Names nodes_in_name(std::string name, const std::set<std::string>& known);
 
+/// The longest start of a kernel's name that is `known`, or else nothing. "a_nchwc",
+/// "a/MatMulAddFusion", "fused a" and "a_myl0_3" all stand for "a".
+std::string stem_of(std::string name, const std::set<std::string>& known);
+
 }  // namespace trtdyno::runtime

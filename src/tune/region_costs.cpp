@@ -8,11 +8,13 @@ namespace trtdyno::tuning {
 namespace {
 
 /// An engine that is loaded without its graph may have only its layers' names. A reformat's ends
-/// with that of the layer that it serves.
+/// with that of the layer that it serves. ONNX Runtime names a fused kernel for its output.
 Names nodes_of(const LayerTime& layer, const std::set<std::string>& known) {
   static const std::regex reformat(R"(^Reformatting CopyNode for \w+ Tensor \d+ to )");
   if (!layer.onnx_nodes.empty()) return layer.onnx_nodes;
-  return runtime::nodes_in_name(std::regex_replace(layer.name, reformat, ""), known);
+  const std::string name = std::regex_replace(layer.name, reformat, "");
+  const Names nodes = runtime::nodes_in_name(name, known);
+  return nodes.empty() ? Names{runtime::stem_of(name, known)} : nodes;
 }
 
 }  // namespace
@@ -22,8 +24,10 @@ std::vector<double> time_shares(const std::vector<precision::Block>& blocks,
   std::set<std::string> known;
   std::unordered_map<std::string, std::size_t> regions;
   for (std::size_t at = 0; at < blocks.size(); ++at) {
-    known.insert(blocks[at].labels.begin(), blocks[at].labels.end());
-    for (const std::string& label : blocks[at].labels) regions[label] = at;
+    for (const Names* names : {&blocks[at].first_outputs, &blocks[at].labels}) {
+      known.insert(names->begin(), names->end());
+      for (const std::string& name : *names) regions[name] = at;
+    }
   }
   std::vector<double> shares(blocks.size());
   std::vector<std::size_t> owners{0};
@@ -33,7 +37,7 @@ std::vector<double> time_shares(const std::vector<precision::Block>& blocks,
     for (const std::string& node : nodes_of(layer, known)) {
       if (regions.contains(node)) named.push_back(regions.at(node));
     }
-    // A layer that names no node, such as a Q, goes with the one before it.
+    // A layer that names no node goes with the one before it.
     placed += named.empty() ? 0 : layer.share;
     owners = named.empty() ? std::vector{owners.back()} : named;
     for (const std::size_t owner : owners)

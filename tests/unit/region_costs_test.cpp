@@ -25,6 +25,16 @@ TEST(RegionCosts, ComeFromTheNamesThatTensorRt8GivesItsLayers) {
   EXPECT_THAT(time_shares(two_blocks(), layers), ElementsAre(0.1875, 0.8125));
 }
 
+TEST(RegionCosts, ComeFromTheOutputsThatOnnxRuntimeNamesItsKernelsFor) {
+  std::vector<precision::Block> blocks = two_blocks();
+  blocks[0].first_outputs = {"a"};
+  blocks[1].first_outputs = {"b", "c"};
+  const std::vector<LayerTime> layers{{.name = "a_nchwc", .share = 0.25},
+                                      {.name = "c_nchwc", .share = 0.5},
+                                      {.name = "ReorderOutput", .share = 0.25}};
+  EXPECT_THAT(time_shares(blocks, layers), ElementsAre(0.25, 0.75));
+}
+
 TEST(RegionCosts, AreUnknownWhereOneLayerDoesMostOfTheWork) {
   const std::vector<LayerTime> layers{{.name = "/a/Conv", .share = 0.2},
                                       {.name = "{ForeignNode[/b/Conv.../c/Conv]}", .share = 0.8}};
