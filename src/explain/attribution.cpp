@@ -22,21 +22,20 @@ class NodeFinder {
     for (const auto& [name, value] : work.values) {
       if (value.producer) places_.emplace(name, *value.producer);
     }
-    for (const auto& [name, place] : places_) names_.insert(name);
   }
 
   Places find(const ExplainedLayer& layer) const {
+    const auto is_known = [&](const std::string& name) { return places_.contains(name); };
     std::set<std::size_t> found;
     for (const std::string& name :
          layer.onnx_nodes.empty() ? split(layer.name, "+") : layer.onnx_nodes) {
-      const std::string stem = runtime::stem_of(std::string(trim(name)), names_);
+      const std::string stem = runtime::stem_of(std::string(trim(name)), is_known);
       if (!stem.empty()) found.insert(places_.at(stem));
     }
     return {found.begin(), found.end()};
   }
 
  private:
-  std::set<std::string> names_;
   std::unordered_map<std::string, std::size_t> places_;
 };
 

@@ -88,7 +88,7 @@ void quantise(Graph& graph, Plan& plan, HalfNodes& halves) {
   }
   graph = equalise(std::move(graph), plan.divisors);
   apply_smoothing(graph, plan, halves);
-  correct_biases(graph, plan);
+  correct_biases(graph, plan, halves);
   if (stays_in_int8) quantise_results(graph, plan, halves);
   insert_qdq(graph, plan, halves);
 }

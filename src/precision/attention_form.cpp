@@ -12,6 +12,10 @@ namespace {
 /// Its exponential is 0, and FP16 holds it.
 constexpr float kMasked = -10000;
 
+Tensor scalar_tensor(float value) {
+  return {DType::float32, {}, std::as_bytes(std::span(&value, 1))};
+}
+
 class AttentionEditor {
  public:
   AttentionEditor(Graph& graph, Plan& plan, HalfNodes& halves)
@@ -58,7 +62,7 @@ class AttentionEditor {
       editor_.remove(*mul, mul->input(0));
     }
     if (product == 1) return;
-    editor_.multiply_for_all(key_of(scores), tensor_of({&product, 1}, {}));
+    editor_.multiply_for_all(key_of(scores), scalar_tensor(product));
     plan_.rescaled.insert(key_of(scores));
   }
 
@@ -83,7 +87,7 @@ class AttentionEditor {
     if (!is_op(choice, {"Where"}) || scalar(choice->input(1)) != 0 ||
         !(scalar(choice->input(2)) <= kMasked) || index_.is_output(mask))
       return false;
-    set_input(*choice, 2, editor_.add_constant(mask + "_masked", tensor_of({&kMasked, 1}, {})));
+    set_input(*choice, 2, editor_.add_constant(mask + "_masked", scalar_tensor(kMasked)));
     plan_.rescaled.insert(mask);
     return finite_masks_.insert(mask).second;
   }

@@ -2,7 +2,7 @@
 // others, 2019).
 #include "core/cast.hpp"
 #include "core/parallel.hpp"
-#include "graph/traversal.hpp"
+#include "precision/editor.hpp"
 #include "precision/layer_weights.hpp"
 
 namespace trtdyno::precision {
@@ -23,8 +23,9 @@ Tensor corrected(Tensor bias, const LayerWeights& weights, const std::vector<flo
 
 }  // namespace
 
-void correct_biases(Graph& graph, const Plan& plan) {
-  GraphIndex index(graph);
+void correct_biases(Graph& graph, Plan& plan, HalfNodes& halves) {
+  Editor editor(graph, plan, halves);
+  const GraphIndex& index = editor.index();
   std::vector<std::tuple<const Node*, LayerWeights::Form, Bias>> layers;
   for (const Node& node : graph.proto().graph().node()) {
     const auto form = LayerWeights::form_of(node, index);
@@ -44,10 +45,8 @@ void correct_biases(Graph& graph, const Plan& plan) {
   });
   for (std::size_t at = 0; at < layers.size(); ++at) {
     const auto [owner, place] = std::get<Bias>(layers[at]);
-    onnx::TensorProto& constant = *graph.proto().mutable_graph()->add_initializer();
-    constant.set_name(index.fresh_name(owner->input(place) + "_corrected"));
-    graph.write(constant, std::move(biases[at]));
-    const_cast<Node*>(owner)->set_input(place, constant.name());
+    set_input(*owner, place,
+              editor.add_constant(owner->input(place) + "_corrected", std::move(biases[at])));
   }
 }
 

@@ -1,7 +1,5 @@
 #include "precision/editor.hpp"
 
-#include "core/cast.hpp"
-
 namespace trtdyno::precision {
 
 Editor::Editor(Graph& graph, Plan& plan, HalfNodes& halves)
@@ -68,12 +66,6 @@ void Editor::commit() {
 
 void set_input(const Node& node, int place, const std::string& value) {
   const_cast<Node&>(node).set_input(place, value);
-}
-
-Tensor tensor_of(std::span<const float> values, const Shape& shape) {
-  Tensor tensor(DType::float32, shape);
-  std::ranges::copy(values, floats_in(tensor).begin());
-  return tensor;
 }
 
 }  // namespace trtdyno::precision

@@ -39,7 +39,5 @@ class Editor {
 };
 
 void set_input(const Node& node, int place, const std::string& value);
-/// In FP32.
-Tensor tensor_of(std::span<const float> values, const Shape& shape);
 
 }  // namespace trtdyno::precision

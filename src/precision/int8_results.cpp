@@ -74,7 +74,8 @@ class ResultQuantiser {
     };
     editor_.change_constant(layer, 1, divide);
     if (bias) editor_.change_constant(*bias->node, bias->place, divide);
-    plan_.restoring_gains.insert(editor_.multiply_for_all(result, tensor_of(ranges, {outputs})));
+    Tensor gains(DType::float32, {outputs}, std::as_bytes(std::span(ranges)));
+    plan_.restoring_gains.insert(editor_.multiply_for_all(result, std::move(gains)));
     plan_.ranges[result] = 1;
     plan_.rescaled.insert({key_of(layer), result});
   }

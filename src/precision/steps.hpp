@@ -79,7 +79,7 @@ std::int64_t block_size_for(std::int64_t depth);
 void make_attention_fusable(Graph& graph, Plan& plan, HalfNodes& halves);
 void apply_smoothing(Graph& graph, Plan& plan, HalfNodes& halves);
 void quantise_results(Graph& graph, Plan& plan, HalfNodes& halves);
-void correct_biases(Graph& graph, const Plan& plan);
+void correct_biases(Graph& graph, Plan& plan, HalfNodes& halves);
 void insert_block_weights(Graph& graph, const Plan& plan, HalfNodes& halves);
 /// Adds Q/DQ in FP32, and to `halves` those whose readers are among them.
 void insert_qdq(Graph& graph, const Plan& plan, HalfNodes& halves);

@@ -9,32 +9,31 @@ namespace {
 
 /// An engine that is loaded without its graph may have only its layers' names. A reformat's ends
 /// with that of the layer that it serves. ONNX Runtime names a fused kernel for its output.
-Names nodes_of(const LayerTime& layer, const std::set<std::string>& known) {
+Names nodes_of(const LayerTime& layer, const runtime::IsKnown& is_known) {
   static const std::regex reformat(R"(^Reformatting CopyNode for \w+ Tensor \d+ to )");
   if (!layer.onnx_nodes.empty()) return layer.onnx_nodes;
   const std::string name = std::regex_replace(layer.name, reformat, "");
-  const Names nodes = runtime::nodes_in_name(name, known);
-  return nodes.empty() ? Names{runtime::stem_of(name, known)} : nodes;
+  const Names nodes = runtime::nodes_in_name(name, is_known);
+  return nodes.empty() ? Names{runtime::stem_of(name, is_known)} : nodes;
 }
 
 }  // namespace
 
 std::vector<double> time_shares(const std::vector<precision::Block>& blocks,
                                 const std::vector<LayerTime>& layers) {
-  std::set<std::string> known;
   std::unordered_map<std::string, std::size_t> regions;
   for (std::size_t at = 0; at < blocks.size(); ++at) {
     for (const Names* names : {&blocks[at].first_outputs, &blocks[at].labels}) {
-      known.insert(names->begin(), names->end());
       for (const std::string& name : *names) regions[name] = at;
     }
   }
+  const auto is_known = [&](const std::string& name) { return regions.contains(name); };
   std::vector<double> shares(blocks.size());
   std::vector<std::size_t> owners{0};
   double placed = 0;
   for (const LayerTime& layer : layers) {
     std::vector<std::size_t> named;
-    for (const std::string& node : nodes_of(layer, known)) {
+    for (const std::string& node : nodes_of(layer, is_known)) {
       if (regions.contains(node)) named.push_back(regions.at(node));
     }
     // A layer that names no node goes with the one before it.

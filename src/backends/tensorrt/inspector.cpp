@@ -75,6 +75,7 @@ std::vector<runtime::EngineLayer> read_layers(std::string_view json, const Names
   const Json document = Json::parse(json, nullptr, false);
   if (!document.is_object()) fail("TensorRT's engine inspector gave no readable JSON");
   const std::set<std::string> known(onnx_nodes.begin(), onnx_nodes.end());
+  const auto is_known = [&](const std::string& node) { return known.contains(node); };
   std::vector<runtime::EngineLayer> layers;
   for (const Json& entry : document.value("Layers", Json::array())) {
     runtime::EngineLayer layer;
@@ -84,7 +85,7 @@ std::vector<runtime::EngineLayer> read_layers(std::string_view json, const Names
     } else if (entry.is_string()) {
       layer.name = entry;
     }
-    if (layer.onnx_nodes.empty()) layer.onnx_nodes = runtime::nodes_in_name(layer.name, known);
+    if (layer.onnx_nodes.empty()) layer.onnx_nodes = runtime::nodes_in_name(layer.name, is_known);
     layers.push_back(std::move(layer));
   }
   return layers;
