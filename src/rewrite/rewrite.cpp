@@ -48,6 +48,7 @@ std::vector<Rule> simplifications() {
                           {"shape-arithmetic", &simplify_shape_arithmetic},
                           {"layout-changes", &merge_layout_changes},
                           {"slices-as-split", &split_instead_of_slices},
+                          {"space-to-depth", &fold_space_to_depth},
                           {"fusion", &fuse_spelled_operator},
                           {"common-values", share_common_values()}};
   for (Rule& rule : rules) {

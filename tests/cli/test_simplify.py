@@ -131,3 +131,43 @@ def test_best_tries_it(cpu):
         "bench", save(GRAPHS["constants"][0]), "--precision", "best", "--iterations", 3
     )
     assert "rewrite-timed" in [one["code"] for one in result["diagnostics"]]
+
+
+FOCUS = [(0, 0), (1, 0), (0, 1), (1, 1)]
+
+
+def save_focus(starts=FOCUS, attributes="", end=2**62, sizes="8,6", groups=1):
+    """YOLOX's stem. The first phase is sliced in one step, and the others in two."""
+    lines = ["p0 = Slice(x, start, ends, axes, steps)"]
+    for at, (row, column) in enumerate(starts[1:], 1):
+        lines.append(f"r{at} = Slice(x, {['zero', 'one'][row]}, end, two, two)")
+        lines.append(f"p{at} = Slice(r{at}, {['zero', 'one'][column]}, end, rest, two)")
+    graph = f"""(float[n,3,{sizes}] x) => (float[n,4,a,b] y) {{ {"  ".join(lines)}
+        c = Concat<axis=1>(p0, p1, p2, p3)  y = Conv<group={groups}{attributes}>(c, w, bias) }}"""
+    weights = {"start": ints(*starts[0]), "end": ints(end), "ends": ints(end, end)}
+    weights |= {"axes": ints(2, 3), "steps": ints(2, 2)}
+    weights |= {"w": normal(4, 12 // groups, 3, 2), "bias": normal(4)}
+    return save_model("m.onnx", graph, NUMBERS | weights)
+
+
+@pytest.mark.parametrize(
+    ("changes", "folds"),
+    [
+        ({}, True),
+        ({"starts": FOCUS[::-1], "attributes": ", pads=[1,0,2,1], strides=[2,1]"}, True),
+        ({"sizes": "h,v"}, True),
+        ({"end": 8}, True),
+        ({"end": 8, "sizes": "h,v"}, False),
+        ({"end": 6}, False),
+        ({"starts": [*FOCUS[:3], (0, 0)]}, False),
+        ({"attributes": ", dilations=[1,2]"}, False),
+        ({"attributes": ', auto_pad="SAME_UPPER"'}, False),
+        ({"groups": 2}, False),
+    ],
+    ids=str,
+)
+def test_an_images_phases_fold_into_their_convolution(native, changes, folds):
+    np.save("x.npy", normal(2, 3, 8, 6))
+    native("convert", save_focus(**changes), "--rewrite=all", "--input=x.npy", "-o", "out.onnx")
+    assert (operators_in("out.onnx") == ["Conv"]) == folds
+    assert_same_outputs("m.onnx", "out.onnx", {"x": normal(2, 3, 8, 6)})

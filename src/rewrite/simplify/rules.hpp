@@ -17,6 +17,9 @@ void simplify_shape_arithmetic(const Node& node, Rewriter& next);
 // layouts.cpp
 void merge_layout_changes(const Node& node, Rewriter& next);
 void split_instead_of_slices(const Node& node, Rewriter& next);
+// space_to_depth.cpp
+/// A convolution of an image's four phases, as in YOLOX's Focus, becomes one of the image itself.
+void fold_space_to_depth(const Node& node, Rewriter& next);
 // fusion.cpp
 void fuse_spelled_operator(const Node& node, Rewriter& next);
 
