@@ -112,9 +112,12 @@ Linear Estimates::cost_in(std::size_t region, Style style, const std::string& na
   Linear cost{usual + kept * (own - usual)};
   cost.terms[fmt::format("{} {}", group, is_narrow(style) ? narrow : "fp32")] =
       kept * kProfileDoubt * scale;
-  if (style > Style::narrow)
-    cost.terms[fmt::format("{} {} placed", group, describe(style, narrow))] =
-        kPlacementDoubt * scale;
+  if (style == Style::narrow || !is_narrow(style)) return cost;
+  // Fewer Q/DQ mean a change of type inside the region, which a runtime takes alike in all.
+  cost.known += boundary_after(region).known;
+  cost.terms[describe(style, narrow)] = kPlacementDoubt * scale;
+  cost.terms[fmt::format("{} {} placed", group, describe(style, narrow))] =
+      kPlacementDoubt / 2 * scale;
   return cost;
 }
 

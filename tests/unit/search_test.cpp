@@ -5,6 +5,7 @@
 #include "support/fixtures.hpp"
 #include "support/noise.hpp"
 #include "support/simulated_session.hpp"
+#include "tune/estimates.hpp"
 #include "tune/journal.hpp"
 #include "tune/scheduler.hpp"
 
@@ -28,7 +29,7 @@ class Machine {
       const double narrow_ms = ms * (0.45 + 0.8 * noise_.uniform());
       for (std::size_t member = 0; member < kAlike; ++member) {
         const double harm = 1e-4 * std::exp(noise_.next());
-        regions_.push_back({{2.5 * ms, ms, narrow_ms}, harm});
+        regions_.push_back({{2.5 * ms, ms, narrow_ms, narrow_ms + 0.3 * ms, narrow_ms + 0.3 * ms}, harm});
         space.regions.push_back(
             {group, {{"int8", {Style::narrow}}}, harm * std::exp(0.5 * noise_.next())});
       }
@@ -40,7 +41,7 @@ class Machine {
     double sum = 0;
     for (std::size_t at = 0; at < kRegions; ++at) {
       sum += regions_[at].ms.at(static_cast<std::size_t>(variant.styles[at]));
-      if (at > 0 && variant.styles[at] != variant.styles[at - 1]) sum += 0.006;
+      if (at > 0 && needs_boundary(variant.styles[at], variant.styles[at - 1])) sum += 0.006;
     }
     return sum;
   }
@@ -96,7 +97,7 @@ class Machine {
 
  private:
   struct Truth {
-    std::array<double, 3> ms;
+    std::array<double, kStyles> ms;
     double harm;
   };
 
@@ -143,6 +144,22 @@ TEST(Searching, ComesWithinTwoPercentOfTheOptimum) {
   }
   fmt::print("{} of 100 within 2%, in {} trials on average\n", near, trials / 100);
   EXPECT_GE(near, 95);
+}
+
+TEST(Searching, SpendsFewTrialsOnPlacementsThatFuseLess) {
+  int near = 0;
+  for (std::uint64_t seed = 0, runs = 0; runs < 100; ++seed) {
+    Machine machine(seed);
+    if (!machine.gains_from_int8()) continue;
+    ++runs;
+    for (RegionTraits& region : machine.space.regions)
+      region.narrow_styles["int8"] = {Style::narrow, Style::layers_only, Style::all_but_last};
+    Search search(machine.space, machine.budget, seed);
+    search_on(machine, search, 8);
+    near += machine.ms_of(search.champion().variant) <= 1.03 * machine.optimum_ms() ? 1 : 0;
+  }
+  fmt::print("{} of 100 within 3% in five mixed trials\n", near);
+  EXPECT_GE(near, 80);
 }
 
 TEST(Searching, LeavesATypeWhosePlainVariantIsNoFaster) {
