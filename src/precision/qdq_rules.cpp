@@ -1,4 +1,3 @@
-#include <numeric>
 #include <set>
 
 #include "core/fail.hpp"
@@ -12,15 +11,8 @@ namespace {
 /// With ranges this far apart, the narrower one would keep under four of its seven bits.
 constexpr double kUnlike = 12;
 constexpr std::int64_t kFp8Channels = 16;
-/// Of the multiply-adds.
-constexpr double kLargestHead = 0.1;
 /// Of a layer's output. See Calibration::noise.
 constexpr double kMostNoise = 0.2;
-
-bool only_rearranges(const Node* node) {
-  return is_op(node,
-               {"Reshape", "Transpose", "Flatten", "Squeeze", "Unsqueeze", "Identity", "Dropout"});
-}
 
 const Node* source_of(const std::string& value, const GraphIndex& index) {
   const Node* node = index.producer(value);
@@ -64,32 +56,6 @@ std::string objection_to_blocks(const Node& layer, const GraphIndex& index, bool
   return !pinned && ends_the_model(layer, index)
              ? "it is the last layer, whose rounding nothing evens out"
              : "";
-}
-
-/// A detector ends in several convolutions, whose outputs are decoded into boxes and scores.
-void keep_head(const Graph& graph, const GraphIndex& index, const Pins& pins, Plan& plan) {
-  std::unordered_set<std::string> feeds_layer;
-  std::vector<const Node*> last;
-  for (const Node& node : graph.proto().graph().node() | std::views::reverse) {
-    const bool feeds = std::ranges::any_of(
-        node.output(), [&](const std::string& value) { return feeds_layer.contains(value); });
-    const bool is_layer =
-        weights_of(node, index) != nullptr && plan.nodes.at(key_of(node)).quantised;
-    if (is_layer && !feeds && is_op(&node, {"Conv"}) && !pins.contains(&node))
-      last.push_back(&node);
-    if (is_layer || feeds) feeds_layer.insert(node.input().begin(), node.input().end());
-  }
-  const auto add_work = [&](double sum, const Node* node) {
-    return sum +
-           (plan.multiply_adds.contains(key_of(*node)) ? plan.multiply_adds.at(key_of(*node)) : 0);
-  };
-  if (last.size() < 2 ||
-      std::accumulate(last.begin(), last.end(), 0.0, add_work) >=
-          kLargestHead * std::accumulate(index.nodes().begin(), index.nodes().end(), 0.0, add_work))
-    return;
-  for (const Node* node : last)
-    plan.nodes.at(key_of(*node)) = {.why_unquantised =
-                                        "it predicts boxes or scores, in a detector's head"};
 }
 
 /// Empty if the layer is quantised.
@@ -153,6 +119,11 @@ std::optional<double> range_of(const std::string& value, const GraphIndex& index
   if (found == ranges.end() || !index.is_float(value) || index.constant(value) != nullptr)
     return std::nullopt;
   return found->second;
+}
+
+bool only_rearranges(const Node* node) {
+  return is_op(node,
+               {"Reshape", "Transpose", "Flatten", "Squeeze", "Unsqueeze", "Identity", "Dropout"});
 }
 
 bool keeps_levels(const Node* node) {
@@ -231,7 +202,7 @@ void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& p
                       !pins.contains(node) && !plan.quantised->is_in_blocks();
     }
   }
-  keep_head(graph, index, pins, plan);
+  keep_detector_head(graph, index, pins, plan);
   if (plan.quantised->dtype == DType::int8) choose_attention(index, pins, request, plan);
   for (const auto& [node, dtype] : pins) {
     const NodePlan& own = plan.nodes.at(key_of(*node));

@@ -36,6 +36,7 @@ std::optional<std::int64_t> channel_axis(const Node& node, const GraphIndex& ind
 /// Nothing for a value that is not calibrated, or cannot be.
 std::optional<double> range_of(const std::string& value, const GraphIndex& index,
                                const Ranges& ranges);
+bool only_rearranges(const Node* node);
 /// Whether it moves values without changing any, so that it can run on quantised ones.
 bool keeps_levels(const Node* node);
 /// The `x` of a value that is x * Sigmoid(x) or HardSwish(x), and is all that reads x; or else
@@ -52,6 +53,8 @@ bool joins_unlike_ranges(const Node* node, const GraphIndex& index, const Ranges
 
 void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& pins,
                       const Request& request, Plan& plan);
+/// Takes the Q/DQ from a detector's last convolutions, but for those that give only scores.
+void keep_detector_head(const Graph& graph, const GraphIndex& index, const Pins& pins, Plan& plan);
 void choose_half(const Graph& graph, const GraphIndex& index, const Pins& pins,
                  const Request& request, const Statistics& statistics, Plan& plan);
 

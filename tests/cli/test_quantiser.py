@@ -171,6 +171,35 @@ def test_a_detectors_neck_has_one_scale_and_its_head_none(convert):
     assert 0.003 < noises[-1] < noises[0] < 0.1
 
 
+HEADS = {
+    "yolox": ("p = Sigmoid(scores)  y = Concat<axis=1>(boxes, p)", ["boxes"]),
+    "joined and split again": (
+        """both = Concat<axis=1>(boxes, scores)  rows = Reshape(both, flat)
+        sides, logits = Split<axis=1>(rows, parts)  p = Sigmoid(logits)
+        all = Concat<axis=1>(sides, p)  y = Reshape(all, grid)""",
+        ["boxes"],
+    ),
+    "all under a sigmoid": (
+        "both = Concat<axis=1>(boxes, scores)  y = Sigmoid(both)",
+        ["boxes", "scores"],
+    ),
+    "no sigmoid": ("y = Concat<axis=1>(boxes, scores)", ["boxes", "scores"]),
+}
+
+
+@pytest.mark.parametrize("head", HEADS)
+def test_only_a_heads_own_branch_of_scores_is_quantised(convert, head):
+    end, kept = HEADS[head]
+    text = f"""(float[n,64,8,8] x) => (float[n,6,8,8] y) {{ a = Conv(x, w1)  ar = Relu(a)
+        b = Conv(x, w2)  br = Relu(b)  boxes = Conv(ar, w3)  scores = Conv(br, w4)  {end} }}"""
+    filters = {"w1": 64, "w2": 64, "w3": 4, "w4": 2}
+    weights = {name: normal(count, 64, 1, 1, scale=0.1) for name, count in filters.items()}
+    shapes = {"flat": [0, 6, 64], "parts": [4, 2], "grid": [0, 6, 8, 8]}
+    weights |= {name: np.int64(shape) for name, shape in shapes.items()}
+    np.save("calib.npy", normal(40, 64, 8, 8))
+    assert sorted(convert(save_model("m.onnx", text, weights), *INT8).kept) == kept
+
+
 def test_the_estimated_noise_is_the_measured_one(convert):
     np.save("calib.npy", normal(256, 64))
     text = "(float[n,64] x) => (float[n,64] y) { y = MatMul(x, w) }"
