@@ -49,8 +49,8 @@ class Confirmation {
                const Reporter& reporter)
       : maker_(maker), data_(data), workers_(workers), reporter_(reporter) {}
 
-  Confirmed run(const std::vector<Attempt>& attempts) {
-    build(attempts);
+  Confirmed run(const std::vector<Attempt>& attempts, Trials& trials) {
+    gather(attempts, trials);
     workers_.with_runner([&](worker::Executor& runner) {
       evaluate(runner);
       races_.clear();
@@ -88,11 +88,12 @@ class Confirmation {
     return holds(maker_.space().plain_names(), one.name());
   }
 
-  void build(const std::vector<Attempt>& attempts) {
-    reporter_.progress({"confirming", "building the finalists afresh"});
+  void gather(const std::vector<Attempt>& attempts, Trials& trials) {
+    reporter_.progress({"confirming", "the finalists"});
     for (const Attempt& attempt : attempts) all_.push_back({&attempt});
     in_parallel(all_.size(), workers_.lanes(), [&](std::size_t at) {
-      all_[at].built = workers_.build(maker_.make(all_[at].attempt->variant));
+      const Variant& variant = attempts[at].variant;
+      all_[at].built = {maker_.make(variant), trials.runnable_of(variant, all_[at].name(), false)};
     });
   }
 
@@ -190,9 +191,9 @@ class Confirmation {
 
 }  // namespace
 
-Confirmed confirm(const std::vector<Attempt>& finalists, const VariantMaker& maker,
+Confirmed confirm(const std::vector<Attempt>& finalists, Trials& trials, const VariantMaker& maker,
                   const TuningData& data, Workers& workers, const Reporter& reporter) {
-  return Confirmation(maker, data, workers, reporter).run(finalists);
+  return Confirmation(maker, data, workers, reporter).run(finalists, trials);
 }
 
 }  // namespace trtdyno::tuning

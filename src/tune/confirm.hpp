@@ -1,7 +1,6 @@
 #pragma once
 
-#include "tune/tuning_data.hpp"
-#include "tune/workers.hpp"
+#include "tune/trials.hpp"
 
 namespace trtdyno::tuning {
 
@@ -12,9 +11,9 @@ struct Confirmed {
   BuiltVariant winner;
 };
 
-/// Builds the finalists afresh, and judges them on the held-out samples and on one GPU.
+/// Judges the finalists' engines on the held-out samples, and by new timings on one GPU.
 /// The plain variants come first, from FP32, and then the others, from the best.
-Confirmed confirm(const std::vector<Attempt>& finalists, const VariantMaker& maker,
+Confirmed confirm(const std::vector<Attempt>& finalists, Trials& trials, const VariantMaker& maker,
                   const TuningData& data, Workers& workers, const Reporter& reporter);
 
 }  // namespace trtdyno::tuning

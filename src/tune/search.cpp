@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <ranges>
 
 #include "tune/allocate.hpp"
 
@@ -15,6 +14,9 @@ constexpr double kLeastGain = 1.005;
 constexpr int kDraws = 24;
 constexpr int kLeastMixed = 3;
 constexpr double kLeastHarmSaved = 0.9;
+/// Of the champion's harm: what a fallback aims at, and what it may have.
+constexpr double kFallbackAim = 0.4;
+constexpr double kFallbackHarm = 0.7;
 /// Of the usual type's time. Less may be a profile's noise.
 constexpr double kLeastSavedInRegions = 0.1;
 
@@ -137,8 +139,26 @@ std::optional<Variant> Search::propose(const std::vector<Variant>& under_way) co
   std::vector<Variant> tried = under_way;
   for (const Attempt& attempt : attempts_) tried.push_back(attempt.variant);
   if (min_speedup_) return propose_more_accurate(tried);
-  const std::optional<Variant> faster = propose_faster(tried);
-  return faster ? faster : propose_partial(tried);
+  std::optional<Variant> proposal = propose_fallback(tried);
+  if (!proposal) proposal = propose_faster(tried);
+  return proposal ? proposal : propose_partial(tried);
+}
+
+/// A champion that uses over half of the budget may well break it on the held-out samples. Without
+/// a more accurate variant beside it, all of the gain would then be lost.
+std::optional<Variant> Search::propose_fallback(const std::vector<Variant>& tried) const {
+  const Variant& best = champion().variant;
+  if (best.narrow.empty() || champion().trial.loss.value_or(Loss{}).value <= budget_ / 2)
+    return std::nullopt;
+  const Effects effects = Estimates(space_, attempts_).effects(best.narrow);
+  const auto serves = [&](const Variant& variant) {
+    return variant.narrow == best.narrow &&
+           effects.harm_of(variant) < kFallbackHarm * effects.harm_of(best);
+  };
+  const Variant variant =
+      allocate(space_, best.narrow, effects, kFallbackAim * effects.harm_of(best));
+  return serves(variant) && std::ranges::none_of(tried, serves) ? std::optional(variant)
+                                                                : std::nullopt;
 }
 
 /// The estimates may promise nothing of a type that gains but breaks the budget, while all that
@@ -209,13 +229,28 @@ std::optional<Variant> Search::propose_faster(const std::vector<Variant>& tried)
   return std::nullopt;
 }
 
+const Attempt* Search::fallback() const {
+  const std::map<std::string, double> costs = chained_costs(attempts_);
+  const Attempt* found = nullptr;
+  double least = usual_cost();
+  for (const Attempt& attempt : attempts_) {
+    const auto cost = costs.find(attempt.trial.name);
+    if (cost == costs.end() || cost->second >= least || !keeps_to_budget(attempt) ||
+        harm_in(attempt) >= kFallbackHarm * harm_in(champion()))
+      continue;
+    found = &attempt;
+    least = cost->second;
+  }
+  return found;
+}
+
 std::vector<Attempt> Search::finalists() const {
+  const Attempt* const earlier =
+      champions_.size() > 1 ? &attempts_[champions_[champions_.size() - 2]] : nullptr;
   std::vector<Attempt> chosen;
-  for (const std::size_t place : champions_ | std::views::reverse) {
-    const Attempt& attempt = attempts_[place];
-    if (holds(space_.plain_names(), attempt.trial.name) || chosen.size() == 2) break;
-    if (chosen.empty() || min_speedup_ || harm_in(attempt) < 0.7 * harm_in(chosen.back()))
-      chosen.push_back(attempt);
+  for (const Attempt* attempt : {&champion(), min_speedup_ ? earlier : fallback()}) {
+    if (attempt != nullptr && !holds(space_.plain_names(), attempt->trial.name))
+      chosen.push_back(*attempt);
   }
   return chosen;
 }

@@ -2,7 +2,6 @@
 
 #include "core/fail.hpp"
 #include "tune/region_costs.hpp"
-#include "tune/search.hpp"
 
 namespace trtdyno::tuning {
 namespace {
@@ -24,9 +23,9 @@ Model Trials::runnable_of(const Variant& variant, const std::string& name, bool 
   return runnable;
 }
 
-void Trials::keep_only(const Attempt& champion) {
+void Trials::forget(const std::string& name) {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(kept_, [&](const auto& entry) { return entry.first != champion.trial.name; });
+  kept_.erase(name);
 }
 
 std::unique_ptr<Scores> Trials::score(worker::Executor& runner, const Model& model,
@@ -60,9 +59,11 @@ void Trials::measure(Attempt& attempt, const Model& runnable,
   Trial& trial = attempt.trial;
   const bool plain = holds(maker_.space().plain_names(), trial.name);
   std::optional<Model> rival;
+  double rivals_gain = 1;
   if (champion) {
     const Attempt best = champion();
     trial.baseline = best.trial.name;
+    rivals_gain = best.trial.speedup.value_or(1);
     rival = runnable_of(best.variant, best.trial.name, true);
   }
   const Scores& exact = reference();
@@ -83,7 +84,9 @@ void Trials::measure(Attempt& attempt, const Model& runnable,
     trial.speedup = race.comparisons.at(0).speedup.value_or(1);
     trial.speedup_interval = race.comparisons.at(0).speedup_interval;
     note_latency(race.results.back());
-    if (plain || is_faster(trial) || data_.options().min_speedup)
+    // A slower one may be a fallback, and beside a build its score takes little time.
+    if (plain || *trial.speedup * rivals_gain > 1 || data_.options().min_speedup ||
+        workers_.features().capabilities.builds_plans)
       scores = score(runner, runnable, &exact);
   });
   if (scores || !rival) trial.loss = scores ? scores->loss() : exact.loss();

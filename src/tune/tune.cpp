@@ -120,8 +120,9 @@ class Tuner {
     if (const std::size_t count = journal_.attempts.size(); count > 0)
       reporter_.note("resuming", "resuming after {0}", plural(count, "trial"),
                      fmt::arg("trials", count));
-    search(failed);
-    Confirmed confirmed = confirm(finalists(), maker_, data_, workers_, reporter_);
+    Trials trials(maker_, data_, workers_);
+    search(trials, failed);
+    Confirmed confirmed = confirm(finalists(), trials, maker_, data_, workers_, reporter_);
     complete(confirmed);
     save(confirmed);
     return confirmed.report;
@@ -186,20 +187,22 @@ class Tuner {
     return all;
   }
 
-  void search(const std::vector<Attempt>& failed) {
+  void search(Trials& trials, const std::vector<Attempt>& failed) {
     const Space& space = maker_.space();
-    const auto finalists = static_cast<double>(space.plain_names().size() + 2);
-    // A trial's time is in part its samples' and, with several lanes, in part waiting.
+    const auto confirmed = static_cast<double>(space.plain_names().size() + 2);
+    const bool caches_timings = workers_.features().capabilities.uses_timing_cache;
+    // A trial's time is in part its build's, in part its samples' and, with several lanes, in part
+    // waiting.
+    const double unbuilt = (caches_timings ? 0.25 : 1) * (workers_.lanes() > 1 ? 0.5 : 1);
     const double held_out =
         static_cast<double>(data_.held_out().samples) / static_cast<double>(data_.search().samples);
     const SearchLimits limits{
         start_ + to_nanos(tune_.time_budget),
-        finalists * (workers_.lanes() > 1 ? 0.5 : 1) * (1 + held_out / 4),
-        workers_.features().has_power_sensor ? to_nanos(finalists * kEnergyMeasurement) : Nanos{},
+        confirmed * unbuilt * (1 + held_out / 4),
+        workers_.features().has_power_sensor ? to_nanos(confirmed * kEnergyMeasurement) : Nanos{},
         tune_.max_trials.value_or(SearchLimits{}.max_trials),
         workers_.lanes(),
-        workers_.features().capabilities.uses_timing_cache};
-    Trials trials(maker_, data_, workers_);
+        caches_timings};
     reporter_.progress({"searching", "the plain variants"});
     run_trials(
         space, search_, std::bind_front(&Trials::run, &trials), limits, reporter_,
@@ -207,7 +210,7 @@ class Tuner {
           journal_ = {journal_.conditions, ms_since(start_) / 1000,
                       earlier_builds_ + workers_.builds(), search_.attempts()};
           write_atomically(folder_ / kJournal, encode(journal_));
-          trials.keep_only(search_.champion());
+          forget_the_beaten(trials);
         },
         failed);
   }
@@ -222,6 +225,14 @@ class Tuner {
     }
     std::ranges::copy(search_.finalists(), std::back_inserter(chosen));
     return chosen;
+  }
+
+  void forget_the_beaten(Trials& trials) const {
+    const std::vector<Attempt> kept = finalists();
+    for (const Attempt& attempt : search_.attempts()) {
+      if (std::ranges::count(kept, attempt.variant, &Attempt::variant) == 0)
+        trials.forget(attempt.trial.name);
+    }
   }
 
   void complete(Confirmed& confirmed) const {

@@ -29,7 +29,8 @@ class Machine {
       const double narrow_ms = ms * (0.45 + 0.8 * noise_.uniform());
       for (std::size_t member = 0; member < kAlike; ++member) {
         const double harm = 1e-4 * std::exp(noise_.next());
-        regions_.push_back({{2.5 * ms, ms, narrow_ms, narrow_ms + 0.3 * ms, narrow_ms + 0.3 * ms}, harm});
+        regions_.push_back(
+            {{2.5 * ms, ms, narrow_ms, narrow_ms + 0.3 * ms, narrow_ms + 0.3 * ms}, harm});
         space.regions.push_back(
             {group, {{"int8", {Style::narrow}}}, harm * std::exp(0.5 * noise_.next())});
       }
@@ -82,10 +83,9 @@ class Machine {
     built_[name] = ms_of(variant) * std::exp(0.003 * noise_.next());
     if (champion) race(attempt.trial, champion().trial.name);
     const bool plain = holds(space.plain_names(), name);
-    if (plain || is_faster(attempt.trial) || std::isinf(budget))
-      attempt.trial.loss = {.value = harm_of(variant),
-                            .rms_error = std::sqrt(harm_of(variant)),
-                            .within_budget = harm_of(variant) <= budget};
+    attempt.trial.loss = {.value = harm_of(variant),
+                          .rms_error = std::sqrt(harm_of(variant)),
+                          .within_budget = harm_of(variant) <= budget};
     for (std::size_t at = 0; plain && at < kRegions; ++at)
       attempt.shares.push_back(regions_[at].ms.at(static_cast<std::size_t>(variant.styles[at])) *
                                std::exp(0.25 * noise_.next()) / ms_of(variant));
@@ -220,6 +220,22 @@ TEST(Searching, SoonKeepsABudgetOnAnErrorThatFallsSlowly) {
   }
   fmt::print("{} of 40 keep it in four mixed trials\n", kept);
   EXPECT_GE(kept, 34);
+}
+
+TEST(Searching, HasAFallbackForAPlainVariantThatBarelyKeepsTheBudget) {
+  for (std::uint64_t seed = 0, runs = 0; runs < 20; ++seed) {
+    Machine machine(seed);
+    const double half_ms = machine.ms_of(machine.space.plain("fp16"));
+    if (machine.ms_of(machine.space.plain("int8")) > 0.75 * half_ms) continue;
+    ++runs;
+    machine.budget = 1.1 * machine.harm_of(machine.space.plain("int8"));
+    Search search(machine.space, machine.budget, seed);
+    search_on(machine, search, 4);
+    ASSERT_THAT(search.finalists(), testing::SizeIs(1)) << seed;
+    const Variant fallback = search.finalists().back().variant;
+    EXPECT_LT(machine.harm_of(fallback), 0.7 * machine.budget);
+    EXPECT_LT(machine.ms_of(fallback), 0.95 * half_ms);
+  }
 }
 
 TEST(Searching, TriesMixedVariantsWhenThePlainOneIsFarOverTheBudget) {
