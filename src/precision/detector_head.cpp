@@ -2,6 +2,8 @@
 #include <ranges>
 
 #include "precision/steps.hpp"
+#include "rewrite/attributes.hpp"
+#include "rewrite/facts.hpp"
 
 namespace trtdyno::precision {
 namespace {
@@ -34,29 +36,35 @@ double multiply_adds_of(const std::vector<const Node*>& nodes, const Plan& plan)
 }
 
 /// A Split's results that have so many channels.
-Names parts_of(const Node& split, std::int64_t channels, const GraphIndex& index) {
+Names parts_of(const Node& split, std::int64_t channels, const Graph& graph,
+               const GraphIndex& index) {
+  const std::string operand = rewrite::operand(split, 1);
+  const Node* const source = index.producer(operand);
+  const onnx::AttributeProto* const written =
+      is_op(source, {"Constant"}) ? graph::find_attribute(*source, "value") : nullptr;
+  const onnx::TensorProto* const given =
+      written != nullptr ? &written->t() : index.constant(operand);
+  if (given == nullptr || int_attribute(split, "axis", 0) != 1) return {};
+  const Shape sizes = rewrite::integers_in(graph.read(*given));
   Names parts;
-  for (const std::string& part : split.output()) {
-    const onnx::TypeProto* const type = index.declared_type(part);
-    if (type != nullptr && int_attribute(split, "axis", 0) == 1 &&
-        type->tensor_type().shape().dim_size() > 1 &&
-        type->tensor_type().shape().dim(1).dim_value() == channels)
-      parts.push_back(part);
+  for (int at = 0; at < std::min<std::int64_t>(split.output_size(), std::ssize(sizes)); ++at) {
+    if (sizes[static_cast<std::size_t>(at)] == channels) parts.push_back(split.output(at));
   }
   return parts;
 }
 
 /// Whether a layer's channels are only moved on their way to a Sigmoid. Ultralytics joins them with
 /// the boxes', and splits them off again.
-bool become_scores(const std::string& value, std::int64_t channels, const GraphIndex& index) {
+bool become_scores(const std::string& value, std::int64_t channels, const Graph& graph,
+                   const GraphIndex& index) {
   bool found = false;
   for (const Node* reader : index.readers(value)) {
     if (is_op(reader, {"Shape"})) continue;
     Names next;
     if (only_rearranges(reader) || is_op(reader, {"Concat"})) next = {reader->output(0)};
-    if (is_op(reader, {"Split"})) next = parts_of(*reader, channels, index);
+    if (is_op(reader, {"Split"})) next = parts_of(*reader, channels, graph, index);
     found = is_op(reader, {"Sigmoid"}) ||
-            (next.size() == 1 && become_scores(next.front(), channels, index));
+            (next.size() == 1 && become_scores(next.front(), channels, graph, index));
     if (!found) break;
   }
   return found && !index.is_output(value);
@@ -69,10 +77,11 @@ void keep_detector_head(const Graph& graph, const GraphIndex& index, const Pins&
   if (head.size() < 2 ||
       multiply_adds_of(head, plan) >= kLargestHead * multiply_adds_of(index.nodes(), plan))
     return;
-  // Scores lose nothing by it, and without a Q the convolution before them would write FP32.
+  // Scores bear 8 bits far better than boxes, and without a Q the convolution before them would
+  // write FP32.
   const auto gives_scores = [&](const Node* layer) {
     return index.readers(layer->input(0)).size() == 1 &&
-           become_scores(layer->output(0), weights_of(*layer, index)->dims(0), index);
+           become_scores(layer->output(0), weights_of(*layer, index)->dims(0), graph, index);
   };
   // If all seem to, as in YOLOv5, the boxes are among them.
   if (!std::ranges::all_of(head, gives_scores)) std::erase_if(head, gives_scores);

@@ -175,6 +175,7 @@ HEADS = {
     "yolox": ("p = Sigmoid(scores)  y = Concat<axis=1>(boxes, p)", ["boxes"]),
     "joined and split again": (
         """both = Concat<axis=1>(boxes, scores)  rows = Reshape(both, flat)
+        parts = Constant<value=int64[2] {4, 2}>()
         sides, logits = Split<axis=1>(rows, parts)  p = Sigmoid(logits)
         all = Concat<axis=1>(sides, p)  y = Reshape(all, grid)""",
         ["boxes"],
@@ -194,7 +195,7 @@ def test_only_a_heads_own_branch_of_scores_is_quantised(convert, head):
         b = Conv(x, w2)  br = Relu(b)  boxes = Conv(ar, w3)  scores = Conv(br, w4)  {end} }}"""
     filters = {"w1": 64, "w2": 64, "w3": 4, "w4": 2}
     weights = {name: normal(count, 64, 1, 1, scale=0.1) for name, count in filters.items()}
-    shapes = {"flat": [0, 6, 64], "parts": [4, 2], "grid": [0, 6, 8, 8]}
+    shapes = {"flat": [0, 6, 64], "grid": [0, 6, 8, 8]}
     weights |= {name: np.int64(shape) for name, shape in shapes.items()}
     np.save("calib.npy", normal(40, 64, 8, 8))
     assert sorted(convert(save_model("m.onnx", text, weights), *INT8).kept) == kept
