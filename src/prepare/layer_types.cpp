@@ -14,10 +14,10 @@ void add_layer_types(Precision& precision, const std::vector<runtime::EngineLaye
   for (const runtime::EngineLayer& layer : layers) {
     const std::string type = layer.precision.substr(0, layer.precision.find('>'));
     if (type.empty()) continue;
-    ++precision.layers[type];
     // A fused stage shows the types at its edges, and a pointwise kernel may name the layer before
     // it.
     const std::string kind = lowercase(layer.type);
+    ++precision.layers[kind == "myelin" ? "fused" : type];
     if (!contains(kind, "conv") && !contains(kind, "gemm") && !contains(kind, "matrixmultiply"))
       continue;
     for (const std::string& node : layer.onnx_nodes) {

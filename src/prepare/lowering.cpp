@@ -76,14 +76,17 @@ precision::Calibration invented_ranges(const graph::Graph& graph) {
 void warn_of_fp32_attention(const rewrite::Target& target, const graph::Graph& graph,
                             const precision::Plan& plan, const Reporter& reporter) {
   if (target.has(rewrite::Feature::half_attention_beside_int8) ||
-      plan.quantised != precision::find_format(DType::int8) ||
-      (plan.avoids_fp32_between && precision::has_int8_attention(graph, plan)))
+      plan.quantised != precision::find_format(DType::int8))
     return;
   const graph::GraphIndex index(graph);
   const auto is_quantised = [&](const graph::Node* node) {
     return graph::is_op(node, {"MatMul", "Gemm"}) && plan.nodes.at(graph::key_of(*node)).quantised;
   };
-  if (std::ranges::any_of(index.nodes(), is_quantised) && !precision::find_attention(index).empty())
+  const auto is_widened = [&](const precision::Attention& attention) {
+    return !plan.avoids_fp32_between || !is_quantised(attention.mix);
+  };
+  if (std::ranges::any_of(index.nodes(), is_quantised) &&
+      std::ranges::any_of(precision::find_attention(index), is_widened))
     reporter.warn("int8-widens-attention",
                   "beside INT8 products, {target} runs this attention unfused and in FP32, so a "
                   "transformer gains little and may be slower; compare with --precision fp16",

@@ -1,6 +1,7 @@
 """Where attention's two products get Q/DQ."""
 
 import numpy as np
+import onnx
 import pytest
 from converted import normal
 from support import save_model
@@ -102,6 +103,17 @@ def test_release_8_5_is_said_to_widen_attention(cpu, release, tokens):
     options = ("--precision", *INT8, "--target", f"tensorrt-{release}", "-o", "q.onnx")
     warned = "unfused and in FP32" in cpu("convert", attention(tokens), *options).stderr
     assert warned == ((release, tokens) == ("8.5", 37))
+
+
+def test_it_is_said_of_one_attention_among_others_in_int8(cpu):
+    model = onnx.load(attention())
+    twin = onnx.compose.add_prefix(model, "twin_", rename_inputs=False).graph
+    for field in ("node", "initializer", "output"):
+        getattr(model.graph, field).extend(getattr(twin, field))
+    onnx.save(model, "m.onnx")
+    command = ("convert", "m.onnx", "--precision", *INT8, "--target=tensorrt-8.5", "-o", "q.onnx")
+    assert "unfused and in FP32" not in cpu(*command).stderr
+    assert "unfused and in FP32" in cpu(*command, "--layer-precision=twin_y_node:fp32").stderr
 
 
 @pytest.mark.parametrize("softmax", SOFTMAXES)

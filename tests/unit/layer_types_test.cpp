@@ -13,7 +13,8 @@ TEST(LayerTypes, NameTheQuantisedLayersThatRunWider) {
                             {"{ForeignNode}", "Myelin", "float16", {}, {"c"}}});
   ASSERT_EQ(precision.not_as_asked.size(), 1);
   EXPECT_EQ(precision.not_as_asked.front().node, "b");
-  EXPECT_EQ(precision.layers.at("float16"), 2);
+  EXPECT_EQ(precision.layers,
+            (decltype(precision.layers){{"float16", 1}, {"fused", 1}, {"int8", 1}}));
 }
 
 }  // namespace

@@ -61,7 +61,8 @@ struct Precision {
   bool timing_only = false;
   std::string chosen;  ///< For "best".
   std::optional<Conversion> conversion;
-  /// How many of the engine's layers read each type, where TensorRT tells.
+  /// How many of the engine's layers read each type, where TensorRT tells. A fused stage, whose
+  /// inner types it does not tell, counts as "fused".
   std::map<std::string, std::size_t> layers;
   /// Against the model's own file. Absent where nothing was changed, or none was asked for.
   std::optional<OutputCheck> check;
