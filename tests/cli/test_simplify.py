@@ -7,7 +7,7 @@ import onnx
 import pytest
 from converted import normal
 from repair_cases import ints
-from support import save_model
+from support import save_model, shared_data
 from test_repair import assert_same_outputs, inputs_for, names_in, operators_in
 
 NUMBERS = {"zero": ints(0), "one": ints(1), "two": ints(2), "three": ints(3), "rest": ints(-1)}
@@ -171,3 +171,11 @@ def test_an_images_phases_fold_into_their_convolution(native, changes, folds):
     native("convert", save_focus(**changes), "--rewrite=all", "--input=x.npy", "-o", "out.onnx")
     assert (operators_in("out.onnx") == ["Conv"]) == folds
     assert_same_outputs("m.onnx", "out.onnx", {"x": normal(2, 3, 8, 6)})
+
+
+def test_yolox_loses_its_slices(native):
+    model = shared_data("detectors/yolox_nano.onnx")
+    native("convert", model, "--rewrite=all", "-o", "out.onnx")
+    assert "Slice" not in operators_in("out.onnx")
+    images = ("--data", shared_data("coco-val2017/calib"), "--preprocess=yolox")
+    native("check", "out.onnx", "--against", model, *images)

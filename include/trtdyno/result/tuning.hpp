@@ -30,7 +30,7 @@ struct Trial {
   std::optional<double> speedup;
   std::optional<Interval> speedup_interval;
   std::optional<double> latency_ms;
-  /// Absent for one that was dropped as slower.
+  /// Absent for one that was dropped as far slower.
   std::optional<Loss> loss;
   double wall_s = 0;
 };
