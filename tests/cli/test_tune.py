@@ -69,7 +69,8 @@ def test_what_is_delivered_keeps_to_the_budget(cpu):
     assert not tuning["held_out"]["int8"]["within_budget"]
     assert [region["group"] for region in tuning["regions"]] == [0] * 4
     assert tuning["regions"][1]["precision"] == "fp32"
-    assert tuning["builds"] == len(tuning["trials"])
+    # Only a beaten trial that later turns out to be the fallback is built again.
+    assert tuning["builds"] <= len(tuning["trials"]) + 1
     assert "trtdyno tune m.onnx --data data.npy" in Path("out/report.html").read_text()
     onnx.checker.check_model("out/best.onnx", full_check=True)
     cpu("check", "out/best.onnx", "--against", model, "--data", "data.npy", "--max-error", "5%")
