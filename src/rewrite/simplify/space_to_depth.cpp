@@ -15,6 +15,9 @@ struct Phase {
   bool is_whole() const { return starts[0] >= 0 && starts[1] >= 0; }
 };
 
+/// From the first of four, where it may count from the last.
+std::size_t image_axis(std::int64_t axis) { return static_cast<std::size_t>(axis) % 4; }
+
 /// Returns whether the Slice takes every second row or column to the end, and does no more.
 bool add_slice(const Node& slice, const Rewriter& next, Phase& phase) {
   const auto list = [&](int place) {
@@ -27,7 +30,7 @@ bool add_slice(const Node& slice, const Rewriter& next, Phase& phase) {
       ends.size() != axes.size() || list(4) != Shape(axes.size(), 2))
     return false;
   for (std::size_t at = 0; at < axes.size(); ++at) {
-    const auto axis = static_cast<std::size_t>(axes[at] & 3);
+    const auto axis = image_axis(axes[at]);
     if (axis < 2 || phase.starts.at(axis - 2) >= 0 || (starts[at] != 0 && starts[at] != 1) ||
         ends[at] < (shape[axis] < 0 ? INT32_MAX : shape[axis]))
       return false;
@@ -73,7 +76,7 @@ void fold_space_to_depth(const Node& node, Rewriter& next) {
   const Node* const concat = next.made_by(node.input(0), {"Concat"});
   const Shape shape = next.shape_of(node.input(1)).value_or(Shape());
   if (concat == nullptr || concat->input_size() != kPhases || shape.size() != 4 ||
-      (int_attribute(*concat, "axis", 0) & 3) != 1)
+      image_axis(int_attribute(*concat, "axis", 0)) != 1)
     return;
   Shape places(kPhases, -1);
   std::string image;
