@@ -49,6 +49,12 @@ const std::vector<const Node*>& GraphIndex::readers(const std::string& value) co
 const onnx::TensorProto* GraphIndex::constant(const std::string& value) const {
   return entry(value).constant;
 }
+const onnx::TensorProto* GraphIndex::literal(const std::string& value) const {
+  const Node* const source = producer(value);
+  const onnx::AttributeProto* const written =
+      is_op(source, {"Constant"}) ? find_attribute(*source, "value") : nullptr;
+  return written != nullptr ? &written->t() : constant(value);
+}
 int GraphIndex::type(const std::string& value) const { return entry(value).type; }
 std::optional<std::size_t> GraphIndex::count(const std::string& value) const {
   return entry(value).count;

@@ -25,6 +25,8 @@ class GraphIndex {
   const Node* producer(const std::string& value) const;
   const std::vector<const Node*>& readers(const std::string& value) const;
   const onnx::TensorProto* constant(const std::string& value) const;
+  /// The same, or else a Constant node's tensor.
+  const onnx::TensorProto* literal(const std::string& value) const;
   bool is_output(const std::string& value) const { return outputs_.contains(value); }
 
   /// UNDEFINED if it is not known, or is no tensor.

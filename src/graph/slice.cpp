@@ -42,12 +42,8 @@ onnx::ModelProto slice(const Graph& graph, const GraphIndex& index, int begin, i
     std::ranges::move(values_read_by(node), std::back_inserter(read));
   for (const std::string& value : read) {
     if (!present.insert(value).second) continue;
-    if (const onnx::TensorProto* const constant = index.constant(value)) {
-      *part.add_initializer() = *constant;
-    } else if (const Node* const source = index.producer(value); is_op(source, {"Constant"}) &&
-                                                                 source->attribute_size() == 1 &&
-                                                                 source->attribute(0).has_t()) {
-      (*part.add_initializer() = source->attribute(0).t()).set_name(value);
+    if (const onnx::TensorProto* const literal = index.literal(value)) {
+      (*part.add_initializer() = *literal).set_name(value);
     } else {
       add_port(*part.mutable_input(), value, index);
     }

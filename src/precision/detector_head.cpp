@@ -38,12 +38,7 @@ double multiply_adds_of(const std::vector<const Node*>& nodes, const Plan& plan)
 /// A Split's results that have so many channels.
 Names parts_of(const Node& split, std::int64_t channels, const Graph& graph,
                const GraphIndex& index) {
-  const std::string operand = rewrite::operand(split, 1);
-  const Node* const source = index.producer(operand);
-  const onnx::AttributeProto* const written =
-      is_op(source, {"Constant"}) ? graph::find_attribute(*source, "value") : nullptr;
-  const onnx::TensorProto* const given =
-      written != nullptr ? &written->t() : index.constant(operand);
+  const onnx::TensorProto* const given = index.literal(rewrite::operand(split, 1));
   if (given == nullptr || int_attribute(split, "axis", 0) != 1) return {};
   const Shape sizes = rewrite::integers_in(graph.read(*given));
   Names parts;

@@ -38,9 +38,7 @@ void align_operand(const Node& node, std::int64_t axis, Rewriter& next) {
 
 /// ONNX Runtime, which defined it, rounds up along an axis that shrinks.
 bool only_shrinks(const Node& resize, const Graph& graph, const graph::GraphIndex& index) {
-  const onnx::TensorProto* scales = index.constant(resize.input(2));
-  if (const Node* const source = index.producer(resize.input(2)); is_op(source, {"Constant"}))
-    scales = &source->attribute(0).t();
+  const onnx::TensorProto* const scales = index.literal(resize.input(2));
   if (scales == nullptr) return false;
   const Tensor values = graph.read(*scales);
   return std::ranges::all_of(floats_in(values), [](float scale) { return scale <= 1; });
