@@ -91,10 +91,8 @@ class Confirmation {
   void gather(const std::vector<Attempt>& attempts, Trials& trials) {
     reporter_.progress({"confirming", "the finalists"});
     for (const Attempt& attempt : attempts) all_.push_back({&attempt});
-    in_parallel(all_.size(), workers_.lanes(), [&](std::size_t at) {
-      const Variant& variant = attempts[at].variant;
-      all_[at].built = {maker_.make(variant), trials.runnable_of(variant, all_[at].name(), false)};
-    });
+    in_parallel(all_.size(), workers_.lanes(),
+                [&](std::size_t at) { all_[at].built = trials.built(attempts[at]); });
   }
 
   void evaluate(worker::Executor& runner) {

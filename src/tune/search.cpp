@@ -22,6 +22,11 @@ constexpr double kLeastSavedInRegions = 0.1;
 
 double harm_in(const Attempt& attempt) { return harm_of(attempt.trial.loss.value_or(Loss{})); }
 
+/// Whether the timing alone would let it replace its baseline.
+bool is_faster(const Trial& trial) {
+  return trial.speedup >= kLeastGain && trial.speedup_interval && trial.speedup_interval->lo > 1;
+}
+
 bool keeps_to_budget(const Attempt& attempt) {
   return attempt.trial.loss && attempt.trial.loss->within_budget;
 }
@@ -60,10 +65,6 @@ std::string reason_at(std::size_t region, const Variant& variant, const std::vec
 }
 
 }  // namespace
-
-bool is_faster(const Trial& trial) {
-  return trial.speedup >= kLeastGain && trial.speedup_interval && trial.speedup_interval->lo > 1;
-}
 
 void Search::record(Attempt attempt) {
   attempts_.push_back(std::move(attempt));

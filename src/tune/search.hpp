@@ -56,7 +56,4 @@ class Search {
   std::vector<std::size_t> champions_;
 };
 
-/// Whether the timing alone would let it replace its baseline.
-bool is_faster(const Trial& trial);
-
 }  // namespace trtdyno::tuning

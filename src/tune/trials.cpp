@@ -23,6 +23,13 @@ Model Trials::runnable_of(const Variant& variant, const std::string& name, bool 
   return runnable;
 }
 
+BuiltVariant Trials::built(const Attempt& attempt) {
+  ConvertedVariant converted = maker_.make(attempt.variant);
+  if (const std::scoped_lock lock(mutex_); kept_.contains(attempt.trial.name))
+    return {std::move(converted), kept_.at(attempt.trial.name)};
+  return workers_.build(std::move(converted));
+}
+
 void Trials::forget(const std::string& name) {
   const std::scoped_lock lock(mutex_);
   kept_.erase(name);

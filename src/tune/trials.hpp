@@ -14,12 +14,13 @@ class Trials {
   /// A failure of the variant is in the attempt. One of FP32's, or of the workers, is thrown.
   Attempt run(const Variant& variant, const std::string& name,
               const std::function<Attempt()>& champion);
-  /// The trial's own engine, or a new one if that is gone.
-  Model runnable_of(const Variant& variant, const std::string& name, bool keep);
+  /// With the trial's own engine, or a new one if that is gone.
+  BuiltVariant built(const Attempt& attempt);
   /// Lets go of its engine.
   void forget(const std::string& name);
 
  private:
+  Model runnable_of(const Variant& variant, const std::string& name, bool keep);
   std::unique_ptr<Scores> score(worker::Executor& runner, const Model& model,
                                 const Scores* against) const;
   const Scores& reference();
