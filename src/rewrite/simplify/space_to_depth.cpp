@@ -23,8 +23,9 @@ bool add_slice(const Node& slice, const Rewriter& next, Phase& phase) {
   const auto list = [&](int place) {
     return next.integers_of(operand(slice, place)).value_or(Shape());
   };
-  const std::array lists{list(1), list(2), list(3)};
-  const auto& [starts, ends, axes] = lists;
+  const Shape starts = list(1);
+  const Shape ends = list(2);
+  const Shape axes = list(3);
   const Shape shape = next.shape_of(slice.input(0)).value_or(Shape());
   if (shape.size() != 4 || axes.empty() || starts.size() != axes.size() ||
       ends.size() != axes.size() || list(4) != Shape(axes.size(), 2))
