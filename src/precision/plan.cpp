@@ -93,6 +93,16 @@ void keep_fp32_layers_whole(Plan& plan) {
   }
 }
 
+double quantised_share(const Plan& plan) {
+  double all = 0;
+  double quantised = 0;
+  for (const auto& [key, count] : plan.multiply_adds) {
+    all += count;
+    quantised += plan.nodes.at(key).quantised ? count : 0;
+  }
+  return all > 0 ? quantised / all : 0;
+}
+
 Names free_half_nodes(const Graph& graph, const Plan& plan) {
   Names keys;
   for (const GraphIndex index(graph); const Node* node : index.nodes()) {

@@ -82,6 +82,14 @@ graph::Graph raise_for(graph::Graph graph, const Request& request);
 /// Takes INT4 from the layers that need FP32 among 16-bit ones.
 void keep_fp32_layers_whole(Plan& plan);
 
+/// Of the multiply-adds. With less, it would not be the precision that was asked for.
+inline constexpr double kLeastQuantised = 0.8;
+/// Of the multiply-adds, or 0 if they are not known.
+double quantised_share(const Plan& plan);
+/// Takes the Q/DQ from a first convolution that feeds only layers with none, if enough stays
+/// quantised. It would quantise the whole input, and write the model's largest value in FP32.
+void leave_out_lone_stem(const graph::Graph& graph, Plan& plan);
+
 /// The values whose ranges quantising may need.
 Names values_to_calibrate(const graph::Graph& graph);
 

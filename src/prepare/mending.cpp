@@ -9,12 +9,11 @@
 namespace trtdyno::prepare {
 namespace {
 
+using precision::kLeastQuantised;
 using precision::Plan;
 
 /// Each takes in one more sample that fails.
 constexpr int kMostMendings = 5;
-/// Of the multiply-adds. With less, it would not be the precision that was asked for.
-constexpr double kLeastQuantised = 0.8;
 /// Attention is left out if that leaves less than this share of the harm.
 constexpr double kHarmWithoutAttention = 0.8;
 
@@ -35,16 +34,6 @@ Plan leaving_out(Plan plan, const Names& layers) {
     plan.nodes.at(key).why_unquantised = "rounding it spoils the outputs on a sample";
   }
   return plan;
-}
-
-double quantised_share(const Plan& plan) {
-  double all = 0;
-  double quantised = 0;
-  for (const auto& [key, count] : plan.multiply_adds) {
-    all += count;
-    quantised += plan.nodes.at(key).quantised ? count : 0;
-  }
-  return all > 0 ? quantised / all : 0;
 }
 
 precision::Arithmetic arithmetic_of(const Plan& plan, const graph::OnnxModel& source) {
@@ -120,6 +109,7 @@ class Mender {
         "left-out-for-outputs", "leaving {0} without Q/DQ, since the outputs were wrong: {1}",
         plural(at_fault.size(), "more layer"), check.summary, fmt::arg("nodes", at_fault.size()));
     plan_ = leaving_out(plan_, at_fault);
+    precision::leave_out_lone_stem(graph_, plan_);
     return true;
   }
 

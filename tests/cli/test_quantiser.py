@@ -201,6 +201,27 @@ def test_only_a_heads_own_branch_of_scores_is_quantised(convert, head):
     assert sorted(convert(save_model("m.onnx", text, weights), *INT8).kept) == kept
 
 
+@pytest.mark.parametrize(
+    ("pins", "filters", "kept"),
+    [
+        ([], 256, []),
+        (["second_node:fp32"], 256, ["first", "second"]),
+        (["second_node:fp32", "first_node:int8"], 256, ["second"]),
+        (["third_node:fp32"], 256, ["third"]),
+        (["second_node:fp32"], 64, ["second"]),
+    ],
+    ids=["all", "alone", "pinned", "not alone", "too little would stay"],
+)
+def test_a_first_convolution_is_not_quantised_alone(convert, pins, filters, kept):
+    text = f"""(float[n,3,8,8] x) => (float[n,{filters},8,8] third) {{
+        first = Conv<pads=[1,1,1,1]>(x, w1)  gate = Sigmoid(first)  a = Mul(first, gate)
+        second = Conv<group=16>(a, w2)  third = Conv(second, w3) }}"""
+    weights = {"w1": normal(16, 3, 3, 3), "w2": normal(16, 1, 1, 1), "w3": normal(filters, 16, 1, 1)}
+    np.save("calib.npy", normal(40, 3, 8, 8))
+    pinned = [f"--layer-precision={pin}" for pin in pins]
+    assert sorted(convert(save_model("m.onnx", text, weights), *INT8, *pinned).kept) == kept
+
+
 def test_the_estimated_noise_is_the_measured_one(convert):
     np.save("calib.npy", normal(256, 64))
     text = "(float[n,64] x) => (float[n,64] y) { y = MatMul(x, w) }"
