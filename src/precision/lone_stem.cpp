@@ -29,7 +29,9 @@ void leave_out_lone_stem(const Graph& graph, Plan& plan) {
   if (stem == index.nodes().end() || !is_op(*stem, {"Conv"})) return;
   NodePlan& own = plan.nodes.at(key_of(**stem));
   const std::vector<const Node*> next = next_layers(**stem, index);
-  const auto is_quantised = [&](const Node* node) { return plan.nodes.at(key_of(*node)).quantised; };
+  const auto is_quantised = [&](const Node* node) {
+    return plan.nodes.at(key_of(*node)).quantised;
+  };
   if (!own.quantised || own.pinned || next.empty() || std::ranges::any_of(next, is_quantised))
     return;
   own.quantised = false;

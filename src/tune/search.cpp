@@ -17,6 +17,9 @@ constexpr double kLeastHarmSaved = 0.9;
 /// Of the champion's harm: what a fallback aims at, and what it may have.
 constexpr double kFallbackAim = 0.4;
 constexpr double kFallbackHarm = 0.7;
+/// What a further fallback must promise over those before.
+constexpr double kFallbackGain = 1.02;
+constexpr int kMostFallbackTrials = 3;
 /// Of the usual type's time. Less may be a profile's noise.
 constexpr double kLeastSavedInRegions = 0.1;
 
@@ -158,8 +161,15 @@ std::optional<Variant> Search::propose_fallback(const std::vector<Variant>& trie
   };
   const Variant variant =
       allocate(space_, best.narrow, effects, kFallbackAim * effects.harm_of(best));
-  return serves(variant) && std::ranges::none_of(tried, serves) ? std::optional(variant)
-                                                                : std::nullopt;
+  if (!serves(variant) || holds(tried, variant)) return std::nullopt;
+  // The first may have proved far more careful than it need be.
+  const auto is_as_quick = [&](const Variant& other) {
+    return serves(other) && effects.cost_of(other) < kFallbackGain * effects.cost_of(variant);
+  };
+  return std::ranges::count_if(tried, serves) < kMostFallbackTrials &&
+                 std::ranges::none_of(tried, is_as_quick)
+             ? std::optional(variant)
+             : std::nullopt;
 }
 
 /// The estimates may promise nothing of a type that gains but breaks the budget, while all that
@@ -230,14 +240,14 @@ std::optional<Variant> Search::propose_faster(const std::vector<Variant>& tried)
   return std::nullopt;
 }
 
-const Attempt* Search::fallback() const {
+const Attempt* Search::fallback_for(const Attempt& better) const {
   const std::map<std::string, double> costs = chained_costs(attempts_);
   const Attempt* found = nullptr;
   double least = usual_cost();
   for (const Attempt& attempt : attempts_) {
     const auto cost = costs.find(attempt.trial.name);
     if (cost == costs.end() || cost->second >= least || !keeps_to_budget(attempt) ||
-        harm_in(attempt) >= kFallbackHarm * harm_in(champion()))
+        harm_in(attempt) >= kFallbackHarm * harm_in(better))
       continue;
     found = &attempt;
     least = cost->second;
@@ -248,8 +258,10 @@ const Attempt* Search::fallback() const {
 std::vector<Attempt> Search::finalists() const {
   const Attempt* const earlier =
       champions_.size() > 1 ? &attempts_[champions_[champions_.size() - 2]] : nullptr;
+  const Attempt* const second = min_speedup_ ? earlier : fallback_for(champion());
+  const Attempt* const third = min_speedup_ || second == nullptr ? nullptr : fallback_for(*second);
   std::vector<Attempt> chosen;
-  for (const Attempt* attempt : {&champion(), min_speedup_ ? earlier : fallback()}) {
+  for (const Attempt* attempt : {&champion(), second, third}) {
     if (attempt != nullptr && !holds(space_.plain_names(), attempt->trial.name))
       chosen.push_back(*attempt);
   }

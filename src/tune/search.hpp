@@ -25,7 +25,7 @@ class Search {
   /// promise no gain. The plain variants must have been tried.
   std::optional<Variant> propose(const std::vector<Variant>& under_way) const;
 
-  /// The champion and one to fall back on, as far as they are not plain.
+  /// The champion and up to two to fall back on, as far as they are not plain.
   std::vector<Attempt> finalists() const;
   /// Why each region of `variant` is as it is.
   Names reasons_for(const Variant& variant) const;
@@ -37,8 +37,8 @@ class Search {
  private:
   Names working_types() const;
   bool replaces_champion(const Attempt& attempt) const;
-  /// The fastest within the budget that does clearly less harm than the champion. May be null.
-  const Attempt* fallback() const;
+  /// The fastest within the budget that does clearly less harm than `better`. May be null.
+  const Attempt* fallback_for(const Attempt& better) const;
   std::optional<Variant> propose_fallback(const std::vector<Variant>& tried) const;
   std::optional<Variant> propose_faster(const std::vector<Variant>& tried) const;
   std::optional<Variant> propose_partial(const std::vector<Variant>& tried) const;

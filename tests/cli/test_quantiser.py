@@ -216,7 +216,11 @@ def test_a_first_convolution_is_not_quantised_alone(convert, pins, filters, kept
     text = f"""(float[n,3,8,8] x) => (float[n,{filters},8,8] third) {{
         first = Conv<pads=[1,1,1,1]>(x, w1)  gate = Sigmoid(first)  a = Mul(first, gate)
         second = Conv<group=16>(a, w2)  third = Conv(second, w3) }}"""
-    weights = {"w1": normal(16, 3, 3, 3), "w2": normal(16, 1, 1, 1), "w3": normal(filters, 16, 1, 1)}
+    weights = {
+        "w1": normal(16, 3, 3, 3),
+        "w2": normal(16, 1, 1, 1),
+        "w3": normal(filters, 16, 1, 1),
+    }
     np.save("calib.npy", normal(40, 3, 8, 8))
     pinned = [f"--layer-precision={pin}" for pin in pins]
     assert sorted(convert(save_model("m.onnx", text, weights), *INT8, *pinned).kept) == kept

@@ -238,6 +238,33 @@ TEST(Searching, HasAFallbackForAPlainVariantThatBarelyKeepsTheBudget) {
   }
 }
 
+TEST(Searching, ImprovesOnAFallbackThatIsTooCarefulAndKeepsBoth) {
+  const Space space{.regions = std::vector(20, RegionTraits{0, {{"int8", {Style::narrow}}}}),
+                    .wide_styles = {Style::fp16},
+                    .narrow_types = {"int8"}};
+  Search search(space, 1, 0);
+  const auto record = [&](const Variant& variant, const std::string& name, const std::string& rival,
+                          double speedup) {
+    const double share = static_cast<double>(std::ranges::count_if(variant.styles, is_narrow)) / 20;
+    const Loss loss{
+        .value = 0.9 * share, .rms_error = std::sqrt(0.01 * share), .within_budget = true};
+    search.record(
+        {variant, {name, "", rival, speedup, {{0.99 * speedup, 1.01 * speedup}}, 1, loss}});
+  };
+  search.record({space.plain("fp32"), {.name = "fp32", .loss = Loss{0, {}, {}, 0, true}}});
+  record(space.plain("fp16"), "fp16", "fp32", 2);
+  record(space.plain("int8"), "int8", "fp16", 2);
+  Variant careful = space.plain("int8");
+  std::fill(careful.styles.begin() + 2, careful.styles.end(), Style::fp16);
+  record(careful, "mix-1", "int8", 0.5 / 0.95);
+
+  const Variant quicker = present(search.propose({}));
+  EXPECT_THAT(std::ranges::count_if(quicker.styles, is_narrow), testing::AnyOf(7, 8));
+  record(quicker, "mix-2", "int8", 0.5 / 0.81);
+  EXPECT_THAT(search.finalists(), ElementsAre(testing::Field(&Attempt::variant, quicker),
+                                              testing::Field(&Attempt::variant, careful)));
+}
+
 TEST(Searching, TriesMixedVariantsWhenThePlainOneIsFarOverTheBudget) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     Machine machine(seed);
