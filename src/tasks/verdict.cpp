@@ -8,12 +8,23 @@ namespace {
 
 using precision::Arithmetic;
 
-std::string doubt_of_generated(const Difference& found, const Grounds& grounds) {
+/// ONNX Runtime's Sigmoid is off by up to 1.4e-7 either way, however small its result.
+bool is_rounding_near_zero(const Difference& found) {
+  constexpr double kNearZero = 0.01;
+  constexpr double kRounding = 3e-7;
+  return found.reference_max < kNearZero && found.max_error > 0 && found.max_error <= kRounding;
+}
+
+std::string doubt_of_generated(const Difference& found, const OutputError& error,
+                               const Grounds& grounds) {
   if (grounds.generated.empty()) return "";
   if (found.reference_nan_count > 0) return "generated inputs give NaN in the reference too";
   if (found.nan_count > 0 || found.inf_count > found.reference_inf_count) return "";
   if (grounds.arithmetic == Arithmetic::eight_bit)
     return "generated inputs lie outside what the 8-bit ranges were made for";
+  if (grounds.arithmetic <= Arithmetic::tf32 && is_rounding_near_zero(found) &&
+      !error.hints().tolerances.contains(found.name))
+    return "generated inputs leave it so near zero that a Sigmoid's rounding could do that";
   const auto state = std::ranges::find_if(grounds.generated, data::is_state);
   if (state == grounds.generated.end() || grounds.arithmetic == Arithmetic::fp32) return "";
   return fmt::format("the generated {} is no state that the model could reach", quote(state->name));
@@ -29,7 +40,7 @@ std::string doubt_of(const Difference& found, const OutputError& error, const Gr
   if (finite && selected.contains(found.name) && grounds.arithmetic != Arithmetic::fp32 &&
       (error.sorted_error(found.name) <= most || !grounds.generated.empty()))
     return fmt::format("{} may pick other rows of nearly equal score", selected.at(found.name));
-  return doubt_of_generated(found, grounds);
+  return doubt_of_generated(found, error, grounds);
 }
 
 std::string describe_figures(const Difference& found, const OutputCheck& check) {

@@ -134,6 +134,21 @@ def test_generated_inputs_do_not_condemn_8_bits(cpu, convert, net):
     assert cpu.result("check", "out.onnx", "--data", "quiet.npy")["check"]["verdict"] == "match"
 
 
+def test_a_sigmoids_rounding_near_zero_is_no_mismatch(cpu):
+    def verdict(shift, *options):
+        graph = "(float[1,400] x) => (float[1,400] y) { low = Add(x, by)  y = Sigmoid(low) }"
+        save_model("m.onnx", graph, {"by": np.float32(-14)})
+        save_model("other.onnx", graph, {"by": np.float32(-14 + shift)})
+        command = ("check", "other.onnx", "--against", "m.onnx", *options)
+        return cpu.result(*command, status=1)["check"]["verdict"]
+
+    assert verdict(1e-4) == "undecided"
+    assert verdict(1) == "mismatch"
+    assert verdict(1e-4, "--atol", "1e-9") == "mismatch"
+    np.save("in.npy", normal(1, 400))
+    assert verdict(1e-4, "--input", "x=in.npy") == "mismatch"
+
+
 def test_rows_of_nearly_equal_score_may_change_places(cpu, convert):
     graph = """(float[1,400] x, float[400,4] boxes) => (float[1,50] best, float[1,50,4] y) {
         s = Sigmoid(x)  best, rows = TopK(s, k)  y = Gather(boxes, rows)
@@ -189,7 +204,7 @@ def test_clipped_detections_are_not_delivered(cpu):
 def test_a_real_detector_passes_in_fp16_and_fails_with_wrong_ranges(cpu):
     model, images = shared_data("detectors/yolox_nano.onnx"), shared_data("coco-val2017/calib")
     options = ("--calib", images, "--calib-samples", 4, "--preprocess", "letterbox")
-    dark = ("--precision", "int8", "--pixel-max", 32, "--no-check")
+    dark = ("--precision=int8", "--layer-precision=Conv_41:int8", "--pixel-max=32", "--no-check")
     cpu("convert", model, *options, *dark, "-o", "clipped.onnx")
     reading = ("--preprocess", "letterbox", "--pixel-max", 255, "--channels", "bgr")
     half = cpu.result("check", model, "--precision", "fp16", *options[:4], *reading)["check"]
