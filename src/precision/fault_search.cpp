@@ -40,15 +40,16 @@ Names find_most_harmful(const Names& suspects, const HarmOf& harm_of) {
   constexpr std::size_t kMostFound = 4;
   constexpr double kEnough = 0.7;
   if (suspects.size() < 2) return {};
-  const double all = harm_of(suspects);
   // By the harm of each suspect. By their sum, harm that is spread widely would use up the trials
   // while all the stretches are still long.
   std::priority_queue<std::pair<double, Names>> stretches;
   stretches.emplace(0, suspects);
   Names worst;
   double found = 0;
+  // The parts' sum, since the harm of all together can be far less.
+  double all = 0;
   for (int trials = 0; !stretches.empty() && trials < kMostTrials && worst.size() < kMostFound &&
-                       found < kEnough * all;) {
+                       found <= kEnough * all;) {
     const auto [harm, stretch] = stretches.top();
     stretches.pop();
     if (stretch.size() == 1) {
@@ -57,8 +58,12 @@ Names find_most_harmful(const Names& suspects, const HarmOf& harm_of) {
       continue;
     }
     const auto middle = stretch.begin() + std::ssize(stretch) / 2;
-    for (const Names& half : {Names(stretch.begin(), middle), Names(middle, stretch.end())})
-      stretches.emplace(harm_of(half) / static_cast<double>(half.size()), half);
+    all -= harm * static_cast<double>(stretch.size());
+    for (const Names& half : {Names(stretch.begin(), middle), Names(middle, stretch.end())}) {
+      const double own = harm_of(half);
+      stretches.emplace(own / static_cast<double>(half.size()), half);
+      all += own;
+    }
     trials += 2;
   }
   return worst;

@@ -3,6 +3,8 @@
 namespace trtdyno::precision {
 namespace {
 
+constexpr const char* kReason = "it is the first layer, and alone in 8 bits would be slower";
+
 /// The layers that a node's results reach with no other layer between.
 std::vector<const Node*> next_layers(const Node& first, const GraphIndex& index) {
   std::vector<const Node*> layers;
@@ -22,24 +24,20 @@ std::vector<const Node*> next_layers(const Node& first, const GraphIndex& index)
 
 }  // namespace
 
-void leave_out_lone_stem(const Graph& graph, Plan& plan) {
+void decide_lone_stem(const Graph& graph, Plan& plan) {
   const GraphIndex index(graph);
   const auto is_layer = [&](const Node* node) { return channel_axis(*node, index).has_value(); };
   const auto stem = std::ranges::find_if(index.nodes(), is_layer);
   if (stem == index.nodes().end() || !is_op(*stem, {"Conv"})) return;
   NodePlan& own = plan.nodes.at(key_of(**stem));
+  if (own.why_unquantised != kReason && (!own.quantised || own.pinned)) return;
   const std::vector<const Node*> next = next_layers(**stem, index);
   const auto is_quantised = [&](const Node* node) {
     return plan.nodes.at(key_of(*node)).quantised;
   };
-  if (!own.quantised || own.pinned || next.empty() || std::ranges::any_of(next, is_quantised))
-    return;
-  own.quantised = false;
-  if (quantised_share(plan) < kLeastQuantised) {
-    own.quantised = true;
-  } else {
-    own.why_unquantised = "it is the first layer, and alone in 8 bits would be slower";
-  }
+  own.quantised = next.empty() || std::ranges::any_of(next, is_quantised);
+  if (quantised_share(plan) < kLeastQuantised) own.quantised = true;
+  own.why_unquantised = own.quantised ? "" : kReason;
 }
 
 }  // namespace trtdyno::precision

@@ -86,9 +86,9 @@ void keep_fp32_layers_whole(Plan& plan);
 inline constexpr double kLeastQuantised = 0.8;
 /// Of the multiply-adds, or 0 if they are not known.
 double quantised_share(const Plan& plan);
-/// Takes the Q/DQ from a first convolution that feeds only layers with none, if enough stays
-/// quantised. It would quantise the whole input, and write the model's largest value in FP32.
-void leave_out_lone_stem(const graph::Graph& graph, Plan& plan);
+/// Takes the Q/DQ from a first convolution that feeds only layers with none, since it would
+/// write one of the model's largest values in FP32. Gives them back if too little stays quantised.
+void decide_lone_stem(const graph::Graph& graph, Plan& plan);
 
 /// The values whose ranges quantising may need.
 Names values_to_calibrate(const graph::Graph& graph);

@@ -203,7 +203,7 @@ void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& p
     }
   }
   keep_detector_head(graph, index, pins, plan);
-  leave_out_lone_stem(graph, plan);
+  decide_lone_stem(graph, plan);
   if (plan.quantised->dtype == DType::int8) choose_attention(index, pins, request, plan);
   for (const auto& [node, dtype] : pins) {
     const NodePlan& own = plan.nodes.at(key_of(*node));

@@ -66,6 +66,12 @@ class Mender {
     return precision::apply_plan(graph_, std::move(plan)).graph;
   }
 
+  Plan plan_without(const Names& layers) const {
+    Plan plan = leaving_out(plan_, layers);
+    precision::decide_lone_stem(graph_, plan);
+    return plan;
+  }
+
   bool widen_halves(const OutputCheck& check) {
     const Names at_fault = precision::find_nodes_at_fault(
         precision::free_half_nodes(graph_, plan_), [&](const Names& kept) {
@@ -98,7 +104,7 @@ class Mender {
     Names at_fault;
     for (const std::string& layer : precision::find_most_harmful(layers, harm_of)) {
       at_fault.push_back(layer);
-      if (quantised_share(leaving_out(plan_, at_fault)) < kLeastQuantised) at_fault.pop_back();
+      if (quantised_share(plan_without(at_fault)) < kLeastQuantised) at_fault.pop_back();
     }
     return leave_out(at_fault, check);
   }
@@ -108,8 +114,7 @@ class Mender {
     reporter_.note(
         "left-out-for-outputs", "leaving {0} without Q/DQ, since the outputs were wrong: {1}",
         plural(at_fault.size(), "more layer"), check.summary, fmt::arg("nodes", at_fault.size()));
-    plan_ = leaving_out(plan_, at_fault);
-    precision::leave_out_lone_stem(graph_, plan_);
+    plan_ = plan_without(at_fault);
     return true;
   }
 

@@ -24,10 +24,21 @@ TEST(MostHarmful, AreOnlyThoseThatDoMostOfTheHarm) {
               testing::ElementsAre("90", "7"));
 }
 
+TEST(MostHarmful, AreAllFoundWhereOneHidesTheHarmOfAnother) {
+  const std::map<std::string, double> harms{{"a", 10}, {"b", 0.1}, {"c", 8}, {"d", 0.1}};
+  const auto largest = [&](const Names& alone) {
+    double most = 0;
+    for (const std::string& layer : alone) most = std::max(most, harms.at(layer));
+    return most;
+  };
+  EXPECT_THAT(precision::find_most_harmful({"a", "b", "c", "d"}, largest),
+              testing::ElementsAre("a", "c"));
+}
+
 TEST(MostHarmful, AreFoundInBoundedTrialsWhereTheHarmIsSpreadWidely) {
   const auto [found, trials] = most_harmful_of(128, {{"7", 3}, {"40", 3}, {"90", 3}, {"127", 3}});
   EXPECT_THAT(found, testing::UnorderedElementsAre("7", "40", "90", "127"));
-  EXPECT_LE(trials, 49);
+  EXPECT_LE(trials, 48);
 }
 
 }  // namespace
