@@ -161,15 +161,14 @@ std::optional<Variant> Search::propose_fallback(const std::vector<Variant>& trie
   };
   const Variant variant =
       allocate(space_, best.narrow, effects, kFallbackAim * effects.harm_of(best));
-  if (!serves(variant) || holds(tried, variant)) return std::nullopt;
+  if (!serves(variant) || holds(tried, variant) ||
+      std::ranges::count_if(tried, serves) >= kMostFallbackTrials)
+    return std::nullopt;
   // The first may have proved far more careful than it need be.
   const auto is_as_quick = [&](const Variant& other) {
     return serves(other) && effects.cost_of(other) < kFallbackGain * effects.cost_of(variant);
   };
-  return std::ranges::count_if(tried, serves) < kMostFallbackTrials &&
-                 std::ranges::none_of(tried, is_as_quick)
-             ? std::optional(variant)
-             : std::nullopt;
+  return std::ranges::none_of(tried, is_as_quick) ? std::optional(variant) : std::nullopt;
 }
 
 /// The estimates may promise nothing of a type that gains but breaks the budget, while all that
@@ -256,12 +255,14 @@ const Attempt* Search::fallback_for(const Attempt& better) const {
 }
 
 std::vector<Attempt> Search::finalists() const {
-  const Attempt* const earlier =
-      champions_.size() > 1 ? &attempts_[champions_[champions_.size() - 2]] : nullptr;
-  const Attempt* const second = min_speedup_ ? earlier : fallback_for(champion());
-  const Attempt* const third = min_speedup_ || second == nullptr ? nullptr : fallback_for(*second);
+  std::vector<const Attempt*> ranked{&champion()};
+  if (min_speedup_) {
+    if (champions_.size() > 1) ranked.push_back(&attempts_[champions_[champions_.size() - 2]]);
+  } else if (const Attempt* const fallback = fallback_for(champion())) {
+    ranked.insert(ranked.end(), {fallback, fallback_for(*fallback)});
+  }
   std::vector<Attempt> chosen;
-  for (const Attempt* attempt : {&champion(), second, third}) {
+  for (const Attempt* attempt : ranked) {
     if (attempt != nullptr && !holds(space_.plain_names(), attempt->trial.name))
       chosen.push_back(*attempt);
   }
