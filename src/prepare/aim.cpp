@@ -5,6 +5,7 @@
 #include "data/dimension_roles.hpp"
 #include "data/input_plan.hpp"
 #include "data/profiles.hpp"
+#include "precision/formats.hpp"
 #include "rewrite/symbols.hpp"
 #include "runtime/model_data.hpp"
 
@@ -16,6 +17,12 @@ Names named_in(const NetworkEdits& edits) {
   for (const Names& more : {edits.mark_outputs, edits.debug_tensors, keys_of(edits.tensor_types)})
     named.insert(named.end(), more.begin(), more.end());
   return named;
+}
+
+/// `tune` and `best` try 8 bits if they have samples to calibrate on.
+bool may_quantise(const Recipe& recipe) {
+  return holds(Names{"", "best"}, recipe.precision) ? !recipe.calibration.data.empty()
+                                                    : precision::is_quantised(recipe.precision);
 }
 
 /// With -1 where the user has said nothing.
@@ -46,9 +53,12 @@ Profile shapes_given(const Signature& signature, const InputOptions& inputs) {
 
 rewrite::Aim aim_for_file(const Model& model, const Options& options) {
   const Recipe& recipe = options.recipe;
-  if (recipe.rewrite == "none" || (recipe.rewrite.empty() && recipe.target.empty())) return {};
+  if (recipe.rewrite == "none") return {};
+  if (recipe.rewrite.empty() && recipe.target.empty())
+    return {.quantises = may_quantise(recipe), .named = named_in(recipe.edits)};
   return {.target = rewrite::Target(recipe.target.empty() ? "tensorrt" : recipe.target),
           .simplifies = recipe.rewrite == "all",
+          .quantises = may_quantise(recipe),
           .shapes = shapes_given(runtime::onnx_of(model).signature, options.inputs),
           .named = named_in(recipe.edits),
           .pins = recipe.rewrite == "all"};
@@ -61,6 +71,7 @@ rewrite::Aim aim_for(const Options& options, const runtime::Capabilities& can) {
   if (recipe.rewrite == "none") return {};
   return {.target = can.target.empty() ? std::nullopt : std::optional(rewrite::Target(can.target)),
           .simplifies = recipe.rewrite == "all",
+          .quantises = may_quantise(recipe),
           .named = named_in(recipe.edits)};
 }
 

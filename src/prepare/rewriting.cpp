@@ -24,7 +24,7 @@ void Calibrator::fit_samples_to(const Model& pinned) {
 
 const Model& Calibrator::rewritten() {
   if (rewritten_) return *rewritten_;
-  if (!aim_.target && !aim_.simplifies) return rewritten_.emplace(model_);
+  if (!aim_.target && !aim_.simplifies && !aim_.quantises) return rewritten_.emplace(model_);
   reporter_.progress({"rewriting"});
   auto [made, check] = rewrite_once(aim_);
   if (const Rewrite* const qdq = find_named(changes_.rewrites, "symmetric-qdq");

@@ -138,6 +138,8 @@ Attempt attempt_rewrite(Graph graph, const Aim& aim, bool pins, Evaluator& evalu
   // One rule's result may serve another that came before it.
   for (int round = 0; aim.simplifies && round < 2; ++round)
     changes.add(Rewriter::run(graph, simplifications(), aim, evaluator));
+  if (aim.quantises)
+    changes.add(Rewriter::run(graph, {{"frozen-norms", &fold_frozen_norm}}, aim, evaluator));
   Attempt attempt{{std::move(graph), std::move(changes)}};
   if (aim.target) find_obstacles(attempt, aim, evaluator);
   return attempt;

@@ -20,6 +20,8 @@ struct Aim {
   /// With none, nothing needs repair.
   std::optional<Target> target;
   bool simplifies = false;
+  /// The graph is to get Q/DQ.
+  bool quantises = false;
   /// The inputs' shapes that it has to take, as far as the user has said. An extent may be -1.
   Profile shapes;
   /// The values, nodes and operators in the user's options, each with at most one `*`.

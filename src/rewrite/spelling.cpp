@@ -61,4 +61,17 @@ std::optional<double> number_in(const Rewriter& next, const std::string& value) 
   return known && known->size() == 1 ? std::optional(known->get(0)) : std::nullopt;
 }
 
+std::optional<Tensor> channel_numbers(const std::string& numbers, const std::string& value,
+                                      const Rewriter& next) {
+  const Shape whole = next.shape_of(value).value_or(Shape());
+  const Shape own = next.shape_of(numbers).value_or(Shape());
+  if (whole.size() < 2 || whole[1] < 2 || own.size() > whole.size() ||
+      own.size() + 1 < whole.size() || own[own.size() + 1 - whole.size()] != whole[1])
+    return std::nullopt;
+  const std::optional<Tensor> known = next.value_of(numbers);
+  if (!known || known->dtype() != DType::float32 || std::cmp_not_equal(known->size(), whole[1]))
+    return std::nullopt;
+  return Tensor(DType::float32, {whole[1]}, known->bytes());
+}
+
 }  // namespace trtdyno::rewrite

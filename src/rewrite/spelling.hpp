@@ -26,5 +26,8 @@ Shape axes_up_to(std::size_t rank);
 std::optional<Shape> order_of(const Node& transpose, const Rewriter& next);
 /// Of a constant with one element.
 std::optional<double> number_in(const Rewriter& next, const std::string& value);
+/// As a vector, if `numbers` is known and has one in FP32 for each channel of `value`.
+std::optional<Tensor> channel_numbers(const std::string& numbers, const std::string& value,
+                                      const Rewriter& next);
 
 }  // namespace trtdyno::rewrite

@@ -226,6 +226,40 @@ def test_a_first_convolution_is_not_quantised_alone(convert, pins, filters, kept
     assert sorted(convert(save_model("m.onnx", text, weights), *INT8, *pinned).kept) == kept
 
 
+def frozen_block(tail="", outputs=""):
+    text = f"""(float[n,16,8,8] x) => (float[n,16,8,8] y{outputs}) {{
+        first = Conv(x, w1)  scaled = Mul(first, gain)  normed = Add(shift, scaled)
+        sum = Add(normed, x)  a = Relu(sum)  y = Conv(a, w2)  {tail} }}"""
+    weights = {name: normal(16, 16, 1, 1, scale=0.25) for name in ("w1", "w2")}
+    np.save("calib.npy", normal(40, 16, 8, 8))
+    return save_model(
+        "m.onnx", text, weights | {"gain": normal(1, 16, 1, 1), "shift": normal(16, 1, 1)}
+    )
+
+
+def test_a_frozen_norm_goes_into_its_convolution_so_that_the_shortcut_is_quantised(convert):
+    graph = convert(frozen_block(), *INT8)
+    assert (graph.count("Mul"), graph.count("Add")) == (0, 1)
+    assert graph.scale("first", 1).shape == (16,)
+    assert graph.scale("sum", 1) is not None
+    assert error_on(x=normal(8, 16, 8, 8)) < 0.03
+
+
+@pytest.mark.parametrize(
+    "tail, outputs, options",
+    [
+        ("z = Neg(first)", ", float[n,16,8,8] z", INT8),
+        ("", ", float[n,16,8,8] first", INT8),
+        ("", "", (*INT8, "--layer-precision=scaled_node:fp32")),
+        ("", "", (*INT8, "--rewrite=none")),
+        ("", "", ("fp16",)),
+    ],
+    ids=["read twice", "an output", "pinned", "no rewriting", "not quantised"],
+)
+def test_a_frozen_norm_stays(convert, tail, outputs, options):
+    assert convert(frozen_block(tail, outputs), *options).count("Mul") == 1
+
+
 def test_the_estimated_noise_is_the_measured_one(convert):
     np.save("calib.npy", normal(256, 64))
     text = "(float[n,64] x) => (float[n,64] y) { y = MatMul(x, w) }"

@@ -20,6 +20,10 @@ void split_instead_of_slices(const Node& node, Rewriter& next);
 // space_to_depth.cpp
 /// A convolution of an image's four phases, as in YOLOX's Focus, becomes one of the image itself.
 void fold_space_to_depth(const Node& node, Rewriter& next);
+// frozen_norms.cpp
+/// A Mul or an Add by a number for each channel, as PyTorch's FrozenBatchNorm2d is exported, goes
+/// into the convolution before it. TensorRT does that itself, but only after Q/DQ have been placed.
+void fold_frozen_norm(const Node& node, Rewriter& next);
 // fusion.cpp
 void fuse_spelled_operator(const Node& node, Rewriter& next);
 
