@@ -203,8 +203,8 @@ void choose_quantised(const Graph& graph, const GraphIndex& index, const Pins& p
     }
   }
   keep_detector_head(graph, index, pins, plan);
-  decide_lone_stem(graph, plan);
   if (plan.quantised->dtype == DType::int8) choose_attention(index, pins, request, plan);
+  decide_lone_stem(graph, plan);
   for (const auto& [node, dtype] : pins) {
     const NodePlan& own = plan.nodes.at(key_of(*node));
     if (dtype == plan.quantised->dtype && !own.quantised)

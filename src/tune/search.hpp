@@ -6,6 +6,9 @@
 
 namespace trtdyno::tuning {
 
+/// A champion and two to fall back on.
+inline constexpr std::size_t kMostTunedFinalists = 3;
+
 /// Chooses what to try next. Its whole state is the finished trials, so it resumes from those.
 class Search {
  public:

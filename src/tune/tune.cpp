@@ -189,7 +189,7 @@ class Tuner {
 
   void search(Trials& trials, const std::vector<Attempt>& failed) {
     const Space& space = maker_.space();
-    const auto confirmed = static_cast<double>(space.plain_names().size() + 2);
+    const auto confirmed = static_cast<double>(space.plain_names().size() + kMostTunedFinalists);
     const bool caches_timings = workers_.features().capabilities.uses_timing_cache;
     // A trial's time is in part its build's, in part its samples' and, with several lanes, in part
     // waiting.
