@@ -22,6 +22,7 @@ std::vector<Rule> repairs(const Graph& source, const Aim& aim, Evaluator& evalua
           {"known-branches", &take_known_branch},
           {"squeeze-axes", give_squeeze_axes(source, evaluator)},
           {"misread-attributes", &avoid_misreading},
+          {"repeated-constants", &broadcast_repeated_constant},
           {"half-constants", &state_half_constants},
           {"norms", &spell_out_norm},
           {"activations", &spell_out_activation},
@@ -138,6 +139,10 @@ Attempt attempt_rewrite(Graph graph, const Aim& aim, bool pins, Evaluator& evalu
   // One rule's result may serve another that came before it.
   for (int round = 0; aim.simplifies && round < 2; ++round)
     changes.add(Rewriter::run(graph, simplifications(), aim, evaluator));
+  // Folding may have made more such constants.
+  if (aim.simplifies && aim.target)
+    changes.add(Rewriter::run(graph, {{"repeated-constants", &broadcast_repeated_constant}}, aim,
+                              evaluator));
   if (aim.quantises)
     changes.add(Rewriter::run(graph, {{"frozen-norms", &fold_frozen_norm}}, aim, evaluator));
   Attempt attempt{{std::move(graph), std::move(changes)}};

@@ -63,6 +63,7 @@ constexpr auto kFeatures = std::to_array<FeatureRow>({
     {Feature::gains_before_qdq, {1000, kAlways}},           // Seen lacking in 8.5.
     {Feature::half_attention_beside_int8, {806, kAlways}},  // Seen lacking only in 8.5.
     {Feature::empty_shapes, {1000, kAlways}},               // Seen lacking in 8.5.
+    {Feature::batched_constants, {1000, kAlways}},          // Seen lacking in 8.5.
     {Feature::strong_typing, {1000, kAlways}},
     {Feature::typed_constants, {kNever, kAlways}},     // [P]
     {Feature::native_instance_norms, {806, kAlways}},  // [P]

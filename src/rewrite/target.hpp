@@ -26,6 +26,7 @@ enum class Feature {
                      ///< Q.
   half_attention_beside_int8,  ///< Without it, all but the INT8 products of a transformer is FP32.
   empty_shapes,                ///< Of ConstantOfShape, after a layer with absent weights.
+  batched_constants,           ///< Without it, attention mixes up the rows of one that has a batch.
   strong_typing,
   typed_constants,  ///< Without it, Gemm's alpha and beta and a missing recurrent state are FP32.
   native_instance_norms  ///< Without it, InstanceNormalization is a stock plugin.

@@ -47,6 +47,26 @@ def quantised_layer(zero, scales=0.01, weight_zero=None, bias="Identity(real)"):
 
 
 SHAPES = {
+    "queries tiled over the batch": for_8(
+        "repeated-constants",
+        """(float[3,5,8] x) => (float[3,5,8] y) { all = Tile(queries, times)  y = Add(x, all) }""",
+        {"queries": normal(1, 5, 8), "times": ints(3, 1, 1)},
+        opset=17,
+    ),
+    "queries stored for each sample": for_8(
+        "repeated-constants",
+        "(float[3,5,8] x) => (float[3,5,8] y) { y = Sub(queries, x) }",
+        {"queries": np.tile(normal(1, 5, 8), (3, 1, 1))},
+        opset=17,
+    ),
+    "queries that folding repeats": for_8(
+        "repeated-constants",
+        """(float[3,100,64] x) => (float[3,100,64] y) {
+            all = Tile(queries, times)  waves = Sin(all)  y = Add(x, waves) }""",
+        {"queries": normal(1, 100, 64), "times": ints(3, 1, 1)},
+        opset=17,
+        options=("--rewrite=all",),
+    ),
     "scalar of an empty shape": for_8(
         "empty-shapes",
         """(float[2,4] x) => (float[2,4] y) {

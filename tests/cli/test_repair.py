@@ -62,6 +62,15 @@ def test_a_repair_keeps_the_outputs(native, name):
         assert onnx.load("out.onnx").opset_import[0].version <= 17
 
 
+def test_a_constant_that_differs_between_samples_keeps_its_batch(native):
+    queries = np.tile(normal(1, 5, 8), (3, 1, 1))
+    queries[2, 4, 7] += 1
+    model = save_model(
+        "m.onnx", "(float[3,5,8] x) => (float[3,5,8] y) { y = Add(x, q) }", {"q": queries}
+    )
+    assert not names_in(native.result("convert", model, "--target=tensorrt-8.5", "-o", "out.onnx"))
+
+
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if "rtx" in case.target])
 def test_tensorrt_rtx_builds_it(rtx, name):
     result = rtx.result("build", CASES[name].save(), *CASES[name].options, "-o", "m.engine")

@@ -18,6 +18,8 @@ void take_known_branch(const Node& node, Rewriter& next);
 /// `source` and `evaluator` must outlive it.
 RuleBody give_squeeze_axes(const Graph& source, Evaluator& evaluator);
 
+// repeated_constants.cpp
+void broadcast_repeated_constant(const Node& node, Rewriter& next);
 // misread.cpp
 void avoid_misreading(const Node& node, Rewriter& next);
 // half_constants.cpp
