@@ -31,16 +31,26 @@ std::vector<double> time_shares(const std::vector<precision::Block>& blocks,
   std::vector<double> shares(blocks.size());
   std::vector<std::size_t> owners{0};
   double placed = 0;
+  double in_stages = 0;
   for (const LayerTime& layer : layers) {
     std::vector<std::size_t> named;
     for (const std::string& node : nodes_of(layer, is_known)) {
       if (regions.contains(node)) named.push_back(regions.at(node));
+    }
+    if (named.empty() && contains(layer.name, "{ForeignNode[")) {
+      in_stages += layer.share;
+      continue;
     }
     // A layer that names no node goes with the one before it.
     placed += named.empty() ? 0 : layer.share;
     owners = named.empty() ? std::vector{owners.back()} : named;
     for (const std::size_t owner : owners)
       shares[owner] += layer.share / static_cast<double>(owners.size());
+  }
+  // TensorRT shows a transformer as one stage, which holds the regions that no other layer names.
+  if (const auto unnamed = std::ranges::count(shares, 0.0); unnamed > 0) {
+    std::ranges::replace(shares, 0.0, in_stages / static_cast<double>(unnamed));
+    placed += in_stages;
   }
   return placed > 0.5 ? shares : std::vector<double>();
 }

@@ -35,9 +35,18 @@ TEST(RegionCosts, ComeFromTheOutputsThatOnnxRuntimeNamesItsKernelsFor) {
   EXPECT_THAT(time_shares(blocks, layers), ElementsAre(0.25, 0.75));
 }
 
-TEST(RegionCosts, AreUnknownWhereOneLayerDoesMostOfTheWork) {
+TEST(RegionCosts, OfAFusedStageAreSharedByTheRegionsThatNoOtherLayerNames) {
+  std::vector<precision::Block> blocks = two_blocks();
+  blocks.push_back({.labels = {"/d/MatMul"}});
+  const std::vector<LayerTime> layers{
+      {.name = "/a/Conv", .share = 0.25},
+      {.name = "{ForeignNode[/b/Constant_output_0.../d/MatMul]}", .share = 0.75}};
+  EXPECT_THAT(time_shares(blocks, layers), ElementsAre(0.25, 0.375, 0.375));
+}
+
+TEST(RegionCosts, AreUnknownWhereMostOfTheTimeHasNoName) {
   const std::vector<LayerTime> layers{{.name = "/a/Conv", .share = 0.2},
-                                      {.name = "{ForeignNode[/b/Conv.../c/Conv]}", .share = 0.8}};
+                                      {.name = "kernel 7", .share = 0.8}};
   EXPECT_THAT(time_shares(two_blocks(), layers), testing::IsEmpty());
 }
 
