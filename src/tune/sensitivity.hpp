@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tasks/task.hpp"
+#include "trtdyno/options/measure.hpp"
 #include "tune/space.hpp"
 
 namespace trtdyno::tuning {

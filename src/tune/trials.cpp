@@ -1,6 +1,7 @@
 #include "tune/trials.hpp"
 
 #include "core/fail.hpp"
+#include "tune/reference_check.hpp"
 #include "tune/region_costs.hpp"
 
 namespace trtdyno::tuning {
@@ -46,8 +47,14 @@ const Scores& Trials::reference() {
   const std::scoped_lock lock(reference_mutex_);
   if (reference_) return *reference_;
   const Model exact = runnable_of(maker_.space().plain("fp32"), "fp32", true);
-  workers_.with_runner(
-      [&](worker::Executor& runner) { reference_ = score(runner, exact, nullptr); });
+  workers_.with_runner([&](worker::Executor& runner) {
+    if (workers_.features().capabilities.gpu)
+      require_sound_reference(
+          maker_.model(), data_.search(),
+          [&] { return maker_.run_on_cpu(maker_.space().plain("fp32")); },
+          workers_.runner_for(runner, exact));
+    reference_ = score(runner, exact, nullptr);
+  });
   if (reference_->is_near_chance()) {
     Result own;
     std::exchange(reference_, nullptr)->add_to(own, Reporter());
