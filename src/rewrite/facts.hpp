@@ -73,6 +73,7 @@ class Facts {
   std::vector<onnx::TypeProto> ask_onnx(const Node& node, std::int64_t opset) const;
   std::vector<onnx::TypeProto> types_from_graphs(const Node& node) const;
   void infer_reshape(const Node& node);
+  void infer_tile(const Node& node);
   // In compute_node.cpp.
   void compute(const Node& node);
   void run_kernel(const Node& node, bool symbolic);

@@ -98,6 +98,19 @@ void Facts::infer_reshape(const Node& node) {
   set_extents(node.output(0), *extents);
 }
 
+/// ONNX takes no symbols for the repeats.
+void Facts::infer_tile(const Node& node) {
+  std::optional<Shape> extents = extents_of(node.input(0));
+  const std::optional<Shape> repeats = symbolic_of(node.input(1));
+  if (!extents || !repeats || repeats->size() != extents->size() ||
+      std::ranges::none_of(*repeats, Symbols::is_symbol))
+    return;
+  std::ranges::transform(*extents, *repeats, extents->begin(), [&](auto extent, auto times) {
+    return symbols_.product({extent, times});
+  });
+  set_extents(node.output(0), *extents);
+}
+
 void Facts::infer(const Node& node) {
   const bool has_graphs = std::ranges::any_of(node.attribute(), &onnx::AttributeProto::has_g);
   const std::optional<std::int64_t> opset = has_graphs ? std::nullopt : opset_for(node);
@@ -114,6 +127,7 @@ void Facts::infer(const Node& node) {
     if (!output.empty()) set_type(output, std::move(type));
   }
   if (opset && node.op_type() == "Reshape" && node.input_size() == 2) infer_reshape(node);
+  if (opset && node.op_type() == "Tile" && node.input_size() == 2) infer_tile(node);
 }
 
 }  // namespace trtdyno::rewrite

@@ -53,6 +53,13 @@ SHAPES = {
         {"queries": normal(1, 5, 8), "times": ints(3, 1, 1)},
         opset=17,
     ),
+    "queries tiled over a free batch": for_8(
+        "repeated-constants",
+        """(float[n,5,8] x) => (float[n,5,8] y) { shape = Shape(x)  batch = Gather(shape, first)
+            times = Concat<axis=0>(batch, ones)  all = Tile(queries, times)  y = Add(x, all) }""",
+        {"queries": normal(1, 5, 8), "first": ints(0), "ones": ints(1, 1)},
+        opset=17,
+    ),
     "queries stored for each sample": for_8(
         "repeated-constants",
         "(float[3,5,8] x) => (float[3,5,8] y) { y = Sub(queries, x) }",
