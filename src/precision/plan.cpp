@@ -137,11 +137,10 @@ bool has_int8_attention(const Graph& graph, const Plan& plan) {
   });
 }
 
-void leave_out_likewise(Plan& plan, const Plan& other) {
+void quantise_likewise(Plan& plan, const Plan& other) {
   for (auto& [key, node] : plan.nodes) {
-    const auto same = other.nodes.find(key);
-    if (node.quantised && same != other.nodes.end() && !same->second.quantised) {
-      node.quantised = false;
+    if (const auto same = other.nodes.find(key); same != other.nodes.end()) {
+      node.quantised = same->second.quantised;
       node.why_unquantised = same->second.why_unquantised;
     }
   }

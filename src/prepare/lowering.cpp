@@ -80,7 +80,8 @@ void warn_of_fp32_attention(const rewrite::Target& target, const graph::Graph& g
     return;
   const graph::GraphIndex index(graph);
   const auto is_quantised = [&](const graph::Node* node) {
-    return graph::is_op(node, {"MatMul", "Gemm"}) && plan.nodes.at(graph::key_of(*node)).quantised;
+    return graph::is_op(node, {"MatMul", "Gemm", "Conv"}) &&
+           plan.nodes.at(graph::key_of(*node)).quantised;
   };
   const auto is_widened = [&](const precision::Attention& attention) {
     return !plan.avoids_fp32_between || !is_quantised(attention.mix);
@@ -88,7 +89,7 @@ void warn_of_fp32_attention(const rewrite::Target& target, const graph::Graph& g
   if (std::ranges::any_of(index.nodes(), is_quantised) &&
       std::ranges::any_of(precision::find_attention(index), is_widened))
     reporter.warn("int8-widens-attention",
-                  "beside INT8 products, {target} runs this attention unfused and in FP32, so a "
+                  "beside INT8 layers, {target} runs this attention unfused and in FP32, so a "
                   "transformer gains little and may be slower; compare with --precision fp16",
                   fmt::arg("target", target.title()));
 }
@@ -298,7 +299,7 @@ Lowered Lowering::convert() const {
   std::optional<OutputCheck> check;
   if (is_checked() && whole.graph)
     check = check_and_mend(*whole.graph, whole.plan, *calibrator_, reporter_);
-  if (for_builder.graph && planned.graph) precision::leave_out_likewise(planned.plan, whole.plan);
+  if (for_builder.graph && planned.graph) precision::quantise_likewise(planned.plan, whole.plan);
   const bool builder_quantises = route_.method == "builder" && route_.calibrates;
   if (is_checked() && (!check || builder_quantises))
     check = tasks::unchecked("only the engine shows what its builder chose");

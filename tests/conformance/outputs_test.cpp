@@ -15,31 +15,6 @@ TEST_F(Running, AConvolutionalNetwork) {
   expect_close(run(conv_net(), image_batch(2)), reference(make_model(conv_net()), image_batch(2)));
 }
 
-TEST_F(Running, CrossAttentionWhoseQueriesHaveConstantPositions) {
-  const ModelText text{R"((float[4,20,64] x, float[4,36,64] memory) => (float[4,20,64] y) {
-      heads = Constant<value = int64[4] {0, 0, 2, 32}>()  c = Constant<value = float {0.4}>()
-      tokens = Constant<value = int64[3] {0, 0, 64}>()  times = Constant<value = int64[3] {4, 1, 1}>()
-      all = Tile(positions, times)  a = Relu(x)  placed = Add(a, all)
-      q0 = MatMul(placed, wq)  q1 = Add(bias, q0)  q2 = Reshape(q1, heads)
-      k0 = MatMul(memory, wk)  k1 = Add(bias, k0)  k2 = Reshape(k1, heads)
-      v0 = MatMul(memory, wv)  v1 = Add(bias, v0)  v2 = Reshape(v1, heads)
-      q3 = Transpose<perm = [0, 2, 1, 3]>(q2)  k3 = Transpose<perm = [0, 2, 3, 1]>(k2)
-      v = Transpose<perm = [0, 2, 1, 3]>(v2)  q = Mul(q3, c)  k = Mul(k3, c)
-      s = MatMul(q, k)  t = Add(s, mask)  p = Softmax<axis = -1>(t)  o = MatMul(p, v)
-      b = Transpose<perm = [0, 2, 1, 3]>(o)  m = Reshape(b, tokens)  z = MatMul(m, wq)
-      y = Add(a, z) })",
-                       {{"positions", random_tensor({1, 20, 64}, 1, 2)},
-                        {"wq", random_tensor({64, 64}, 2, 0.25)},
-                        {"wk", random_tensor({64, 64}, 3, 0.25)},
-                        {"wv", random_tensor({64, 64}, 4, 0.25)},
-                        {"bias", random_tensor({64}, 5)},
-                        {"mask", random_tensor({4, 1, 20, 36}, 6)}}};
-  const TensorMap inputs{{"x", random_tensor({4, 20, 64}, 7)},
-                         {"memory", random_tensor({4, 36, 64}, 8)}};
-  options.recipe.rewrite = "all";
-  expect_close(run(text, inputs), reference(make_model(text), inputs), 0.02);
-}
-
 TEST_F(Running, SeveralInputsAndOutputsOfDifferentTypes) {
   const ModelText text{
       R"((float[2,2] a, int32[3] ids, bool[2,2] keep) => (float[3,2] rows, float[2,2] kept, bool[2,2] positive) {

@@ -17,10 +17,13 @@ TEST(LoneStem, IsQuantisedAgainWhenAccuracyNeedsAnotherLayerLeftOut) {
                        .multiply_adds = {{"a", 14}, {"b", 1}, {"c", 10}, {"d", 75}}};
   precision::decide_lone_stem(graph, plan);
   EXPECT_DOUBLE_EQ(precision::quantised_share(plan), 0.85);
+  precision::Plan for_builder = plan;
   plan.nodes.at("c").quantised = false;
   precision::decide_lone_stem(graph, plan);
   EXPECT_DOUBLE_EQ(precision::quantised_share(plan), 0.89);
   EXPECT_EQ(plan.nodes.at("a").why_unquantised, "");
+  precision::quantise_likewise(for_builder, plan);
+  EXPECT_DOUBLE_EQ(precision::quantised_share(for_builder), 0.89);
 }
 
 }  // namespace

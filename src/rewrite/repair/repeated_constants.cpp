@@ -1,6 +1,7 @@
 // TensorRT 8.5 puts the batch second in attention, and there it reshapes a constant term of the
 // queries that it should transpose. So DETR's queries get one another's positions. With a batch of
-// one, a constant is the same either way.
+// one, a constant is the same either way. A Tile is read rightly, but any later folding would make
+// it such a constant.
 #include "rewrite/repair/rules.hpp"
 
 namespace trtdyno::rewrite {
