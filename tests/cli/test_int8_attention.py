@@ -106,8 +106,9 @@ def test_release_8_5_is_said_to_widen_attention(cpu, release, tokens):
 
 
 def test_it_is_said_of_attention_after_an_int8_backbone(cpu):
-    text = """(float[n,16,20] x) => (float[n,16,20] y) { h = Conv(x, w)
-        k = Transpose<perm=[0,2,1]>(h)  s = MatMul(h, k)  p = Softmax<axis=-1>(s)  y = MatMul(p, h) }"""
+    text = """(float[n,16,20] x) => (float[n,16,20] y) {
+        h = Conv(x, w)  k = Transpose<perm=[0,2,1]>(h)
+        s = MatMul(h, k)  p = Softmax<axis=-1>(s)  y = MatMul(p, h) }"""
     np.savez("calib.npz", x=normal(40, 16, 20))
     model = save_model("m.onnx", text, {"w": normal(16, 16, 1, scale=0.1)})
     options = ("--precision", *INT8, "--target=tensorrt-8.5", "-o", "q.onnx")

@@ -260,6 +260,17 @@ def test_a_frozen_norm_stays(convert, tail, outputs, options):
     assert convert(frozen_block(tail, outputs), *options).count("Mul") == 1
 
 
+def test_a_frozen_norm_leaves_quantised_weights_as_they_are(cpu):
+    text = """(float[n,4,8,8] x) => (float[n,4,8,8] y) { q = QuantizeLinear(x, s, z)
+        d = DequantizeLinear(q, s, z)  w = DequantizeLinear(levels, s, z)
+        c = Conv(d, w)  y = Mul(c, gain) }"""
+    weights = {"s": np.float32(0.03), "z": np.int8(0), "gain": normal(4, 1, 1)}
+    model = save_model("m.onnx", text, weights | {"levels": np.ones((4, 4, 1, 1), "i1")})
+    cpu("convert", model, "--precision=int8", "-o", "out.onnx")
+    operators = [node.op_type for node in onnx.load("out.onnx").graph.node]
+    assert (operators.count("DequantizeLinear"), operators.count("Mul")) == (2, 1)
+
+
 def test_the_estimated_noise_is_the_measured_one(convert):
     np.save("calib.npy", normal(256, 64))
     text = "(float[n,64] x) => (float[n,64] y) { y = MatMul(x, w) }"

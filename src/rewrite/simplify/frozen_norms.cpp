@@ -42,7 +42,10 @@ void fold_frozen_norm(const Node& node, Rewriter& next) {
   for (const int place : {0, 1}) {
     const std::string value = operand(node, place);
     const Node* const layer = next.made_by(value, {"Conv"});
-    if (layer == nullptr || next.count_readers(value) != 1) continue;
+    // Small weights are known behind the model's own DQ too, which must stay.
+    if (layer == nullptr || next.count_readers(value) != 1 ||
+        next.constant(operand(*layer, 1)) == nullptr)
+      continue;
     if (const auto numbers = channel_numbers(operand(node, 1 - place), value, next))
       return fold_into(*layer, node, *numbers, next);
   }
