@@ -137,9 +137,9 @@ bool has_int8_attention(const Graph& graph, const Plan& plan) {
   });
 }
 
-void quantise_likewise(Plan& plan, const Plan& other) {
-  for (auto& [key, node] : plan.nodes) {
-    if (const auto same = other.nodes.find(key); same != other.nodes.end()) {
+void quantise_likewise(Plan& built, const Plan& checked) {
+  for (auto& [key, node] : built.nodes) {
+    if (const auto same = checked.nodes.find(key); same != checked.nodes.end()) {
       node.quantised = same->second.quantised;
       node.why_unquantised = same->second.why_unquantised;
     }

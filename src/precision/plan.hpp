@@ -108,8 +108,8 @@ Names free_quantised_layers(const graph::Graph& graph, const Plan& plan);
 /// The same for attention's quantised products.
 Names free_attention_products(const graph::Graph& graph, const Plan& plan);
 bool has_int8_attention(const graph::Graph& graph, const Plan& plan);
-/// Gives Q/DQ to the very nodes that have them in `other`.
-void quantise_likewise(Plan& plan, const Plan& other);
+/// Gives Q/DQ to the very nodes that have them in `checked`.
+void quantise_likewise(Plan& built, const Plan& checked);
 /// The outputs of the nodes that need FP32 and are not quantised, with each node's name.
 std::map<std::string, std::string> values_in_fp32(const graph::Graph& graph, const Plan& plan);
 

@@ -37,7 +37,8 @@ void broadcast_repeated_constant(const Node& node, Rewriter& next) {
     if (one.empty()) continue;
     Node changed = node;
     changed.set_input(place, one);
-    return next.put(std::move(changed));
+    next.put(std::move(changed));
+    return;
   }
 }
 

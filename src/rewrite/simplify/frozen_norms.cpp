@@ -46,8 +46,10 @@ void fold_frozen_norm(const Node& node, Rewriter& next) {
     if (layer == nullptr || next.count_readers(value) != 1 ||
         next.constant(operand(*layer, 1)) == nullptr)
       continue;
-    if (const auto numbers = channel_numbers(operand(node, 1 - place), value, next))
-      return fold_into(*layer, node, *numbers, next);
+    const std::optional<Tensor> numbers = channel_numbers(operand(node, 1 - place), value, next);
+    if (!numbers) continue;
+    fold_into(*layer, node, *numbers, next);
+    return;
   }
 }
 
