@@ -51,7 +51,7 @@ class SegmentedGraph {
     }
   }
 
-  void run(const data::Batch& batch, tasks::Task& task) const {
+  void run(const data::Batch& batch, tasks::Task& task) {
     TensorMap live;
     for (const auto& [name, tensor] : batch.inputs) {
       if (holds(exposed_, name)) live.emplace(name, cast(tensor, DType::float32));
@@ -59,10 +59,10 @@ class SegmentedGraph {
     task.add_values(batch, live);
     live = batch.inputs;
     for (const Loaded& segment : loaded_) {
-      TensorMap made = segment.run(live);
+      TensorMap made = segment.run(live, std::exchange(spare_, {}));
       task.add_values(batch, made);
       for (auto& [name, tensor] : made) live.insert_or_assign(name, std::move(tensor));
-      for (const std::string& name : segment.last_uses) live.erase(name);
+      for (const std::string& name : segment.last_uses) spare_.insert(live.extract(name));
     }
     std::erase_if(live, [&](const auto& entry) { return !holds(outputs_, entry.first); });
     task.add(batch, live);
@@ -76,20 +76,23 @@ class SegmentedGraph {
     Reporter reporter;
 
     /// A session holds its last inputs and outputs, so none is kept.
-    TensorMap run(const TensorMap& live) const {
+    TensorMap run(const TensorMap& live, TensorMap spare) const {
       TensorMap given;
       for (const Port& input : inputs) given.emplace(input.name, live.at(input.name));
       const auto session = engine->open({.reporter = reporter});
       session->set_inputs(adapt_inputs(std::move(given), inputs));
       session->submit();
       session->collect();
-      return session->outputs();
+      session->read_outputs(spare);
+      return spare;
     }
   };
 
   Names exposed_;
   Names outputs_;
   std::vector<Loaded> loaded_;
+  /// The values that the last segment was done with, whose memory the next one takes.
+  TensorMap spare_;
 };
 
 }  // namespace

@@ -1,10 +1,13 @@
 
 #include "backends/onnxruntime/engines.hpp"
 #include "core/dtype.hpp"
+#include "core/parallel.hpp"
 #include "core/scratch_folder.hpp"
 
 namespace trtdyno::ort {
 namespace {
+
+constexpr std::size_t kBytesForOneThread = std::size_t{8} << 20U;
 
 class CpuSession final : public runtime::Session {
  public:
@@ -78,13 +81,35 @@ class CpuSession final : public runtime::Session {
 
   TensorMap outputs() override {
     TensorMap tensors;
+    read_outputs(tensors);
+    return tensors;
+  }
+
+  /// Any tensor of the same form serves, whatever its name. Calibration reads every value of a
+  /// model, and new memory for each is slow.
+  void read_outputs(TensorMap& tensors) override {
+    std::multimap<std::tuple<DType, Shape, std::size_t>, Tensor> spare;
+    for (auto& [name, tensor] : std::exchange(tensors, {})) {
+      std::tuple form(tensor.dtype(), tensor.shape(), tensor.bytes().size());
+      spare.emplace(std::move(form), std::move(tensor));
+    }
+    std::vector<std::pair<ByteView, std::byte*>> copies;
+    std::size_t bytes = 0;
     for (std::size_t index = 0; index < outputs_.size(); ++index) {
       const auto [name, dtype, shape] = ort_.describe(output_names_[index], outputs_[index].get());
-      const auto* const data =
-          static_cast<const std::byte*>(ort_.address_of(outputs_[index].get()));
-      tensors.emplace(name, Tensor(dtype, shape, {data, byte_size(dtype, shape)}));
+      const ByteView data(static_cast<const std::byte*>(ort_.address_of(outputs_[index].get())),
+                          byte_size(dtype, shape));
+      if (auto same = spare.extract({dtype, shape, data.size()})) {
+        Tensor& kept = tensors.emplace(name, std::move(same.mapped())).first->second;
+        copies.emplace_back(data, kept.bytes().data());
+        bytes += data.size();
+      } else {
+        tensors.emplace(name, Tensor(dtype, shape, data));
+      }
     }
-    return tensors;
+    const int threads = bytes > kBytesForOneThread ? usable_cores() : 1;
+    in_parallel(copies.size(), static_cast<std::size_t>(threads),
+                [&](std::size_t at) { copy_bytes(copies[at].first, copies[at].second); });
   }
 
   std::vector<runtime::LayerSamples> layer_times() override {
