@@ -140,7 +140,7 @@ Attempt attempt_rewrite(Graph graph, const Aim& aim, bool pins, Evaluator& evalu
   for (int round = 0; aim.simplifies && round < 2; ++round)
     changes.add(Rewriter::run(graph, simplifications(), aim, evaluator));
   // Folding may have made more such constants.
-  if (aim.simplifies && aim.target)
+  if (aim.simplifies && aim.target && !aim.target->has(Feature::batched_constants))
     changes.add(Rewriter::run(graph, {{"repeated-constants", &broadcast_repeated_constant}}, aim,
                               evaluator));
   if (aim.quantises)

@@ -11,10 +11,7 @@ namespace trtdyno::tuning {
 void require_sound_reference(const Model& model, const data::BatchSource& samples,
                              const std::function<tasks::Runner()>& open_on_cpu,
                              const tasks::Runner& engine) {
-  std::vector<data::Batch> first;
-  samples.for_each([&](std::size_t /*feed*/, const data::Batch& batch) {
-    if (first.empty()) first.push_back(batch);
-  });
+  const std::vector<data::Batch> first = data::first_batches(samples, 1);
   tasks::Recorder expected;
   try {
     open_on_cpu()(first, expected);

@@ -9,22 +9,13 @@ namespace {
 
 constexpr std::size_t kSamples = 4;
 
-std::vector<data::Batch> first_batches(const data::BatchSource& samples) {
-  std::vector<data::Batch> batches;
-  std::size_t count = 0;
-  samples.for_each([&](std::size_t /*feed*/, const data::Batch& batch) {
-    if (count < kSamples) count += batches.emplace_back(batch).samples.size();
-  });
-  return batches;
-}
-
 }  // namespace
 
 std::optional<Seconds> measure_each_region(Space& space, const std::string& narrow,
                                            const std::function<tasks::Runner(const Variant&)>& open,
                                            const data::BatchSource& samples, Seconds most,
                                            const Reporter& reporter) {
-  const std::vector<data::Batch> batches = first_batches(samples);
+  const std::vector<data::Batch> batches = data::first_batches(samples, kSamples);
   const Variant exact = space.plain("fp32");
   const Nanos start = now();
   try {

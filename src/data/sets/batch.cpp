@@ -179,6 +179,15 @@ std::vector<Batch> read_all(const BatchSource& source) {
   return batches;
 }
 
+std::vector<Batch> first_batches(const BatchSource& source, std::size_t samples) {
+  std::vector<Batch> batches;
+  std::size_t count = 0;
+  source.for_each([&](std::size_t /*feed*/, const Batch& batch) {
+    if (count < samples) count += batches.emplace_back(batch).samples.size();
+  });
+  return batches;
+}
+
 BatchSource batches_of(const Dataset& set, std::vector<BatchLayout> layouts, Places places,
                        ShortBatch short_batch, const Reporter& reporter,
                        std::vector<SkippedSample>* skipped) {

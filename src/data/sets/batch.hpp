@@ -32,6 +32,8 @@ struct BatchSource {
 /// `batches` must outlive the result.
 BatchSource source_of(const std::vector<Batch>& batches, const Reporter& reporter);
 std::vector<Batch> read_all(const BatchSource& source);
+/// As few as hold that many samples.
+std::vector<Batch> first_batches(const BatchSource& source, std::size_t samples);
 
 /// A feed, with all the model's inputs. Those that the feed does not fill keep their contents.
 struct BatchLayout {

@@ -17,17 +17,20 @@ Tensor with_each_channel(Tensor tensor, Tensor numbers, Operation operation) {
   return tensor;
 }
 
+/// The weights of `layer` must be a constant.
 void fold_into(Node layer, const Node& node, const Tensor& numbers, Rewriter& next) {
   const bool scales = is_op(&node, {"Mul"});
   const std::optional<Tensor> bias = operand(layer, 2).empty()
                                          ? Tensor(DType::float32, numbers.shape())
                                          : next.value_of(layer.input(2));
-  const std::optional<Tensor> weights = next.value_of(operand(layer, 1));
-  if (!bias || !weights || bias->shape() != numbers.shape() || bias->dtype() != DType::float32 ||
-      weights->dtype() != DType::float32)
+  if (!bias || bias->shape() != numbers.shape() || bias->dtype() != DType::float32 ||
+      next.type_of(layer.input(1)) != onnx::TensorProto::FLOAT)
     return;
-  if (scales)
-    layer.set_input(1, next.add_constant(with_each_channel(*weights, numbers, std::multiplies())));
+  if (scales) {
+    Tensor weights = next.graph().read(*next.constant(layer.input(1)));
+    layer.set_input(
+        1, next.add_constant(with_each_channel(std::move(weights), numbers, std::multiplies())));
+  }
   if (layer.input_size() < 3) layer.add_input();
   layer.set_input(2, next.add_constant(scales ? with_each_channel(*bias, numbers, std::multiplies())
                                               : with_each_channel(*bias, numbers, std::plus())));
